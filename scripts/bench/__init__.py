@@ -1,0 +1,1 @@
+"""cordon's benchmarks. Each module in topics/ has a function `run(bench: Bench) -> None`."""

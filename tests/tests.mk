@@ -1,0 +1,71 @@
+# Tests, lint and benchmarks. Included by the top Makefile.
+#
+#   make test                       everything
+#   make test ONLY="walls grant"    tests/e2e/NAME.bats or tests/unit/NAME_test.c alone
+#   make test FILTER=timeout        end-to-end tests whose name matches
+#   make test PASS=user             one pass (user or root) instead of both
+#   make bench ONLY=launch          one module of scripts/bench/topics
+
+.PHONY: test test-programs test-sanitize bench format
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-compiler
+
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+
+UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
+UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_SUPPORT_OBJECTS := $(UNIT_SUPPORT:%.c=$(BUILD)/%.o)
+UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+E2E_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
+ALL_TESTS := $(UNIT_PROGRAMS) $(wildcard tests/e2e/*.bats)
+CHOSEN_TESTS := $(filter $(foreach name,$(ONLY),%/$(name).bats %/$(name)_test),$(ALL_TESTS))
+TESTS := $(if $(ONLY),$(CHOSEN_TESTS),$(ALL_TESTS))
+
+$(UNIT_PROGRAMS): %: %.o $(UNIT_SUPPORT_OBJECTS) $(BUILD)/libcordon.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+-include $(wildcard $(BUILD)/tests/unit/*.d)
+
+# These run inside the sandbox, where a sanitizer's own system calls would blur what they report.
+$(E2E_PROGRAMS): $(BUILD)/%: %.c
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -fsanitize%,$(ALL_CFLAGS) $(ALL_LDFLAGS)) -o $@ $<
+
+test-programs: $(BUILD)/cordon $(UNIT_PROGRAMS) $(E2E_PROGRAMS)
+
+test: $(BUILD)/cordon $(E2E_PROGRAMS) $(TESTS)
+	@PASS='$(PASS)' FILTER='$(FILTER)' tests/run $(BUILD) $(TESTS)
+
+test-sanitize:
+	$(MAKE) SANITIZE=1 test
+
+bench: $(BUILD)/cordon
+	@PYTHONPATH=scripts $(PYTHON) -B -m bench $(BUILD)/cordon $(ONLY)
+
+project_files = $(shell find $(filter-out build,$(wildcard * .ci)) -type f $(1) | sort)
+LINT_C = $(call project_files,-name '*.[ch]')
+LINT_SHELL = $(sort $(call project_files,-regex '.*\.\(sh\|bash\|bats\)') \
+	$(shell grep -lE '^#!.*\b(ba)?sh$$' $(call project_files,-perm -u+x ! -name '*.*')))
+LINT_PYTHON = $(filter-out tests/%,$(call project_files,-name '*.py'))
+
+lint: lint-format lint-shell lint-python lint-compiler lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(LINT_C)
+
+lint-shell:
+	@shellcheck --external-sources $(LINT_SHELL)
+
+lint-python:
+	@mypy --strict --cache-dir=$(BUILD)/mypy $(LINT_PYTHON)
+
+lint-compiler:
+	@$(MAKE) --silent -j$(JOBS) WERROR=1 BUILD=$(BUILD)/werror test-programs
+
+# Building first provides the generated headers.
+lint-tidy: $(BUILD)/cordon
+	@printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P $(JOBS) -I {} \
+		clang-tidy --quiet {} -- $(filter -I% -D% -std=%,$(ALL_CFLAGS)) -O1 -fno-caret-diagnostics
+
+format:
+	clang-format -i $(LINT_C)
