@@ -39,7 +39,8 @@ finish() {
 stop_background() {
     local pid
     for pid in "${BACKGROUND_PIDS[@]}"; do
-        kill -KILL "$pid" && wait "$pid" || true
+        kill -KILL "$pid" || continue
+        wait "$pid" || true
     done 2>/dev/null
 }
 
