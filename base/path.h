@@ -1,0 +1,19 @@
+/* Paths as text. Nothing here looks at the disk. */
+#pragma once
+
+#include "base/text.h"
+
+/* `name` below `folder`, or `name` alone if it is absolute. */
+const char *path_join(const char *folder, const char *name);
+const char *path_parent(const char *path);
+const char *path_name(const char *path);
+/* An absolute path without ".", ".." and spare slashes. */
+const char *path_normalise(const char *path);
+/* Whether `path` is `folder` or lies below it, by whole components. */
+bool path_within(const char *path, const char *folder);
+/* `path` as seen from `folder` ("." for the folder itself), or unchanged if it lies elsewhere. */
+const char *path_relative(const char *path, const char *folder);
+/* An order in which everything below a folder directly follows it. */
+int path_compare(const char *a, const char *b);
+/* Sorts in that order and removes repeats. */
+void paths_sort(Strings *paths);
