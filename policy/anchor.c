@@ -1,0 +1,91 @@
+#include <errno.h>
+
+#include "policy/deciding.h"
+#include "policy/kinds.h"
+
+/* The sandbox has a /proc of its own; the host's would show every other process. */
+static const char *unusable(const Resolved *resolved)
+{
+    if (resolved->problem)
+        return resolved->problem;
+    return path_within(resolved->real, "/proc") ? "the sandbox has its own /proc" : NULL;
+}
+
+static void keep(Grant *grant, Entry entry, const Resolved *resolved, Entries *kept)
+{
+    entry.text = resolved->real;
+    entry.type = resolved->type;
+    PUSH(*kept, entry);
+    EACH (link, resolved->links)
+        PUSH(grant->links, *link);
+}
+
+/* Whoever can write a folder can plant links in it, so such links may not move a path. */
+static const char *moved_by_link(const Grant *grant, const Resolved *resolved, Strings writable)
+{
+    const Link *link = resolved_escape(resolved, grant->places.workspace);
+    if (text_equal(grant->places.workspace, "/"))
+        link = NULL;
+    for (size_t i = 0; !link && resolved->links.count && i < writable.count; i++)
+        link = text_equal(writable.at[i], "/") ? NULL : resolved_escape(resolved, writable.at[i]);
+    return link ? text_format("the link %s leads to %s; if that is meant, name the real path",
+                              places_shorten(&grant->places, link->path), resolved->real)
+                : NULL;
+}
+
+static Entries anchor_operator_list(Grant *grant, Entries list, Strings writable)
+{
+    Entries kept = {0};
+    EACH (entry, list) {
+        Resolved resolved = resolve(places_expand(&grant->places, entry->text));
+        const char *reason = unusable(&resolved);
+        bool is_relative = *entry->text != '/' && *entry->text != '~';
+        if (!reason)
+            reason = moved_by_link(grant, &resolved, writable);
+        if (!reason && is_relative && path_within(grant->places.home, resolved.real))
+            reason = "this is the home folder or above it; to grant that, write ~ or the full path";
+        if (reason)
+            drop(grant, entry, reason);
+        else
+            keep(grant, *entry, &resolved, &kept);
+    }
+    return kept;
+}
+
+void anchor_operator_paths(Grant *grant, Policy *policy, bool is_ceiling)
+{
+    Strings writable = {0};
+    EACH (rule, policy->fs)
+        if (is_ceiling && rule->ops & OP_CREATE)
+            PUSH(writable, resolve(places_expand(&grant->places, rule->text)).real);
+    Entries *lists[] = {&policy->fs, &policy->unix_sockets, &policy->trusted, &policy->base_read,
+                        &policy->rootfs};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        *lists[i] = anchor_operator_list(grant, *lists[i], writable);
+    EACH (place, policy->workspace_at)
+        place->text = path_normalise(place->text);
+}
+
+static Entries anchor_declared_list(Grant *grant, Entries list)
+{
+    Entries kept = {0};
+    EACH (entry, list) {
+        Resolved resolved = resolve(places_expand(&grant->places, entry->text));
+        const char *reason = unusable(&resolved);
+        /* A wide request is clamped, but a link to a wide place is not a request for it. */
+        if (!reason && entry->ops && resolved_escape(&resolved, grant->places.workspace) &&
+            !rules_ops_at(grant->allowed.fs, resolved.real))
+            reason = "a link that leaves the ceiling";
+        if (reason)
+            drop(grant, entry, reason);
+        else
+            keep(grant, *entry, &resolved, &kept);
+    }
+    return kept;
+}
+
+void anchor_declared_paths(Grant *grant, Policy *declaration)
+{
+    declaration->fs = anchor_declared_list(grant, declaration->fs);
+    declaration->unix_sockets = anchor_declared_list(grant, declaration->unix_sockets);
+}

@@ -1,0 +1,16 @@
+/* Finding and reading ceilings. */
+#pragma once
+
+#include "policy/policy.h"
+#include "policy/resolve.h"
+
+typedef struct {
+    VEC(Policy) each;
+    Strings files;   /* those that came from a file */
+    bool was_chosen; /* false if the default profile stands in */
+} Ceilings;
+
+/* Loads the files and profiles in `named`; else $CORDON_CEILING; else the configured one. */
+bool ceilings_load(Strings named, const Places *places, Ceilings *ceilings);
+bool ceiling_parse(const char *text, const char *origin, Policy *ceiling);
+Strings ceiling_profile_names(void);

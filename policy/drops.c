@@ -1,0 +1,66 @@
+/* Everything that was asked for and not granted is named, with the reason. */
+#include "policy/deciding.h"
+#include "policy/kinds.h"
+
+void drop(Grant *grant, const Entry *entry, const char *reason)
+{
+    const Drop *last = grant->drops.count ? &grant->drops.at[grant->drops.count - 1] : NULL;
+    if (!last || !text_equal(last->value, entry->spelled) ||
+        !text_equal(last->key, entry->key->name))
+        PUSH(grant->drops, (Drop){entry->key->name, entry->spelled, reason});
+}
+
+static void drop_clamped_rule(Grant *grant, const Entry *asked)
+{
+    unsigned granted = rules_ops_at(grant->granted.fs, asked->text);
+    unsigned lacking = asked->ops & ~granted;
+    if (!lacking)
+        return;
+    if (rules_ops_below(grant->granted.fs, asked->text) & lacking)
+        drop(grant, asked, "narrowed to the paths inside the ceiling");
+    else if (granted)
+        drop(grant, asked,
+             text_format("the ceiling does not allow %s there",
+                         lacking == OPS_WRITING ? "writing" : text_join(ops_names(lacking), ", ")));
+    else
+        drop(grant, asked, "outside the ceiling");
+}
+
+static void drop_clamped_item(Grant *grant, const Key *key, const Entry *asked)
+{
+    Entries granted = key_list(key, &grant->granted);
+    if (list_covers(key, granted, asked))
+        return;
+    bool partly = false;
+    EACH (entry, granted)
+        partly = partly || key->kind->covers(asked, entry) || covers_same(asked, entry);
+    drop(grant, asked,
+         partly ? "narrowed to what the ceiling lists" : "not allowed by the ceiling");
+}
+
+static void drop_clamped_number(Grant *grant, const Key *key)
+{
+    if (key_is_stated(key, &grant->asked) &&
+        key_number(key, &grant->asked) > key_number(key, &grant->granted))
+        drop(grant, &(Entry){.key = key, .spelled = key_show(key, &grant->asked).at[0]},
+             text_format("lowered to the ceiling's %s", key_show(key, &grant->granted).at[0]));
+}
+
+void drop_what_was_clamped(Grant *grant)
+{
+    EACH_KEY (key) {
+        if (key->sides != SIDE_BOTH || key->is_shorthand)
+            continue;
+        if (key->kind->number) {
+            drop_clamped_number(grant, key);
+            continue;
+        }
+        Entries asked = key_list(key, &grant->asked);
+        EACH (entry, asked) {
+            if (key->kind == &kind_rules)
+                drop_clamped_rule(grant, entry);
+            else
+                drop_clamped_item(grant, key, entry);
+        }
+    }
+}

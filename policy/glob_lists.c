@@ -1,0 +1,56 @@
+/* The `deny` and `protect` keys. Each entry is one author's whole list, because an exception
+ * holds only within the list that makes it. */
+#include <limits.h>
+
+#include "policy/glob.h"
+#include "policy/kinds.h"
+
+static bool read_glob(const Key *key, const char *text, Entries *lists)
+{
+    const char *glob = text + (*text == '!');
+    if (!*glob || strlen(glob) >= PATH_MAX)
+        return false;
+    if (text_split(glob, "/").count > GLOB_MAX_PARTS)
+        return fail("more than the limit of %d components", GLOB_MAX_PARTS);
+    if (strchr(glob, '{') && strchr(strchr(glob, '{'), ',') && strchr(glob, '}'))
+        return fail("braces are not expanded; list each alternative");
+    if (lists->count == 0)
+        PUSH(*lists, (Entry){.key = key});
+    Entry *list = lists->at;
+    PUSH(list->words, text);
+    list->text = list->spelled = text;
+    return true;
+}
+
+static bool covers_list(const Entry *wide, const Entry *narrow)
+{
+    for (size_t i = 0; i < wide->words.count && i < narrow->words.count; i++)
+        if (!text_equal(wide->words.at[i], narrow->words.at[i]))
+            return false;
+    return wide->words.count == narrow->words.count;
+}
+
+static bool meet_lists(const Key *key, Entries a, Entries b, Entries *common)
+{
+    Entries both = list_concat(a, b);
+    EACH (list, both)
+        list->text = text_join(list->words, "\n"); /* gives them an order */
+    return meet_union(key, both, (Entries){0}, common);
+}
+
+static Strings show_lists(Entries lists)
+{
+    Strings shown = {0};
+    EACH (list, lists)
+        EACH (glob, list->words)
+            PUSH(shown, *glob);
+    return shown;
+}
+
+const Kind kind_globs = {
+    .forms = "globs, such as [\"**/.env\", \".git/**\", \"!docs/.env\"]",
+    .item = read_glob,
+    .meet = meet_lists,
+    .covers = covers_list,
+    .show_list = show_lists,
+};

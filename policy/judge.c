@@ -1,0 +1,71 @@
+/* Questions to a finished grant. */
+#include "policy/grant.h"
+
+const char *grant_lack(bool is_asked, bool is_allowed)
+{
+    return is_allowed ? "the declaration does not ask for it"
+           : is_asked ? "the ceiling does not allow it"
+                      : "neither the declaration nor the ceiling has it";
+}
+
+/* Whether removing or replacing `path` would take a guarded path with it. */
+static const Guard *guard_behind(const Grant *grant, const char *path)
+{
+    EACH (guard, grant->guards) {
+        if (path_within(guard->path, path))
+            return guard;
+        EACH (link, guard->links)
+            if (path_within(link->path, path))
+                return guard;
+    }
+    return NULL;
+}
+
+static const char *overruled(const Grant *grant, Operation op, const char *path, bool is_folder)
+{
+    const char *glob;
+    Verdict verdict = globs_judge(&grant->globs, path, is_folder, &glob);
+    if (verdict == VERDICT_DENIED || (verdict == VERDICT_PROTECTED && op & OPS_WRITING))
+        return text_format("it matches %s: %s", verdict == VERDICT_DENIED ? "deny" : "protect",
+                           glob);
+    const Guard *guard = grant_guard_over(grant, path);
+    if (guard && (guard->is_hidden || op & OPS_WRITING))
+        return text_format("it is %s%s", text_equal(guard->path, path) ? "" : "in ", guard->what);
+    guard = op == OP_DELETE || (op & OPS_WRITING && !is_folder) ? guard_behind(grant, path) : NULL;
+    return guard ? text_format("it leads to %s", guard->what) : NULL;
+}
+
+Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *path,
+                   bool is_folder)
+{
+    const char *reason = overruled(grant, op, path, is_folder);
+    if (reason)
+        return (Answer){false, reason};
+    /* Making and removing a name are done to the folder that holds it. */
+    const Entry *own = rules_nearest(rules, path);
+    bool is_target = own && !own->type && text_equal(own->text, path);
+    const char *subject =
+        op == OP_DELETE || (op == OP_CREATE && !is_target) ? path_parent(path) : path;
+    const Entry *rule = rules_nearest(rules, subject);
+    if (rule && rule->ops & op)
+        return (Answer){true, rule->key
+                                  ? text_format("granted by %s: %s", rule->key->name, rule->spelled)
+                                  : text_format("%s is always readable", rule->spelled)};
+    if (own && own->ops & op)
+        return (Answer){false, "a granted path can be written but not replaced; grant its folder"};
+    bool is_asked = grant->is_bare || rules_ops_at(rules_normalise(grant->asked.fs), subject) & op;
+    return (Answer){false, grant_lack(is_asked, rules_ops_at(grant->allowed.fs, subject) & op)};
+}
+
+bool grant_shows(const Grant *grant, const char *path)
+{
+    return !grant->confined || rules_ops_at(grant->view, path);
+}
+
+const char *grant_inside(const Grant *grant, const char *path)
+{
+    const char *workspace = grant->places.workspace;
+    if (!grant->confined || !grant->allowed.workspace_at.count || !path_within(path, workspace))
+        return path;
+    return path_join(grant->allowed.workspace_at.at->text, path_relative(path, workspace));
+}

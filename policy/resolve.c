@@ -1,0 +1,157 @@
+#include "policy/resolve.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pwd.h>
+
+#include "base/fd.h"
+
+enum { MAX_LINKS = 40 }; /* the kernel's own limit */
+
+/* Most paths hold no link, and the kernel can say so in one call. */
+static bool resolve_plain(const char *absolute, Resolved *resolved)
+{
+    AUTO_FD fd = open_without_links(AT_FDCWD, absolute, O_PATH, 0);
+    struct stat info;
+    if (fd < 0 || fstat(fd, &info) < 0)
+        return false;
+    *resolved = (Resolved){.real = path_normalise(absolute), .type = info.st_mode & S_IFMT};
+    return true;
+}
+
+static Resolved stop_at(Resolved so_far, const char *rest, bool inside_link)
+{
+    if (errno != ENOENT)
+        so_far.problem = text_format("cannot be reached (%s)", strerror(errno));
+    else if (inside_link)
+        so_far.problem = "a link that dangles";
+    else if (strings_have(text_split(rest, "/"), ".."))
+        so_far.problem = "does not exist";
+    so_far.real = path_normalise(text_format("%s/%s", so_far.real, rest));
+    so_far.type = 0;
+    return so_far;
+}
+
+static const char *read_link(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+    return length > 0 ? text_copy(target, (size_t)length) : NULL;
+}
+
+static Resolved resolve_stepwise(const char *absolute)
+{
+    Resolved at = {.real = "/", .type = S_IFDIR};
+    size_t written_left = strlen(absolute); /* how much of `rest` is not some link's target */
+    for (const char *rest = absolute; *(rest += strspn(rest, "/"));) {
+        size_t length = strcspn(rest, "/");
+        const char *next = text_format("%s/%.*s", at.real, (int)length, rest), *target = NULL;
+        bool inside_link = strlen(rest) > written_left;
+        struct stat info;
+        if (lstat(next, &info) < 0 || (S_ISLNK(info.st_mode) && !(target = read_link(next))))
+            return stop_at(at, rest, inside_link);
+        rest += length;
+        written_left = inside_link ? written_left : strlen(rest);
+        if (!target) {
+            at.real = path_normalise(next);
+            at.type = info.st_mode & S_IFMT;
+            continue;
+        }
+        if (at.links.count == MAX_LINKS)
+            return (Resolved){.real = at.real, .links = at.links, .problem = "a link that loops"};
+        PUSH(at.links, (Link){path_normalise(next), target});
+        at.real = *target == '/' ? "/" : at.real;
+        rest = text_format("%s%s", target, rest);
+    }
+    return at;
+}
+
+Resolved resolve(const char *absolute)
+{
+    Resolved resolved;
+    if (!resolve_plain(absolute, &resolved))
+        resolved = resolve_stepwise(absolute);
+    EACH (link, resolved.links)
+        link->leads_to = resolved.real;
+    return resolved;
+}
+
+Resolved resolve_from_here(const char *path)
+{
+    char here[PATH_MAX];
+    if (*path == '/')
+        return resolve(path);
+    if (!getcwd(here, sizeof here))
+        return (Resolved){.real = path, .problem = "the current folder is gone"};
+    return resolve(text_format("%s/%s", here, path));
+}
+
+const Link *resolved_escape(const Resolved *resolved, const char *root)
+{
+    EACH (link, resolved->links)
+        if (path_within(link->path, root) &&
+            (!path_within(resolved->real, root) || path_within(link->path, resolved->real)))
+            return link;
+    return NULL;
+}
+
+static const char *own_folder(const char *variable, const char *home, const char *usual)
+{
+    const char *base = getenv(variable);
+    return path_join(base && *base == '/' ? base : path_join(home, usual), "cordon");
+}
+
+void places_find_own(Places *places)
+{
+    const char *home = getenv("HOME");
+    if (!home || *home != '/') {
+        const struct passwd *user = getpwuid(getuid());
+        home = user && *user->pw_dir == '/' ? text_format("%s", user->pw_dir) : "/nonexistent";
+    }
+    places->home = resolve(home).real;
+    places->config = own_folder("XDG_CONFIG_HOME", home, ".config");
+    places->state = own_folder("XDG_STATE_HOME", home, ".local/state");
+}
+
+static bool must_be_folder(const Resolved *resolved, const char *what, const char *written)
+{
+    const char *problem = resolved->type ? "not a folder" : "does not exist";
+    return S_ISDIR(resolved->type) ||
+           fail("%s %s: %s", what, written, resolved->problem ? resolved->problem : problem);
+}
+
+bool places_find(const char *workspace, const char *cwd, Places *places)
+{
+    places_find_own(places);
+    workspace = workspace ? workspace : ".";
+    Resolved found =
+        resolve_from_here(*workspace == '~' ? places_expand(places, workspace) : workspace);
+    if (!must_be_folder(&found, "the workspace", workspace))
+        return false;
+    places->workspace = places->cwd = found.real;
+    if (!cwd)
+        return true;
+    found = resolve(path_join(places->workspace, cwd));
+    places->cwd = found.real;
+    if (!path_within(found.real, places->workspace))
+        return fail("--cwd %s lies outside the workspace %s; use --workspace to move that", cwd,
+                    places->workspace);
+    return must_be_folder(&found, "--cwd", cwd);
+}
+
+const char *places_expand(const Places *places, const char *written)
+{
+    if (path_within(written, "~"))
+        return text_format("%s%s", places->home, written + 1);
+    return path_join(places->workspace ? places->workspace : ".", written);
+}
+
+const char *places_shorten(const Places *places, const char *path)
+{
+    bool is_local =
+        path_within(path, places->workspace) && !path_within(places->home, places->workspace);
+    const char *start = is_local ? places->workspace : places->home;
+    if (!path_within(path, start) || text_equal(start, "/"))
+        return path;
+    return text_format("%s%s", is_local ? "." : "~", path + strlen(start));
+}

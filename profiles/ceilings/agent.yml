@@ -1,0 +1,3 @@
+# The workspace profile, and the public web.
+extends: workspace
+network: ["*"]

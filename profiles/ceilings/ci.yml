@@ -1,0 +1,5 @@
+# Build and test a checkout, offline.
+fs_write: [.]
+timeout: 1h
+env: [CI]
+pids: 4096

@@ -1,0 +1,3 @@
+# Hold the file tools to the workspace, and leave commands unconfined.
+mode: jail
+fs_write: [.]

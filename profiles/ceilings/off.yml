@@ -1,0 +1,3 @@
+# Confine nothing. The gate and redaction still apply.
+mode: off
+fs_write: [.]
