@@ -1,0 +1,79 @@
+# `make` builds build/cordon. CC, CFLAGS, CPPFLAGS, LDFLAGS and PKG_CONFIG work as usual.
+#   WERROR=1    treat warnings as errors
+#   SANITIZE=1  build with AddressSanitizer and UBSan, in build/sanitize
+#   STATIC=     link every library dynamically (it costs start-up time)
+VERSION := 0.1.0
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+CC_FOR_BUILD ?= $(CC)
+PKG_CONFIG_FOR_BUILD ?= $(PKG_CONFIG)
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+
+PACKAGES := libseccomp libcap libmnl libcjson yaml-0.1
+STATIC ?= seccomp cap yaml mnl cjson
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla -Wundef -Wno-missing-field-initializers -Wno-format-nonliteral \
+	$(if $(WERROR),-Werror)
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection \
+	$(if $(filter x86_64,$(ARCH)),-fcf-protection,-mbranch-protection=standard)
+ifdef SANITIZE
+BUILD ?= build/sanitize
+HARDENING += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+BUILD ?= build
+HARDENING += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+endif
+
+# A library is linked statically if it is in STATIC and its archive is installed.
+link_flag = $(or $(if $(filter $(1:-l%=%),$(STATIC)),$(filter /%,$(shell $(CC) -print-file-name=$(1:-l%=lib%.a)))),$1)
+LIBS := $(foreach flag,$(shell $(PKG_CONFIG) --libs $(PACKAGES)),$(call link_flag,$(flag)))
+INCLUDES := -I. $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+ALL_CFLAGS := -std=gnu2x -D_GNU_SOURCE -DCORDON_VERSION='"$(VERSION)"' $(INCLUDES) $(WARNINGS) \
+	$(HARDENING) $(CPPFLAGS) $(CFLAGS)
+ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+
+SOURCES := $(wildcard base/*.c policy/*.c launcher/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o
+DATA := profiles/baseline.list $(sort $(wildcard profiles/ceilings/*.yml))
+SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
+FILTERS := strict default nested nested_pinned nested_root
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/cordon
+
+$(BUILD)/cordon: $(BUILD)/launcher/main.o $(BUILD)/libcordon.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libcordon.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c
+	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/generated/builtins.c: scripts/build/embed $(DATA)
+	@mkdir -p $(@D)
+	@scripts/build/embed $(DATA) >$@
+
+$(BUILD)/generated/filters.c: $(BUILD)/compile_filters $(SYSCALL_LISTS) Makefile
+	@mkdir -p $(@D)
+	$(BUILD)/compile_filters $(ARCH) profiles/syscalls $(FILTERS) >$@
+
+$(BUILD)/compile_filters: scripts/build/compile_filters.c
+	@mkdir -p $(@D)
+	@$(CC_FOR_BUILD) -std=gnu2x -D_GNU_SOURCE -O1 $(WARNINGS) -o $@ $< \
+		$(shell $(PKG_CONFIG_FOR_BUILD) --cflags --libs libseccomp)
+
+clean:
+	rm -rf build
+
+-include $(OBJECTS:.o=.d) $(BUILD)/launcher/main.d
+-include tests/tests.mk

@@ -1,0 +1,141 @@
+#include "launcher/cli/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "policy/explain.h"
+
+typedef struct {
+    const char *name, *operands, *summary;
+    int (*run)(const Options *options);
+    unsigned groups;
+    size_t least, most; /* operands; with no bound they are a command */
+} Subcommand;
+
+#define COMMAND_FOLLOWS SIZE_MAX
+enum { GROUPS_GRANT = GROUP_POLICY | GROUP_ASK };
+
+/* clang-format off */
+static const Subcommand subcommands[] = {
+    {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_GRANT | GROUP_LAUNCH, 1, COMMAND_FOLLOWS},
+    {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted; runs nothing", command_explain, GROUPS_GRANT | GROUP_JSON, 0, COMMAND_FOLLOWS},
+    {"doctor", "", "test what this host can enforce, and name the fix for the rest", command_doctor, GROUP_JSON, 0, 0},
+    {0},
+};
+/* clang-format on */
+
+static void print_commands(const char *prefix)
+{
+    for (const Subcommand *command = subcommands; command->name; command++)
+        if (text_starts(command->name, prefix))
+            printf("  %-18s %s\n", command->name, command->summary);
+}
+
+static int print_overview(const char *family)
+{
+    printf("usage: cordon %sCOMMAND [options] ...\n\n", family);
+    if (!*family)
+        puts("Runs a script with only what it declares and a ceiling allows.\n");
+    print_commands(family);
+    printf("\n`cordon %sCOMMAND --help` lists a command's options.\n", family);
+    if (!*family)
+        printf("Built-in ceilings: %s.\n"
+               "Exit status: the command's own; 124 timeout; 125 cordon failed; 126 refused;\n"
+               "127 not found; 128+N signal N; 75 not finished.\n",
+               text_join(ceiling_profile_names(), ", "));
+    return 0;
+}
+
+static const char *usage_of(const Subcommand *command)
+{
+    return text_format("usage: cordon %s [options]%s%s", command->name,
+                       *command->operands ? " " : "", command->operands);
+}
+
+static int run_subcommand(const Subcommand *command, Strings words)
+{
+    Options options;
+    bool parsed = options_parse(words, command->groups, command->most == COMMAND_FOLLOWS, &options);
+    if (options.help) {
+        printf("%s\n\n%s\n", usage_of(command), command->summary);
+        options_print_help(command->groups);
+        return 0;
+    }
+    if (parsed &&
+        (options.operands.count < command->least || options.operands.count > command->most))
+        parsed = fail("too %s arguments; %s",
+                      options.operands.count < command->least ? "few" : "many", usage_of(command));
+    return parsed ? command->run(&options) : command_failed(&options);
+}
+
+static Strings after(Strings words, size_t count)
+{
+    return (Strings){words.at + count, words.count - count, 0};
+}
+
+static bool is_help(const char *word)
+{
+    return text_equal(word, "--help") || text_equal(word, "-h") || text_equal(word, "help");
+}
+
+/* `family` is "" at first, and then the first word of a two-word command with its space. */
+static int dispatch(const char *family, Strings words)
+{
+    Strings known = {0};
+    if (words.count && is_help(words.at[0]) && words.count > 1 && !is_help(words.at[1])) {
+        Strings reordered = after(words, 1);
+        PUSH(reordered, "--help");
+        return dispatch(family, reordered);
+    }
+    if (words.count && is_help(words.at[0]))
+        return print_overview(family);
+    for (const Subcommand *command = subcommands; command->name; command++) {
+        if (!text_starts(command->name, family))
+            continue;
+        const char *rest = command->name + strlen(family),
+                   *word = text_copy(rest, strcspn(rest, " "));
+        if (words.count && text_equal(word, words.at[0]))
+            return strchr(rest, ' ') ? dispatch(text_format("%s ", word), after(words, 1))
+                                     : run_subcommand(command, after(words, 1));
+        if (!strings_have(known, word))
+            PUSH(known, word);
+    }
+    const char *nearest = words.count ? text_nearest(words.at[0], known) : NULL;
+    if (nearest)
+        fail("unknown command %s%s; did you mean %s%s?", family, words.at[0], family, nearest);
+    else
+        fail("%s; `cordon %s--help` describes %s",
+             words.count ? text_format("unknown command %s%s", family, words.at[0])
+                         : "a command is needed",
+             family, text_join(known, ", "));
+    return say_error();
+}
+
+int commands_dispatch(Strings words)
+{
+    int status = 0;
+    if (words.count && text_equal(words.at[0], "--version"))
+        puts("cordon " CORDON_VERSION);
+    else
+        status = dispatch("", words);
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
+        return status;
+    fail_errno("cannot write to standard output");
+    return say_error();
+}
+
+int command_failed(const Options *)
+{
+    return say_error();
+}
+
+bool announce_grant(const Options *options, const Grant *grant)
+{
+    EACH (warning, grant->warnings)
+        say("%s", *warning);
+    EACH (dropped, grant->drops)
+        if (!options->quiet || options->strict)
+            say("%s", explain_drop(dropped));
+    return !options->strict || !grant->drops.count ||
+           fail("--strict: something was dropped, so nothing runs");
+}

@@ -1,0 +1,133 @@
+/* Each check really tries what it reports on. */
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include "base/fd.h"
+#include "launcher/cli/commands.h"
+#include "launcher/cli/launch.h"
+#include "launcher/confine/landlock.h"
+
+typedef struct {
+    const char *name;
+    bool ok;
+    const char *detail, *fix;
+} Check;
+typedef VEC(Check) Checks;
+
+static _Noreturn void try_in_child(Strings words, int report)
+{
+    Options options;
+    Launch launch = {.options = &options};
+    AUTO_FD nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+    if (!options_parse(words, ~0U, true, &options))
+        outcome_from_error(&launch.outcome);
+    else if (launch_decide(&launch))
+        launch_carry_out(&launch);
+    const char *error = launch.outcome.error ? launch.outcome.error : "the test command failed";
+    write_all(report, error, strlen(error));
+    _exit(launch.outcome.exit_status);
+}
+
+/* Launches a shell command with these options, none of the caller's settings, and no grant. */
+static Check try_launch(const char *name, const char *options, const char *script,
+                        const char *success)
+{
+    Strings words = text_split(
+        text_format("--ceiling=default --workspace=/usr --no-skill %s -- /bin/sh -c", options),
+        " ");
+    AUTO_BUFFER error = {0};
+    int ends[2], status = -1;
+    PUSH(words, script);
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return (Check){name, false, "cannot open a pipe"};
+    pid_t child = fork();
+    if (child == 0)
+        try_in_child(words, ends[1]);
+    close(ends[1]);
+    read_up_to(ends[0], 4096, &error);
+    close(ends[0]);
+    if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
+        return (Check){name, true, success};
+    char *detail = buffer_keep(&error), *fix = strstr(detail, ". To fix it: ");
+    if (fix)
+        *fix = '\0';
+    return (Check){name, false, detail, fix ? fix + strlen(". To fix it: ") : NULL};
+}
+
+static void check_landlock(Checks *checks)
+{
+    static const struct {
+        const char *name, *what, *kernel;
+        int abi;
+    } features[] = {
+        {"landlock", "a second wall around files", "5.19", LANDLOCK_ABI_REFER},
+        {"truncation", "edit is held apart from other writes", "6.2", LANDLOCK_ABI_TRUNCATE},
+        {"signals", "signals stay inside", "6.12", LANDLOCK_ABI_SCOPES},
+        {"abstract_sockets", "the host's abstract sockets are fenced", "6.12", LANDLOCK_ABI_SCOPES},
+        {"unix_sockets", "the host's sockets in granted folders are fenced", "7.1",
+         LANDLOCK_ABI_UNIX_PATHS},
+    };
+    int abi = landlock_abi();
+    for (size_t i = 0; i < COUNT(features); i++)
+        PUSH(*checks, (Check){features[i].name, abi >= features[i].abi,
+                              text_format("%s (takes Landlock ABI %d; this is %d)",
+                                          features[i].what, features[i].abi, abi),
+                              text_format("use Linux %s or later%s", features[i].kernel,
+                                          abi ? "" : ", with landlock in its lsm= boot option")});
+}
+
+static Check check_ceiling(void)
+{
+    Places places = {0};
+    Ceilings ceilings;
+    places_find_own(&places);
+    if (ceilings_load((Strings){0}, &places, &ceilings))
+        return (Check){"ceiling", true, ceilings.each.at->origin};
+    return (Check){"ceiling", false, text_format("%s", error_message()), "correct or remove it"};
+}
+
+static void print_json(Checks checks, bool can_confine)
+{
+    AUTO_JSON *json = json_document();
+    json_set(json, "ok", cJSON_CreateBool(can_confine));
+    json_set(json, "landlock_abi", cJSON_CreateNumber(landlock_abi()));
+    cJSON *array = json_set(json, "checks", cJSON_CreateArray());
+    EACH (check, checks) {
+        cJSON *item = json_append(array, cJSON_CreateObject());
+        json_set(item, "name", json_text(check->name));
+        json_set(item, "ok", cJSON_CreateBool(check->ok));
+        json_set(item, "detail", json_text(check->detail));
+        json_set(item, "fix", json_text(check->ok ? NULL : check->fix));
+    }
+    fputs(json_line(json), stdout);
+}
+
+static void print_text(Checks checks, bool can_confine)
+{
+    struct utsname system = {0};
+    uname(&system);
+    printf("cordon " CORDON_VERSION " on Linux %s, %s\n\n", system.release, system.machine);
+    EACH (check, checks) {
+        printf("%-4s%-18s%s\n", check->ok ? "ok" : "NO", check->name, text_escape(check->detail));
+        if (!check->ok && check->fix)
+            printf("%22sfix: %s\n", "", text_escape(check->fix));
+    }
+    puts(can_confine ? "\ncordon can confine commands here."
+                     : "\ncordon cannot confine commands here.");
+}
+
+int command_doctor(const Options *options)
+{
+    Checks checks = {0};
+    PUSH(checks, try_launch("namespaces", "", "test ! -e /etc/shadow && test $PPID = 1",
+                            "a command ran behind namespaces and seccomp"));
+    bool can_confine = checks.at[0].ok;
+    check_landlock(&checks);
+    PUSH(checks, check_ceiling());
+    can_confine &= checks.at[checks.count - 1].ok;
+    (options->json ? print_json : print_text)(checks, can_confine);
+    return can_confine ? 0 : EXIT_CORDON;
+}

@@ -1,0 +1,107 @@
+#include "launcher/cli/option_table.h"
+
+#include <limits.h>
+
+#include "base/fd.h"
+#include "policy/kinds.h"
+
+static void *field_of(const Option *option, Options *options)
+{
+    return (char *)options + option->field;
+}
+
+static bool set_switch(const Option *option, const char *, Options *options)
+{
+    *(bool *)field_of(option, options) = true;
+    return true;
+}
+
+static bool set_text(const Option *option, const char *value, Options *options)
+{
+    const char **text = field_of(option, options);
+    if (*text)
+        return fail("given twice; keep one");
+    *text = value;
+    return *value || fail("the value is empty");
+}
+
+static bool add_text(const Option *option, const char *value, Options *options)
+{
+    PUSH(*(Strings *)field_of(option, options), value);
+    return true;
+}
+
+static bool set_key(const Option *option, const char *value, Options *options)
+{
+    return policy_set(&options->request.flags, key_named(option->key), value);
+}
+
+static bool ask_host_network(const Option *, const char *, Options *options)
+{
+    options->request.flags.network = list_concat(options->request.flags.network, network_of_host());
+    return true;
+}
+
+static bool ask_variable(const Option *option, const char *value, Options *options)
+{
+    const char *name = text_copy(value, strcspn(value, "="));
+    if (strchr(value, '=') && strchr(name, '*'))
+        return fail("a pattern cannot be given a value");
+    if (strchr(value, '='))
+        PUSH(options->assignments, value);
+    return set_key(option, name, options);
+}
+
+static bool keep_descriptor(const Option *, const char *value, Options *options)
+{
+    char *end;
+    long fd = strtol(value, &end, 10);
+    struct stat info;
+    if (!*value || *end || fd < 0 || fd > INT_MAX || fstat((int)fd, &info) < 0)
+        return fail("%s is not an open descriptor", value);
+    PUSH(options->kept, (int)fd);
+    return true;
+}
+
+Options option_defaults(void)
+{
+    return (Options){.request.flags = policy_empty("flags")};
+}
+
+#define SWITCH(name) set_switch, offsetof(Options, name)
+#define TEXT(name) set_text, offsetof(Options, name)
+#define TEXTS(name) add_text, offsetof(Options, name)
+#define KEY(name) set_key, 0, name
+
+#define SIDES "The two sides", GROUP_POLICY
+#define FILES "Ask for more, or less", GROUP_POLICY
+#define ASK "Ask for more, or less", GROUP_ASK
+#define LAUNCH "Running", GROUP_LAUNCH
+
+/* clang-format off */
+const Option option_table[] = {
+    {SIDES, "--ceiling", "FILE|PROFILE", "the most that may be granted; repeat to apply several", TEXTS(request.ceilings)},
+    {SIDES, "--declare", "FILE", "use this YAML or JSON in place of the skill's declaration", TEXT(request.declare)},
+    {SIDES, "--skill", "DIR", "the skill's folder, instead of searching above the script", TEXT(request.skill)},
+    {SIDES, "--no-skill", NULL, "do not search for a SKILL.md", SWITCH(request.no_skill)},
+    {SIDES, "--workspace", "DIR", "where relative paths start (default: the current folder)", TEXT(request.workspace)},
+    {SIDES, "--cwd", "REL", "start in this folder below the workspace", TEXT(request.cwd)},
+    {SIDES, "--strict", NULL, "exit 125 if anything is dropped or cannot be enforced", SWITCH(strict)},
+    {SIDES, "--quiet", NULL, "do not print what was dropped", SWITCH(quiet)},
+
+    {FILES, "--read", "PATH", "list, read and execute", KEY("fs_read")},
+    {FILES, "--write", "PATH", "read, create, edit and delete; made if missing", KEY("fs_write")},
+    {ASK, "--host-net", NULL, "the host's whole network", ask_host_network},
+    {ASK, "--no-net", NULL, "no network, whatever is declared", SWITCH(request.no_network)},
+    {ASK, "--env", "NAME[=VALUE]", "pass or set a variable; NAME may end in *", ask_variable, 0, "env"},
+    {ASK, "--timeout", "TIME", "such as 30, 90s, 5m, 2h or none", KEY("timeout")},
+    {ASK, "--tmp-size", "SIZE", "of /tmp, /dev/shm and HOME together (default 2g)", KEY("tmp_size")},
+    {ASK, "--syscalls", "LIST", "strict, default or nested", KEY("syscalls")},
+
+    {LAUNCH, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},
+
+    {"Output", GROUP_JSON, "--json", NULL, "print one JSON object", SWITCH(json)},
+    {"Output", GROUP_ANY, "--help", NULL, "print this help", SWITCH(help)},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,26 @@
+/* The command line. One table describes each option, for both parsing and help. */
+#pragma once
+
+#include "launcher/confine/sandbox.h"
+
+typedef struct {
+    Request request;
+    Strings operands;
+    Strings assignments; /* from --env NAME=VALUE */
+    Descriptors kept;
+    bool help, json, quiet, strict;
+} Options;
+
+/* Options come in groups, and each command takes some of them. */
+typedef enum {
+    GROUP_ANY = 1 << 0,
+    GROUP_JSON = 1 << 1,
+    GROUP_POLICY = 1 << 2, /* the two sides, and flags about files */
+    GROUP_ASK = 1 << 3,    /* flags that only bear on a command */
+    GROUP_LAUNCH = 1 << 4,
+} Group;
+
+/* With `command_follows`, options end at the first other word. Parsing goes on after an error, so
+ * that a later --json still shapes how the first error is reported. */
+bool options_parse(Strings words, unsigned groups, bool command_follows, Options *options);
+void options_print_help(unsigned groups);

@@ -1,0 +1,12 @@
+/* The lists in profiles/syscalls/, compiled by the build. */
+#pragma once
+
+#include <linux/filter.h>
+
+typedef struct {
+    const struct sock_filter *code;
+    unsigned short length;
+} Filter;
+
+extern const Filter filter_strict, filter_default, filter_nested;
+extern const Filter filter_nested_pinned, filter_nested_root;

@@ -1,0 +1,188 @@
+#include <dirent.h>
+
+#include "launcher/confine/planning.h"
+
+enum { SKELETON_SIZE = 16 << 20 };
+
+/* Writable folders of the sandbox's own, below which the host's paths may also have to appear. */
+static const char *const private_folders[] = {"/tmp", "/dev/shm"};
+
+bool ops_fit_mounts(const Entry *rule)
+{
+    unsigned ops = rule->ops;
+    if (rule->type && !S_ISDIR(rule->type))
+        return ops & OP_READ && (!(ops & OPS_WRITING) || ops & OP_EDIT);
+    ops &= ~(unsigned)OP_EXECUTE;
+    return ops == (OP_LIST | OP_READ) || ops == (OP_LIST | OP_READ | OPS_WRITING);
+}
+
+/* For /tmp/a/b, /tmp/a. NULL for a path that is not below a private folder. */
+static const char *private_branch(const Sandbox *sandbox, const char *path)
+{
+    for (size_t i = 0; i < COUNT(private_folders); i++) {
+        const char *folder = private_folders[i];
+        const Entry *granted = rules_nearest(sandbox->grant->view, folder);
+        if (!path_within(path, folder) || text_equal(path, folder) ||
+            (granted && text_equal(granted->text, folder)))
+            continue;
+        const char *below = path + strlen(folder) + 1;
+        return text_copy(path, (size_t)(strchrnul(below, '/') - path));
+    }
+    return NULL;
+}
+
+/* Landlock's rule on a private folder is inherited by all below it. A branch that needs Landlock
+ * to tell its operations apart is therefore mounted elsewhere, and a link takes its place. */
+static void plan_branch(Sandbox *sandbox, const char *branch, Entries rules, Strings *skeletons)
+{
+    const char *place = branch;
+    EACH (rule, rules)
+        if (!ops_fit_mounts(rule) && !S_ISSOCK(rule->type))
+            place = text_format("%s/host%s", sandbox->plan.own, branch);
+    if (place != branch) {
+        PLAN(sandbox, STEP_LINK, branch, place);
+        if (path_within(sandbox->cwd, branch))
+            PLAN(sandbox, STEP_FOLDER, path_join(place, path_relative(sandbox->cwd, branch)));
+    } else if (!rules_ops_at(rules, branch)) {
+        /* A write beside the granted paths must fail, not vanish in the private folder. */
+        PLAN(sandbox, STEP_TMPFS, branch, .size = SKELETON_SIZE);
+        PUSH(*skeletons, branch);
+    }
+    plan_paths(sandbox, rules, branch, place);
+}
+
+static void plan_host(Sandbox *sandbox, Entries rules, Strings *skeletons)
+{
+    Entries open = {0};
+    const char *cwd_branch = private_branch(sandbox, sandbox->cwd);
+    for (size_t i = 0; i < rules.count;) {
+        const char *branch = private_branch(sandbox, rules.at[i].text);
+        Entries group = {0};
+        while (branch && i < rules.count && path_within(rules.at[i].text, branch))
+            PUSH(group, rules.at[i++]);
+        if (!branch)
+            PUSH(open, rules.at[i++]);
+        else
+            plan_branch(sandbox, branch, group, skeletons);
+        if (branch && cwd_branch && text_equal(branch, cwd_branch))
+            cwd_branch = NULL;
+    }
+    if (cwd_branch)
+        plan_branch(sandbox, cwd_branch, (Entries){0}, skeletons);
+    plan_paths(sandbox, open, "/", "/");
+}
+
+/* With workspace_at, the workspace's rules move there and the others stay. */
+static bool plan_rules(Sandbox *sandbox, Strings *skeletons)
+{
+    const Grant *grant = sandbox->grant;
+    const char *workspace = grant->places.workspace, *moved_to = grant_inside(grant, workspace);
+    Entries rules = plan_host_rules(sandbox), staying = {0}, moving = {0};
+    if (text_equal(moved_to, workspace)) {
+        plan_host(sandbox, rules, skeletons);
+        return true;
+    }
+    PUSH(moving,
+         (Entry){.text = workspace, .type = S_IFDIR, .ops = rules_ops_at(grant->view, workspace)});
+    EACH (rule, rules) {
+        if (path_within(rule->text, workspace))
+            PUSH(moving, *rule);
+        else if (path_within(rule->text, moved_to) || path_within(moved_to, rule->text))
+            return fail("workspace_at: %s collides with %s, which the command also sees; choose "
+                        "another place",
+                        moved_to, rule->text);
+        else
+            PUSH(staying, *rule);
+    }
+    plan_host(sandbox, staying, skeletons);
+    plan_paths(sandbox, rules_normalise(moving), workspace, moved_to);
+    return true;
+}
+
+static void link_into_home(Sandbox *sandbox, const char *path)
+{
+    const Grant *grant = sandbox->grant;
+    const char *home = grant->places.home;
+    if (path_within(path, home) && !text_equal(path, home) &&
+        text_equal(grant_inside(grant, path), path))
+        PLAN(sandbox, STEP_LINK, path_join(sandbox->home, path_relative(path, home)), path);
+}
+
+static void link_whole_home(Sandbox *sandbox)
+{
+    const char *home = sandbox->grant->places.home;
+    DIR *folder = opendir(home);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".."))
+            link_into_home(sandbox, path_join(home, entry->d_name));
+    if (folder)
+        closedir(folder);
+}
+
+static void plan_links(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    if (text_equal(sandbox->home, grant->places.home))
+        return;
+    if (rules_ops_at(grant->view, grant->places.home) & OP_LIST)
+        link_whole_home(sandbox);
+    EACH (rule, grant->view)
+        link_into_home(sandbox, rule->text);
+}
+
+/* A granted path is also reachable as it was spelled. */
+static void plan_spellings(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    EACH (link, grant->links) {
+        if (!rules_ops_at(grant->view, link->leads_to) &&
+            !rules_ops_below(grant->view, link->leads_to))
+            continue;
+        PLAN(sandbox, STEP_LINK, grant_inside(grant, link->path), link->target);
+        if (!text_equal(sandbox->home, grant->places.home))
+            link_into_home(sandbox, link->path);
+    }
+}
+
+/* A rule on / is inherited everywhere, so it is left out if some folder may not be listed. */
+static void plan_listing(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    bool all_listable = true;
+    EACH (rule, grant->view)
+        all_listable &= rule->ops & OP_LIST || (rule->type && !S_ISDIR(rule->type));
+    if (all_listable)
+        PLAN(sandbox, STEP_RULE, "/", .ops = OP_LIST);
+}
+
+static const char *unused_name(const Grant *grant)
+{
+    const char *name = "/.sandbox";
+    while (path_within(grant->places.cwd, name) || rules_ops_below(grant->view, name) ||
+           rules_ops_at(grant->view, name) != rules_ops_at(grant->view, "/"))
+        name = text_format("%s_", name);
+    return name;
+}
+
+bool plan_build(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    Strings skeletons = {0};
+    sandbox->plan = (Plan){.own = unused_name(grant)};
+    sandbox->cwd = grant_inside(grant, grant->places.cwd);
+    PLAN(sandbox, STEP_TMPFS, "/", .size = SKELETON_SIZE);
+    PUSH(skeletons, "/");
+    plan_proc(sandbox);
+    plan_dev(sandbox);
+    plan_scratch(sandbox);
+    if (!plan_rules(sandbox, &skeletons))
+        return false;
+    plan_etc(sandbox);
+    plan_links(sandbox);
+    plan_spellings(sandbox);
+    PLAN(sandbox, STEP_FOLDER, sandbox->cwd);
+    plan_listing(sandbox);
+    EACH (skeleton, skeletons)
+        PLAN(sandbox, STEP_SEAL, *skeleton);
+    return true;
+}

@@ -1,0 +1,131 @@
+/* The parts of the file system that cordon makes up. */
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <sys/utsname.h>
+
+#include "base/fd.h"
+#include "launcher/confine/planning.h"
+
+enum { OPS_DEVICE = OP_READ | OP_EDIT, ATTRIBUTES_DEVICE = MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY };
+
+/* Root owns the machine-wide files of /proc and needs no capability to write or chmod them, or to
+ * read those that are kept from other users. */
+static void shield_proc_from_root(Sandbox *sandbox)
+{
+    DIR *proc = opendir("/proc");
+    /* Named even if the listing fails, in which case the step fails too. */
+    PLAN(sandbox, STEP_REBIND, "/proc/sys", "/proc/sys", ATTRIBUTES_INERT);
+    if (!proc)
+        PLAN(sandbox, STEP_SEAL, "/proc");
+    for (const struct dirent *entry;
+         proc && (entry = readdir(proc)) && !isdigit((unsigned char)*entry->d_name);) {
+        const char *path = path_join("/proc", entry->d_name);
+        struct stat info;
+        if (*entry->d_name == '.' || entry->d_type == DT_LNK || text_equal(path, "/proc/sys"))
+            continue;
+        if (lstat(path, &info) == 0 && !(info.st_mode & S_IROTH))
+            PLAN(sandbox, STEP_MASK, path);
+        else
+            PLAN(sandbox, STEP_REBIND, path, path, ATTRIBUTES_INERT);
+    }
+    if (proc)
+        closedir(proc);
+}
+
+void plan_proc(Sandbox *sandbox)
+{
+    PLAN(sandbox, STEP_PROC, "/proc", .ops = OP_LIST | OP_READ | OP_EDIT);
+    if (sandbox->outer_uid == 0)
+        shield_proc_from_root(sandbox);
+}
+
+void plan_dev(Sandbox *sandbox)
+{
+    static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
+                                          "/dev/random", "/dev/urandom", "/dev/tty"};
+    static const Link links[] = {
+        {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"},
+        {"/dev/stdout", "/proc/self/fd/1"}, {"/dev/stderr", "/proc/self/fd/2"},
+        {"/dev/ptmx", "pts/ptmx"},
+    };
+    for (size_t i = 0; i < COUNT(devices); i++)
+        PLAN(sandbox, STEP_BIND, devices[i], devices[i], ATTRIBUTES_DEVICE, OPS_DEVICE);
+    for (size_t i = 0; i < COUNT(links); i++)
+        PLAN(sandbox, STEP_LINK, links[i].path, links[i].target);
+    PLAN(sandbox, STEP_DEVPTS, "/dev/pts", .ops = OP_LIST | OPS_DEVICE);
+
+    /* ttyname() looks for the terminal in /dev. */
+    char terminal[PATH_MAX];
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (ttyname_r(fd, terminal, sizeof terminal) == 0) {
+            PLAN(sandbox, STEP_BIND, "/dev/console", text_format("%s", terminal), ATTRIBUTES_DEVICE,
+                 OPS_DEVICE);
+            break;
+        }
+    }
+}
+
+static const char *plan_scratch_folder(Sandbox *sandbox, const char *name, const char *shown_at)
+{
+    const char *folder = path_join(sandbox->plan.own, name);
+    const Entry *granted = shown_at ? rules_nearest(sandbox->grant->view, shown_at) : NULL;
+    PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
+    if (granted && text_equal(granted->text, shown_at))
+        return granted->ops == OPS_ALL ? shown_at : folder; /* the host's was asked for by name */
+    if (shown_at)
+        PLAN(sandbox, STEP_REBIND, shown_at, folder, MOUNT_ATTR_NODEV);
+    return shown_at ? shown_at : folder;
+}
+
+/* One tmpfs holds all three, so that tmp_size bounds them together. */
+void plan_scratch(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    PLAN(sandbox, STEP_TMPFS, sandbox->plan.own, .size = grant->granted.tmp_size);
+    sandbox->tmp = plan_scratch_folder(sandbox, "tmp", "/tmp");
+    plan_scratch_folder(sandbox, "shm", "/dev/shm");
+    sandbox->home = plan_scratch_folder(sandbox, "home", NULL);
+    /* If all of the real home is granted, a new file in ~ is meant to stay. */
+    if (rules_ops_at(grant->view, grant->places.home) == OPS_ALL &&
+        !grant->allowed.workspace_at.count && access(grant->places.home, F_OK) == 0)
+        sandbox->home = grant->places.home;
+}
+
+static void plan_file(Sandbox *sandbox, const char *path, const char *contents, bool must_replace)
+{
+    const Grant *grant = sandbox->grant;
+    bool hosts_is_shown = rules_ops_at(grant->view, path);
+    if (hosts_is_shown && !must_replace)
+        return;
+    PLAN(sandbox, STEP_FILE, path, contents, .ops = OP_READ);
+}
+
+static const char *host_file(const char *path)
+{
+    const char *text = read_small_file(AT_FDCWD, path);
+    return text ? text : "";
+}
+
+void plan_etc(Sandbox *sandbox)
+{
+    NetworkMode network = network_mode(sandbox->grant->granted.network);
+    struct utsname system = {.nodename = "sandbox"};
+    uname(&system);
+    plan_file(sandbox, "/etc/passwd",
+              text_format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n"
+                          "nobody:x:65534:65534::/nonexistent:/bin/false\n",
+                          sandbox->user, sandbox->uid, sandbox->gid, sandbox->home),
+              sandbox->uid != sandbox->outer_uid);
+    plan_file(sandbox, "/etc/group",
+              text_format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", sandbox->user, sandbox->gid),
+              false);
+    plan_file(sandbox, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n",
+              network == NETWORK_LIST);
+    plan_file(sandbox, "/etc/hosts",
+              text_format("%s\n127.0.0.1 localhost\n::1 localhost\n127.0.0.1 %s\n",
+                          network == NETWORK_HOST ? host_file("/etc/hosts") : "", system.nodename),
+              network == NETWORK_LIST);
+    if (network == NETWORK_HOST)
+        plan_file(sandbox, "/etc/resolv.conf", host_file("/etc/resolv.conf"), true);
+}

@@ -1,0 +1,21 @@
+/* The parts of plan_build. */
+#pragma once
+
+#include <linux/mount.h>
+
+#include "launcher/confine/sandbox.h"
+
+enum { ATTRIBUTES_INERT = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY };
+
+#define PLAN(sandbox, ...) PUSH((sandbox)->plan.steps, (Step){__VA_ARGS__})
+
+/* plan_system.c: /proc, /dev, the scratch folders, and the made-up files of /etc. */
+void plan_proc(Sandbox *sandbox);
+void plan_dev(Sandbox *sandbox);
+void plan_scratch(Sandbox *sandbox);
+void plan_etc(Sandbox *sandbox);
+
+/* plan_paths.c: the host's paths. */
+Entries plan_host_rules(Sandbox *sandbox);
+/* Shows `rules` with the folder `from` at `to`, less what is covered. */
+void plan_paths(Sandbox *sandbox, Entries rules, const char *from, const char *to);

@@ -1,0 +1,10 @@
+/* Identity and capabilities. */
+#pragma once
+
+#include "launcher/confine/sandbox.h"
+
+bool privileges_map_ids(Sandbox *sandbox);
+bool privileges_drop(Sandbox *sandbox);
+bool privileges_forbid_gaining(Sandbox *sandbox);
+/* Keeps the command from reading this process's memory, environment and descriptors. */
+bool privileges_hide_self(Sandbox *sandbox);

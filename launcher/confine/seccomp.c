@@ -1,0 +1,52 @@
+#include "launcher/confine/seccomp.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "launcher/confine/filters.h"
+
+static bool install(const Filter *filter)
+{
+    struct sock_fprog program = {filter->length, (struct sock_filter *)filter->code};
+    /* Without this flag, kernels before 5.16 slow the process down with speculation barriers. */
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                   &program) == 0 ||
+           fail_errno("seccomp");
+}
+
+bool seccomp_install_list(Sandbox *sandbox)
+{
+    static const Filter *const lists[] = {
+        [SYSCALLS_STRICT] = &filter_strict,
+        [SYSCALLS_DEFAULT] = &filter_default,
+        [SYSCALLS_NESTED] = &filter_nested,
+    };
+    int64_t choice = sandbox->grant->granted.syscalls;
+    if (choice == SYSCALLS_NESTED && sandbox->plan.has_pins && !install(&filter_nested_pinned))
+        return false;
+    if (choice == SYSCALLS_NESTED && sandbox->outer_uid == 0 && !install(&filter_nested_root))
+        return false;
+    return install(lists[choice]);
+}
+
+bool seccomp_install_denials(Sandbox *sandbox)
+{
+    Entries names = sandbox->grant->granted.deny_syscalls;
+    if (!names.count)
+        return true;
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    int error = filter ? seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS))
+                       : -ENOMEM;
+    EACH (name, names) {
+        /* A call that this architecture lacks has a negative number. Denying one that the list
+         * hides with ENOSYS would turn its callers' fallback into a failure. */
+        int number = seccomp_syscall_resolve_name(name->text);
+        if (!error && number >= 0 && number != SYS_clone3 && number != SYS_openat2)
+            error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), number, 0);
+    }
+    errno = -(error ? error : seccomp_load(filter));
+    return errno == 0 || fail_errno("libseccomp");
+}

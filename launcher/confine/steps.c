@@ -1,0 +1,73 @@
+/* The order of confinement. Each step needs something that a later one takes away, and the command
+ * runs only if every one succeeds. */
+#include "base/fd.h"
+#include "launcher/confine/landlock.h"
+#include "launcher/confine/mounts.h"
+#include "launcher/confine/netlink.h"
+#include "launcher/confine/privileges.h"
+#include "launcher/confine/seccomp.h"
+
+typedef struct {
+    const char *purpose;
+    bool (*take)(Sandbox *sandbox);
+} Stage;
+
+static bool close_descriptors(Sandbox *sandbox)
+{
+    Descriptors kept = {0};
+    EACH (fd, sandbox->kept)
+        PUSH(kept, *fd);
+    PUSH(kept, sandbox->channel);
+    return fd_close_others(kept.at, kept.count) || fail_errno("close_range");
+}
+
+/* Taken by PID 1 of the new namespaces. A host that refuses them may only say so here. */
+static const Stage claiming_namespaces[] = {
+    {"map the user and group", privileges_map_ids},
+    {"make the mounts private", mounts_make_private},
+    {0},
+};
+
+static const Stage inside_namespaces[] = {
+    {"bring up the loopback", netlink_raise_loopback},
+    {"start the Landlock rules", landlock_begin},
+    {"build the file system", mounts_build_root},
+    {"drop capabilities", privileges_drop},
+    {"enter the working folder", mounts_enter_cwd},
+    {"hide PID 1", privileges_hide_self},
+    {"set no_new_privs", privileges_forbid_gaining},
+    {"enforce Landlock", landlock_enforce},
+    {"close descriptors", close_descriptors},
+    {"filter system calls", seccomp_install_list},
+    {0},
+};
+
+/* Taken by the command's own process. */
+static const Stage before_exec[][8] = {
+    [BACKEND_NONE] = {{"enter the working folder", mounts_enter_cwd}},
+    [BACKEND_NAMESPACES] = {{"apply deny_syscalls", seccomp_install_denials}},
+};
+
+static bool take_all(const Stage *stages, Sandbox *sandbox)
+{
+    for (; stages->take; stages++)
+        if (!stages->take(sandbox))
+            return fail_in("cannot %s", stages->purpose);
+    return true;
+}
+
+bool confine_sandbox(Sandbox *sandbox, bool *host_refused)
+{
+    if (sandbox->backend != BACKEND_NAMESPACES)
+        return true;
+    *host_refused = !take_all(claiming_namespaces, sandbox);
+    if (!*host_refused && take_all(inside_namespaces, sandbox))
+        return true;
+    *host_refused |= mounts_proc_was_refused();
+    return false;
+}
+
+bool confine_command(Sandbox *sandbox)
+{
+    return take_all(before_exec[sandbox->backend], sandbox);
+}

@@ -1,0 +1,261 @@
+#include "launcher/supervise/init.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "base/fd.h"
+#include "launcher/supervise/channel.h"
+#include "launcher/supervise/loop.h"
+#include "launcher/supervise/processes.h"
+
+typedef struct {
+    Sandbox *sandbox;
+    const InitOptions *options;
+    int signals;
+    pid_t command;
+    int status;
+    bool command_ended, is_terminating;
+    int64_t deadline;
+    sigset_t sent_to_job; /* signals that reached the whole job, and so the command too */
+} Init;
+
+static char *command_line;
+static size_t command_line_size;
+
+Strings init_adopt_arguments(int count, char **arguments)
+{
+    Strings copies = {0};
+    command_line = arguments[0];
+    for (int i = 0; i < count; i++) {
+        PUSH(copies, text_copy(arguments[i], strlen(arguments[i])));
+        if (arguments[i] == command_line + command_line_size)
+            command_line_size += strlen(arguments[i]) + 1;
+    }
+    return copies;
+}
+
+sigset_t init_forwarded_signals(void)
+{
+    static const int forwarded[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
+                                    SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGCONT};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT(forwarded); i++)
+        sigaddset(&set, forwarded[i]);
+    return set;
+}
+
+static void signal_all(const Init *init, int signal)
+{
+    if (init->sandbox->backend == BACKEND_NAMESPACES)
+        kill(-1, signal); /* reaches no further than the PID namespace */
+    else
+        processes_signal_own(signal, 0);
+}
+
+static _Noreturn void give_up(const Sandbox *sandbox, MessageKind kind)
+{
+    channel_tell_error(sandbox->channel, kind);
+    _exit(error_exit_status());
+}
+
+/* Ignored signals and the mask would survive exec. */
+static void reset_signals(const InitOptions *options)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, number == SIGHUP && options->ignores_hangup ? SIG_IGN : SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static _Noreturn void become_command(Sandbox *sandbox, const InitOptions *options)
+{
+    char **words = strings_terminated(sandbox->program.words);
+    char **environment = strings_terminated(sandbox->environment);
+    if (!options->shares_terminal)
+        setpgid(0, 0);
+    reset_signals(options);
+    if (confine_command(sandbox)) {
+        execve(sandbox->program.path, words, environment);
+        fail_with(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_REFUSED, "cannot execute %s: %s%s",
+                  sandbox->program.path, strerror(errno),
+                  errno == ENOENT ? " (it, its loader or its interpreter is not in the sandbox)"
+                                  : "");
+    }
+    give_up(sandbox, MESSAGE_FAILED);
+}
+
+static void reap(Init *init)
+{
+    int status;
+    for (pid_t child; (child = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+        if (child == init->command && WIFSTOPPED(status)) {
+            channel_tell(init->sandbox->channel, MESSAGE_STOPPED, WSTOPSIG(status));
+        } else if (child == init->command) {
+            init->status = status;
+            init->command_ended = true;
+        }
+    }
+}
+
+static void read_signals(Init *init)
+{
+    struct signalfd_siginfo info;
+    while (read(init->signals, &info, sizeof info) == sizeof info) {
+        bool from_outside = info.ssi_pid == 0 || init->sandbox->backend != BACKEND_NAMESPACES;
+        if (info.ssi_signo != SIGCHLD && init->options->shares_terminal && from_outside &&
+            getpgid(init->command) == getpgid(0))
+            sigaddset(&init->sent_to_job, (int)info.ssi_signo);
+    }
+    reap(init);
+}
+
+/* The kernel signals a process group newest first, so a signal for the whole job is here before
+ * the supervisor can pass on its own copy. */
+static void forward(Init *init, int signal)
+{
+    bool is_terminal_key =
+        signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGCONT;
+    read_signals(init);
+    if (sigismember(&init->sent_to_job, signal))
+        sigdelset(&init->sent_to_job, signal);
+    else if (!init->command_ended && (!is_terminal_key || kill(-init->command, signal) < 0))
+        kill(init->command, signal);
+}
+
+static void terminate(Init *init)
+{
+    if (init->is_terminating)
+        return;
+    init->is_terminating = true;
+    init->deadline = clock_ms() + GRACE_MS;
+    signal_all(init, SIGTERM);
+    signal_all(init, SIGCONT);
+}
+
+static bool has_children(void)
+{
+    siginfo_t info;
+    return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+/* Returns false when it is time to kill whatever is left. */
+static bool obey(Init *init)
+{
+    Message message;
+    if (!channel_receive(init->sandbox->channel, &message, NULL))
+        return false;
+    if (message.kind == MESSAGE_SIGNAL)
+        forward(init, message.value);
+    if (message.kind == MESSAGE_TERMINATE)
+        terminate(init);
+    return message.kind != MESSAGE_KILL;
+}
+
+/* The clock is kept here, where a suspended or stalled supervisor cannot stop it. After SIGTERM
+ * every process gets the grace period, not only the command. */
+static void wait_for_end(Init *init)
+{
+    while (!init->command_ended || (init->is_terminating && has_children())) {
+        struct pollfd ready[] = {{init->signals, POLLIN}, {init->sandbox->channel, POLLIN}};
+        int64_t left = init->deadline - clock_ms();
+        if (left <= 0 && init->is_terminating)
+            return;
+        if (left <= 0) {
+            terminate(init);
+            channel_tell(init->sandbox->channel, MESSAGE_TIMED_OUT, 0);
+            continue;
+        }
+        if (poll(ready, COUNT(ready), init->deadline == NO_LIMIT ? -1 : (int)MIN(left, INT_MAX)) <
+                0 &&
+            errno != EINTR)
+            return;
+        if (ready[0].revents)
+            read_signals(init);
+        if (ready[1].revents && !obey(init))
+            return;
+    }
+}
+
+static _Noreturn void end_everything(Init *init)
+{
+    while (has_children()) {
+        siginfo_t info;
+        signal_all(init, SIGKILL);
+        waitid(P_ALL, 0, &info, WEXITED | WNOWAIT | __WALL);
+        reap(init);
+    }
+    struct rusage used = {0};
+    getrusage(RUSAGE_CHILDREN, &used);
+    Message ended = {
+        .kind = MESSAGE_ENDED,
+        .value = init->status,
+        .cpu_ms = (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000 +
+                  (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000,
+        .peak_memory = used.ru_maxrss * 1024,
+    };
+    channel_send(init->sandbox->channel, &ended, -1);
+    _exit(0);
+}
+
+static bool take_position(Init *init)
+{
+    const InitOptions *options = init->options;
+    sigset_t handled = init_forwarded_signals();
+    sigaddset(&handled, SIGCHLD);
+    if (command_line) /* anyone may read it, and it holds the operator's options */
+        memset(command_line, 0, command_line_size);
+    prctl(PR_SET_NAME, "sandbox-init");
+    /* The channel closing is what tells of the supervisor's death. This covers a stopped PID 1. */
+    if (init->sandbox->backend == BACKEND_NAMESPACES ? prctl(PR_SET_PDEATHSIG, SIGKILL)
+                                                     : prctl(PR_SET_CHILD_SUBREAPER, 1))
+        return fail_errno("cannot tie the sandbox to cordon");
+    if (!options->shares_terminal && setsid() < 0)
+        return fail_errno("cannot start a session");
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (options->streams[fd] >= 0 && dup2(options->streams[fd], fd) < 0)
+            return fail_errno("cannot connect the command's streams");
+    return sigprocmask(SIG_BLOCK, &handled, NULL) == 0 || fail_errno("cannot block signals");
+}
+
+static bool start_command(Init *init)
+{
+    Sandbox *sandbox = init->sandbox;
+    int64_t timeout = sandbox->grant->granted.timeout_ms;
+    sigset_t handled = init_forwarded_signals();
+    sigaddset(&handled, SIGCHLD);
+    init->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (init->signals < 0)
+        return fail_errno("cannot watch for signals");
+    /* What came before the command existed did not reach it, and must be passed on. */
+    for (struct signalfd_siginfo early; read(init->signals, &early, sizeof early) > 0;)
+        continue;
+    if (!channel_tell(sandbox->channel, MESSAGE_READY, 0))
+        return fail_errno("cannot reach the supervisor");
+    init->deadline = timeout == NO_LIMIT ? NO_LIMIT : clock_ms() + timeout;
+    init->command = fork();
+    if (init->command == 0)
+        become_command(sandbox, init->options);
+    return init->command > 0 || fail_errno("cannot start the command");
+}
+
+_Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
+{
+    Init init = {.sandbox = sandbox, .options = options};
+    bool host_refused = false;
+    if (!take_position(&init) || !confine_sandbox(sandbox, &host_refused) || !start_command(&init))
+        give_up(sandbox, host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
+    /* A reader sees the end of a stream only when every writer has let go of it. */
+    fd_close_others((int[]){sandbox->channel, init.signals}, 2);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    wait_for_end(&init);
+    end_everything(&init);
+}

@@ -1,0 +1,212 @@
+#include "launcher/supervise/supervisor.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/fd.h"
+#include "launcher/supervise/channel.h"
+#include "launcher/supervise/processes.h"
+
+/* How long after its own deadline a first process that has been stopped is killed from here. */
+enum { BACKSTOP_MS = GRACE_MS + 1000 };
+
+static void on_signal(void *owner)
+{
+    Supervisor *supervisor = owner;
+    struct signalfd_siginfo info;
+    if (read(supervisor->signals.fd, &info, sizeof info) != sizeof info)
+        return;
+    int signal = (int)info.ssi_signo;
+    if (signal == SIGTSTP || signal == SIGCONT)
+        supervisor->wants_suspending = signal == SIGTSTP;
+    if (!supervisor->has_ended)
+        channel_tell(supervisor->channel.fd, MESSAGE_SIGNAL, signal);
+}
+
+static void on_backstop(void *owner)
+{
+    Supervisor *supervisor = owner;
+    loop_close(&supervisor->backstop);
+    if (supervisor->cause == STATUS_RUNNING)
+        supervisor->cause = STATUS_TIMEOUT;
+    kill(supervisor->init, SIGKILL); /* an unreaped child, so the pid is still its own */
+}
+
+static void record_end(Supervisor *supervisor, int wait_status)
+{
+    Outcome *outcome = &supervisor->outcome;
+    supervisor->has_ended = true;
+    outcome->duration_ms = clock_ms() - supervisor->started_ms;
+    if (outcome->error)
+        return;
+    outcome->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    outcome->status = outcome->signal ? STATUS_SIGNALED : STATUS_EXITED;
+    outcome->exit_status =
+        outcome->signal ? EXIT_SIGNAL_BASE + outcome->signal : WEXITSTATUS(wait_status);
+    if (supervisor->cause != STATUS_RUNNING)
+        outcome->status = supervisor->cause;
+    if (supervisor->cause == STATUS_TIMEOUT)
+        outcome->exit_status = EXIT_TIMEOUT;
+}
+
+static void reap_init(Supervisor *supervisor)
+{
+    if (supervisor->init > 0)
+        TEMP_FAILURE_RETRY(waitpid(supervisor->init, NULL, __WALL));
+    supervisor->init = 0;
+}
+
+/* Without a PID namespace, the orphans of a first process that was killed come to this one. */
+static void lose_init(Supervisor *supervisor)
+{
+    kill(supervisor->init, SIGKILL);
+    reap_init(supervisor);
+    while (supervisor->sandbox->backend != BACKEND_NAMESPACES &&
+           processes_signal_own(SIGKILL, supervisor->init_start_ticks) > 0 &&
+           waitpid(-1, NULL, __WALL) > 0)
+        continue;
+    record_end(supervisor, SIGKILL);
+}
+
+static void on_message(void *owner)
+{
+    Supervisor *supervisor = owner;
+    Message message;
+    if (!channel_receive(supervisor->channel.fd, &message, NULL)) {
+        lose_init(supervisor);
+    } else if (message.kind == MESSAGE_FAILED) {
+        fail_with(message.value, "%s", message.text);
+        outcome_from_error(&supervisor->outcome);
+    } else if (message.kind == MESSAGE_TIMED_OUT) {
+        supervisor->cause = STATUS_TIMEOUT;
+    } else if (message.kind == MESSAGE_STOPPED) {
+        bool is_job_control =
+            supervisor->terminal.fd >= 0 && message.value != SIGTTIN && message.value != SIGTTOU;
+        if (supervisor->wants_suspending || is_job_control)
+            terminal_suspend(&supervisor->terminal);
+    } else if (message.kind == MESSAGE_ENDED) {
+        supervisor->outcome.cpu_ms = message.cpu_ms;
+        if (message.peak_memory > supervisor->outcome.peak_memory)
+            supervisor->outcome.peak_memory = message.peak_memory;
+        record_end(supervisor, message.value);
+    }
+}
+
+bool supervisor_open(Supervisor *supervisor, Sandbox *sandbox)
+{
+    *supervisor = (Supervisor){
+        .sandbox = sandbox,
+        .options.streams = {-1, -1, -1},
+        .channel = WATCH(-1, on_message, supervisor),
+        .backstop = WATCH(-1, on_backstop, supervisor),
+    };
+    terminal_open(&supervisor->terminal);
+    supervisor->options.shares_terminal = supervisor->terminal.fd >= 0;
+
+    struct sigaction hangup;
+    sigset_t forwarded = init_forwarded_signals();
+    supervisor->options.ignores_hangup =
+        sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
+    if (supervisor->options.ignores_hangup)
+        sigdelset(&forwarded, SIGHUP);
+    supervisor->signals =
+        WATCH(signalfd(-1, &forwarded, SFD_CLOEXEC | SFD_NONBLOCK), on_signal, supervisor);
+    /* An inherited, ignored SIGCHLD would make children vanish without a status. */
+    if (supervisor->signals.fd < 0 || sigprocmask(SIG_BLOCK, &forwarded, NULL) < 0 ||
+        signal(SIGCHLD, SIG_DFL) == SIG_ERR || signal(SIGPIPE, SIG_IGN) == SIG_ERR ||
+        signal(SIGXFSZ, SIG_IGN) == SIG_ERR)
+        return fail_errno("cannot take over signals");
+    return loop_open() && loop_want(&supervisor->signals, EPOLLIN);
+}
+
+static pid_t spawn(const Sandbox *sandbox)
+{
+    if (sandbox->backend != BACKEND_NAMESPACES)
+        return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : fork();
+    unsigned long flags =
+        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
+    if (network_mode(sandbox->grant->granted.network) != NETWORK_HOST)
+        flags |= CLONE_NEWNET;
+    return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
+}
+
+static bool await_walls(Supervisor *supervisor, bool *host_refused)
+{
+    Message message;
+    if (!channel_receive(supervisor->channel.fd, &message, NULL))
+        return fail("the sandbox ended while it was being set up");
+    *host_refused = message.kind == MESSAGE_HOST_REFUSED;
+    return message.kind == MESSAGE_READY || fail_with(message.value, "%s", message.text);
+}
+
+static bool start_clock(Supervisor *supervisor)
+{
+    int64_t timeout = supervisor->sandbox->grant->granted.timeout_ms;
+    supervisor->started_ms = clock_ms();
+    return timeout == NO_LIMIT || loop_set_timer(&supervisor->backstop, timeout + BACKSTOP_MS);
+}
+
+bool supervisor_start(Supervisor *supervisor, bool *host_refused)
+{
+    Sandbox *sandbox = supervisor->sandbox;
+    int ends[2];
+    *host_refused = false;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno("cannot open a channel to the sandbox");
+    supervisor->channel.fd = ends[0];
+    sandbox->channel = ends[1];
+    bool is_set = loop_want(&supervisor->channel, EPOLLIN) && start_clock(supervisor);
+    supervisor->init = is_set ? spawn(sandbox) : -1;
+    if (supervisor->init == 0) {
+        close(supervisor->channel.fd);
+        init_run(sandbox, &supervisor->options);
+    }
+    fd_close(&sandbox->channel);
+    if (is_set && supervisor->init < 0) {
+        *host_refused =
+            sandbox->backend == BACKEND_NAMESPACES && errno != EAGAIN && errno != ENOMEM;
+        fail_errno("cannot start the sandbox: clone");
+    }
+    Process init = {.start_ticks = UINT64_MAX};
+    if (sandbox->backend != BACKEND_NAMESPACES)
+        process_read(supervisor->init, &init);
+    supervisor->init_start_ticks = init.start_ticks;
+    if (supervisor->init > 0 && await_walls(supervisor, host_refused)) {
+        start_clock(supervisor); /* anew, without the set-up time; failing that, as it was */
+        return true;
+    }
+    loop_close(&supervisor->channel);
+    reap_init(supervisor);
+    return false;
+}
+
+void supervisor_wait(Supervisor *supervisor)
+{
+    while (!supervisor->has_ended) {
+        if (!loop_turn()) {
+            outcome_from_error(&supervisor->outcome);
+            channel_tell(supervisor->channel.fd, MESSAGE_KILL, 0);
+            lose_init(supervisor);
+        }
+    }
+    loop_close(&supervisor->backstop);
+    loop_close(&supervisor->channel);
+    reap_init(supervisor);
+    terminal_restore(&supervisor->terminal, supervisor->outcome.status != STATUS_EXITED);
+}
+
+void supervisor_stop(Supervisor *supervisor, Status cause)
+{
+    bool is_limit = cause == STATUS_MEMORY || cause == STATUS_PIDS;
+    if (supervisor->has_ended || (supervisor->cause != STATUS_RUNNING && !is_limit))
+        return;
+    if (supervisor->cause == STATUS_RUNNING)
+        supervisor->cause = cause;
+    channel_tell(supervisor->channel.fd, is_limit ? MESSAGE_KILL : MESSAGE_TERMINATE, 0);
+    loop_set_timer(&supervisor->backstop, BACKSTOP_MS);
+}

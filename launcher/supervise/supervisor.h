@@ -1,0 +1,32 @@
+/* The part of cordon that stays outside: it starts the sandbox, passes signals in, and learns how
+ * the run ended. Other parts add their own watches to the same loop. */
+#pragma once
+
+#include "launcher/supervise/init.h"
+#include "launcher/supervise/loop.h"
+#include "launcher/supervise/outcome.h"
+#include "launcher/supervise/terminal.h"
+
+typedef struct {
+    Sandbox *sandbox;
+    InitOptions options;
+    Terminal terminal;
+    Outcome outcome;
+
+    pid_t init; /* 0 once it is reaped */
+    uint64_t init_start_ticks;
+    Watch channel, signals, backstop;
+    int64_t started_ms;
+    Status cause; /* why the run is being stopped; STATUS_RUNNING if it is not */
+    bool has_ended, wants_suspending;
+} Supervisor;
+
+/* Takes over this process's signals and opens the loop. */
+bool supervisor_open(Supervisor *supervisor, Sandbox *sandbox);
+/* Returns once the walls are up. If the host refuses namespaces it says so, and may be called
+ * again. */
+bool supervisor_start(Supervisor *supervisor, bool *host_refused);
+/* Runs the loop until every process of the sandbox is gone, and fills in the outcome. */
+void supervisor_wait(Supervisor *supervisor);
+/* Ends the run early. A broken limit kills at once; anything else gets the grace period. */
+void supervisor_stop(Supervisor *supervisor, Status cause);

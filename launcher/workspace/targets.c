@@ -1,0 +1,85 @@
+#include "launcher/workspace/targets.h"
+
+#include <errno.h>
+#include <sys/file.h>
+
+#include "base/fd.h"
+
+/* No write gives a file this time, so any write shows, however coarse the clock. */
+static const struct timespec untouched[2] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 1}};
+
+static bool names_a_file(const Entry *rule)
+{
+    const char *name = path_name(rule->text), *dot = strrchr(name, '.');
+    return dot && dot != name && dot[1] && !text_ends(rule->spelled, "/");
+}
+
+static bool make(const char *path, bool is_file, Targets *made)
+{
+    AUTO_FD parent = open_parent_without_links(path);
+    if (parent < 0 && errno == ENOENT && make(path_parent(path), false, made))
+        parent = open_parent_without_links(path);
+    const char *name = path_name(path);
+    Target target = {.path = path};
+    if (parent < 0 ||
+        (is_file ? mknodat(parent, name, S_IFREG | 0666, 0) : mkdirat(parent, name, 0777)) < 0)
+        return errno == EEXIST;
+    if (is_file)
+        utimensat(parent, name, untouched, AT_SYMLINK_NOFOLLOW);
+    if (fstatat(parent, name, &target.as_made, AT_SYMLINK_NOFOLLOW) < 0)
+        return false;
+    PUSH(made->made, target);
+    return true;
+}
+
+/* Removing a folder would pull it from under another run that has since been granted it. Each run
+ * holds a shared lock until it exits, and only one that is alone removes anything. */
+static void hold(const Entry *rule, Targets *made)
+{
+    int fd = open_without_links(AT_FDCWD, rule->text, O_RDONLY | O_NONBLOCK | O_DIRECTORY, 0);
+    struct stat info;
+    bool is_empty = fd >= 0 && fstat(fd, &info) == 0 && info.st_nlink <= 2;
+    if (is_empty && made->held.count < TARGETS_MAX_HELD && flock(fd, LOCK_SH | LOCK_NB) == 0)
+        PUSH(made->held, fd);
+    else
+        fd_close(&fd);
+}
+
+bool targets_create(const Grant *grant, Targets *made)
+{
+    Entries rules = grant->granted.fs;
+    EACH (rule, rules) {
+        bool is_file = names_a_file(rule) && !rules_ops_below(rules, rule->text);
+        bool is_denied =
+            !rule->type && globs_judge(&grant->globs, rule->text, !is_file, NULL) != VERDICT_FREE;
+        if (!rule->type && !is_denied && !make(rule->text, is_file, made))
+            return fail_errno("cannot create the write target %s", rule->text);
+        if (rule->ops & OPS_WRITING && !text_equal(rule->text, grant->places.workspace))
+            hold(rule, made);
+    }
+    return true;
+}
+
+static void remove_if_unused(const Target *target)
+{
+    AUTO_FD parent = open_parent_without_links(target->path);
+    const char *name = path_name(target->path);
+    AUTO_FD fd =
+        parent < 0 ? -1 : openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat now;
+    if (fd < 0 || fstat(fd, &now) < 0 || now.st_ino != target->as_made.st_ino ||
+        (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK))
+        return;
+    if (S_ISDIR(now.st_mode))
+        unlinkat(parent, name, AT_REMOVEDIR); /* fails unless it is empty */
+    else if (now.st_size == 0 && now.st_mtime == target->as_made.st_mtime)
+        unlinkat(parent, name, 0);
+}
+
+void targets_remove_unused(Targets *made)
+{
+    EACH (fd, made->held)
+        fd_close(fd);
+    while (made->made.count > 0)
+        remove_if_unused(&made->made.at[--made->made.count]);
+}

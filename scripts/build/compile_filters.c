@@ -1,0 +1,187 @@
+/* Compiles system call lists to BPF at build time, because libseccomp needs longer for one list
+ * than cordon does for a whole launch. profiles/syscalls/common.list describes the format.
+ *
+ * usage: compile_filters ARCH FOLDER LIST... > filters.c */
+#include <err.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <seccomp.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_WORDS = 32, MAX_TESTS = 4 };
+
+/* libseccomp cannot say "allow, except with these arguments" in one filter, so there are two. */
+typedef struct {
+    scmp_filter_ctx refusals, allowances;
+    bool has_allowances;
+} Filter;
+
+typedef struct {
+    uint32_t action;
+    char **calls, **tests;
+    struct scmp_arg_cmp chosen[MAX_TESTS];
+} Rule;
+
+static const char *arch, *folder;
+
+static scmp_filter_ctx new_context(uint32_t otherwise)
+{
+    scmp_filter_ctx context = seccomp_init(otherwise);
+    uint32_t wanted = seccomp_arch_resolve_name(arch);
+    if (!context || (wanted != SCMP_ARCH_X86_64 && wanted != SCMP_ARCH_AARCH64))
+        errx(1, "cordon supports x86_64 and aarch64, not %s", arch);
+    if (wanted != seccomp_arch_native() &&
+        (seccomp_arch_add(context, wanted) || seccomp_arch_remove(context, SCMP_ARCH_NATIVE)))
+        errx(1, "cannot switch to %s", arch);
+    /* The i386 and x32 entry points count as foreign architectures. */
+    if (seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) ||
+        seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2))
+        errx(1, "libseccomp 2.5 or later is needed");
+    return context;
+}
+
+static void add_calls(scmp_filter_ctx context, const Rule *rule, unsigned test_count)
+{
+    for (char **call = rule->calls; *call; call++) {
+        char name[64];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(*call, "?"), *call);
+        int number = seccomp_syscall_resolve_name(name);
+        if (number == __NR_SCMP_ERROR && strchr(*call, '?'))
+            continue;
+        if (seccomp_rule_add_array(context, rule->action, number, test_count, rule->chosen))
+            errx(1, "cannot add a rule for %s", name);
+    }
+}
+
+/* Adds the rule once for every combination of its tests' alternatives. */
+static void add_rule(scmp_filter_ctx context, Rule *rule, unsigned index)
+{
+    char *test = rule->tests[index];
+    if (!test) {
+        add_calls(context, rule, index);
+        return;
+    }
+    if (index == MAX_TESTS || strncmp(test, "arg", 3) != 0)
+        errx(1, "bad test %s", test);
+    unsigned argument = (unsigned)strtoul(test + 3, &test, 10);
+    uint64_t mask = *test == '&' ? strtoull(test + 1, &test, 0) : 0;
+    for (uint64_t bit = 1; !*test && bit; bit <<= 1) {
+        rule->chosen[index] = SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bit, bit);
+        if (mask & bit)
+            add_rule(context, rule, index + 1);
+    }
+    enum scmp_compare compare = *test == '>'   ? SCMP_CMP_GT
+                                : *test == '!' ? SCMP_CMP_NE
+                                               : SCMP_CMP_EQ;
+    while (*(test += strspn(test, "=!>,"))) {
+        const char *start = test;
+        uint64_t value = strtoull(start, &test, 0);
+        if (test == start)
+            errx(1, "bad test %s", rule->tests[index]);
+        rule->chosen[index] = mask ? SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, value)
+                                   : SCMP_CMP(argument, compare, value, 0);
+        add_rule(context, rule, index + 1);
+    }
+}
+
+static uint32_t errno_action(const char *name)
+{
+    if (strcmp(name, "ENOTSUP") == 0)
+        return SCMP_ACT_ERRNO(ENOTSUP);
+    if (strcmp(name, "EPERM") != 0)
+        errx(1, "unknown errno %s", name);
+    return SCMP_ACT_ERRNO(EPERM);
+}
+
+static void read_list(Filter *filter, const char *name);
+
+static void read_rule(Filter *filter, char **words)
+{
+    Rule rule = {.calls = words + 1};
+    if (strcmp(words[0], "on") == 0) {
+        if (strcmp(words[1], arch) == 0)
+            read_rule(filter, words + 2);
+        return;
+    }
+    if (strcmp(words[0], "include") == 0) {
+        read_list(filter, words[1]);
+        return;
+    }
+    if (strcmp(words[0], "refuse") == 0)
+        rule.action = errno_action(*rule.calls++);
+    else if (strcmp(words[0], "allow") == 0)
+        rule.action = SCMP_ACT_ALLOW;
+    else if (strcmp(words[0], "notify") == 0)
+        rule.action = SCMP_ACT_NOTIFY;
+    else
+        errx(1, "unknown rule %s", words[0]);
+    for (rule.tests = rule.calls; *rule.tests && strcmp(*rule.tests, "if") != 0;)
+        rule.tests++;
+    if (*rule.tests)
+        *rule.tests++ = NULL;
+    filter->has_allowances |= rule.action == SCMP_ACT_ALLOW;
+    add_rule(rule.action == SCMP_ACT_ALLOW ? filter->allowances : filter->refusals, &rule, 0);
+}
+
+static void read_list(Filter *filter, const char *name)
+{
+    char path[4096], line[512];
+    snprintf(path, sizeof path, "%s/%s.list", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        err(1, "%s", path);
+    while (fgets(line, sizeof line, file)) {
+        char *words[MAX_WORDS + 1] = {0}, *rest = NULL;
+        for (size_t i = 0; i < MAX_WORDS; i++)
+            words[i] = strtok_r(i ? NULL : line, " \n", &rest);
+        if (words[0] && *words[0] != '#' && (!words[1] || words[MAX_WORDS - 1]))
+            errx(1, "%s: a line that starts with %s has too few or too many words", path, words[0]);
+        if (words[0] && *words[0] != '#')
+            read_rule(filter, words);
+    }
+    fclose(file);
+}
+
+/* With `falls_through`, where the program would allow a call it jumps past its own end. */
+static void print_program(scmp_filter_ctx context, bool falls_through)
+{
+    static struct sock_filter code[BPF_MAXINSNS];
+    int fd = memfd_create("bpf", 0);
+    ssize_t size = fd < 0 || seccomp_export_bpf(context, fd) ? -1 : pread(fd, code, sizeof code, 0);
+    if (size <= 0)
+        errx(1, "cannot export a filter");
+    uint32_t count = (uint32_t)((size_t)size / sizeof *code);
+    for (uint32_t i = 0; i < count; i++) {
+        if (falls_through && code[i].code == (BPF_RET | BPF_K) && code[i].k == SCMP_ACT_ALLOW)
+            code[i] = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, count - i - 1);
+        printf("    {%#x, %u, %u, %#x},\n", code[i].code, code[i].jt, code[i].jf, code[i].k);
+    }
+    close(fd);
+    seccomp_release(context);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4)
+        errx(2, "usage: compile_filters ARCH FOLDER LIST...");
+    arch = argv[1];
+    folder = argv[2];
+    seccomp_api_set(6); /* the building kernel's features do not matter */
+    puts("#include \"launcher/confine/filters.h\"");
+    for (char **name = argv + 3; *name; name++) {
+        Filter filter = {new_context(SCMP_ACT_ALLOW), new_context(SCMP_ACT_ERRNO(ENOSYS)), false};
+        read_list(&filter, *name);
+        printf("static const struct sock_filter %s_code[] = {\n", *name);
+        print_program(filter.refusals, filter.has_allowances);
+        if (filter.has_allowances)
+            print_program(filter.allowances, false);
+        printf("};\nconst Filter filter_%s = {%s_code, sizeof %s_code / sizeof *%s_code};\n", *name,
+               *name, *name, *name);
+    }
+    return fflush(stdout) != 0;
+}
