@@ -65,7 +65,7 @@ lint-compiler:
 # Building first provides the generated headers.
 lint-tidy: $(BUILD)/cordon
 	@printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P $(JOBS) -I {} \
-		clang-tidy --quiet {} -- $(filter -I% -D% -std=%,$(ALL_CFLAGS)) -O1 -fno-caret-diagnostics
+		clang-tidy --quiet {} -- $(ALL_CFLAGS) -w -fno-caret-diagnostics
 
 format:
 	clang-format -i $(LINT_C)
