@@ -21,7 +21,7 @@ load helpers
     try cordon frobnicate
     expect_error 125 frobnicate
     try cordon run
-    expect_error 125 command
+    expect_error 125 COMMAND
     try cordon run --no-such-flag true
     expect_error 125 --no-such-flag
     try cordon run --timeout

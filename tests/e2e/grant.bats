@@ -119,7 +119,7 @@ load helpers
     put "$BOX/one.yml" 'fs_write: [./a, ./b]'
     put "$BOX/two.yml" 'fs_write: [./b, ./c]'
     confined --ceiling "$BOX/one.yml" --ceiling "$BOX/two.yml" --ceiling off 'touch {a,b,c}/made'
-    [[ $(find . -name made) != *[ac]/made* && -e b/made ]]
+    [[ $(find . -name made) == ./b/made ]]
 }
 
 @test "extends starts from a profile and replaces its keys" {

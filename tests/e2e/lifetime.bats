@@ -19,7 +19,7 @@ load helpers
 }
 
 @test "a missing command is 127, and one that cannot run is 126" {
-    try cordon run no-such-command
+    run -127 --separate-stderr cordon run no-such-command
     expect_error 127 no-such-command
     try cordon run ./data/in.txt
     expect_error 126 in.txt
@@ -55,6 +55,7 @@ load helpers
     mkfifo "$BOX/stalled"
     exec 7<>"$BOX/stalled"
     background bash -c 'exec cordon run --timeout 1 yes >&7 2>&7'
+    wait_until not kill -0 "$PID"
     finish
     expect_status 124
 }

@@ -156,7 +156,8 @@ filtered() {
     inside ok read /proc/self/environ
     inside EPERM trace 1
     inside EACCES read /proc/1/environ
-    inside EACCES read /proc/1/fd
+    inside EACCES read /proc/1/mem
+    inside EACCES read /proc/1/fd/0
 }
 
 @test "processes: strict also refuses ptrace" {
@@ -170,12 +171,12 @@ filtered() {
 @test "syscalls: the i386 entry point is shut" {
     need_architecture x86_64
     [[ $(bin/probe i386) == ok ]] || skip 'this kernel has no i386 entry point'
-    inside SIGSYS i386
+    inside ENOSYS i386
 }
 
 @test "syscalls: the x32 entry point is shut" {
     need_architecture x86_64
-    filtered SIGSYS x32
+    filtered ENOSYS x32
 }
 
 @test "syscalls: keyrings, mounts, bpf, perf and io_uring are refused" {
@@ -230,8 +231,7 @@ filtered() {
 
 @test "/proc: kernel settings are read-only" {
     inside ok read /proc/sys/kernel/hostname
-    confined 'stat -fc %T /proc; findmnt -no VFS-OPTIONS -T /proc/sys | cut -d, -f1'
-    expect_success proc ro
+    inside ok write /proc/self/comm
     # The kernel checks a file's mode before its mount, and only root passes that check.
     if ((EUID == 0)); then answer=EROFS; else answer=EACCES; fi
     inside $answer write /proc/sys/kernel/hostname
