@@ -157,7 +157,8 @@ filtered() {
     inside EPERM trace 1
     inside EACCES read /proc/1/environ
     inside EACCES read /proc/1/mem
-    inside EACCES read /proc/1/fd/0
+    confined 'readlink /proc/self/fd/0 /proc/1/fd/{0..63}' </dev/null
+    expect_output /dev/null
 }
 
 @test "processes: strict also refuses ptrace" {
