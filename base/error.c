@@ -10,6 +10,7 @@
 static char message[2048];
 static int status = EXIT_CORDON;
 static void (*line_sink)(const char *line);
+static const char *(*text_filter)(const char *text);
 
 void error_record(ErrorStyle style, int exit_status, const char *format, ...)
 {
@@ -42,8 +43,10 @@ void say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *line = text_format("cordon: %s\n", text_escape(text_vformat(format, arguments)));
+    const char *text = text_vformat(format, arguments);
     va_end(arguments);
+    const char *line =
+        text_format("cordon: %s\n", text_escape(text_filter ? text_filter(text) : text));
     if (line_sink)
         line_sink(line);
     else
@@ -59,4 +62,9 @@ int say_error(void)
 void say_through(void (*sink)(const char *line))
 {
     line_sink = sink;
+}
+
+void say_filter(const char *(*filter)(const char *text))
+{
+    text_filter = filter;
 }

@@ -38,3 +38,5 @@ void say(const char *format, ...) PRINTF(1);
 int say_error(void);
 /* Sends what `say` prints to `sink` instead, or to stderr again if it is NULL. */
 void say_through(void (*sink)(const char *line));
+/* Has every later message pass through `filter` first. */
+void say_filter(const char *(*filter)(const char *text));

@@ -1,6 +1,7 @@
 /* Descriptors and whole files. These report through errno alone; callers know the context. */
 #pragma once
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "launcher/cli/result.h"
 #include "policy/explain.h"
 
 typedef struct {
@@ -13,12 +14,21 @@ typedef struct {
 } Subcommand;
 
 #define COMMAND_FOLLOWS SIZE_MAX
-enum { GROUPS_GRANT = GROUP_POLICY | GROUP_ASK };
+enum {
+    GROUPS_GRANT = GROUP_POLICY | GROUP_ASK,
+    GROUPS_LAUNCH = GROUPS_GRANT | GROUP_LAUNCH | GROUP_JSON
+};
 
 /* clang-format off */
 static const Subcommand subcommands[] = {
-    {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_GRANT | GROUP_LAUNCH, 1, COMMAND_FOLLOWS},
+    {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_LAUNCH | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
     {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted; runs nothing", command_explain, GROUPS_GRANT | GROUP_JSON, 0, COMMAND_FOLLOWS},
+    {"start", "[--] COMMAND [ARG...]", "run a command as a background job, and wait a while for it", command_start, GROUPS_LAUNCH | GROUP_WAIT, 1, COMMAND_FOLLOWS},
+    {"watch", "ID", "wait a while for a job, and print its new output", command_watch, GROUP_WAIT | GROUP_JSON, 1, 1},
+    {"logs", "ID", "print all of a job's output", command_logs, GROUP_LOGS | GROUP_JSON, 1, 1},
+    {"jobs", "", "list the jobs", command_jobs, GROUP_JSON, 0, 0},
+    {"kill", "ID", "stop a job", command_kill, GROUP_JSON, 1, 1},
+    {"prune", "", "remove finished jobs", command_prune, GROUP_JSON, 0, 0},
     {"doctor", "", "test what this host can enforce, and name the fix for the rest", command_doctor, GROUP_JSON, 0, 0},
     {0},
 };
@@ -124,9 +134,13 @@ int commands_dispatch(Strings words)
     return say_error();
 }
 
-int command_failed(const Options *)
+int command_failed(const Options *options)
 {
-    return say_error();
+    Launch *launch = launch_new(options, OUTPUT_PASS);
+    outcome_from_error(&launch->outcome);
+    if (!output_file_open(options, "report", options->report, &launch->report))
+        say_error();
+    return result_conclude(launch);
 }
 
 bool announce_grant(const Options *options, const Grant *grant)

@@ -9,6 +9,15 @@ int commands_dispatch(Strings words);
 int command_run(const Options *options);
 int command_explain(const Options *options);
 int command_doctor(const Options *options);
+int command_start(const Options *options);
+int command_watch(const Options *options);
+int command_logs(const Options *options);
+int command_jobs(const Options *options);
+int command_kill(const Options *options);
+int command_prune(const Options *options);
+
+/* Waits for a job as long as --wait says, and prints what is new. */
+int show_job(const Options *options, const char *id);
 
 /* Says the recorded error, also as a result if --json or --report asked for one. */
 int command_failed(const Options *options);

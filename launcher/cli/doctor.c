@@ -18,17 +18,17 @@ typedef VEC(Check) Checks;
 static _Noreturn void try_in_child(Strings words, int report)
 {
     Options options;
-    Launch launch = {.options = &options};
+    Launch *launch = launch_new(&options, OUTPUT_PASS);
     AUTO_FD nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
     if (!options_parse(words, ~0U, true, &options))
-        outcome_from_error(&launch.outcome);
-    else if (launch_decide(&launch))
-        launch_carry_out(&launch);
-    const char *error = launch.outcome.error ? launch.outcome.error : "the test command failed";
+        outcome_from_error(&launch->outcome);
+    else if (launch_decide(launch))
+        launch_carry_out(launch);
+    const char *error = launch->outcome.error ? launch->outcome.error : "the test command failed";
     write_all(report, error, strlen(error));
-    _exit(launch.outcome.exit_status);
+    _exit(launch->outcome.exit_status);
 }
 
 /* Launches a shell command with these options, none of the caller's settings, and no grant. */
@@ -79,6 +79,21 @@ static void check_landlock(Checks *checks)
                                           abi ? "" : ", with landlock in its lsm= boot option")});
 }
 
+static Check check_cgroup(void)
+{
+    Policy limits = policy_empty("doctor");
+    Cgroup cgroup;
+    limits.memory = 1 << 30;
+    limits.pids = 1;
+    if (!cgroup_create(&cgroup, &limits))
+        return (Check){
+            "cgroup", false,
+            "none is delegated, so memory is held by a watch that a sudden burst can outrun",
+            "start cordon under `systemd-run --user --scope`, on a host with cgroup v2"};
+    cgroup_remove(&cgroup);
+    return (Check){"cgroup", true, "the kernel holds memory and pids"};
+}
+
 static Check check_ceiling(void)
 {
     Places places = {0};
@@ -126,6 +141,7 @@ int command_doctor(const Options *options)
                             "a command ran behind namespaces and seccomp"));
     bool can_confine = checks.at[0].ok;
     check_landlock(&checks);
+    PUSH(checks, check_cgroup());
     PUSH(checks, check_ceiling());
     can_confine &= checks.at[checks.count - 1].ok;
     (options->json ? print_json : print_text)(checks, can_confine);

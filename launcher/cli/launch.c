@@ -1,56 +1,48 @@
+/* The second half of a launch: set up, start, wait, tidy up. */
 #include "launcher/cli/launch.h"
 
 #include "base/fd.h"
-#include "launcher/cli/commands.h"
+#include "launcher/cli/result.h"
 #include "launcher/confine/environment.h"
-#include "launcher/confine/program.h"
 #include "launcher/confine/refusal.h"
 #include "launcher/workspace/covers.h"
-#include "policy/kinds.h"
 
-/* Paths can be opened from a folder's descriptor, which would lead around the mounts. */
-static bool check_descriptor(int fd)
+bool launch_make_job(Launch *launch)
 {
-    struct stat info;
-    return (fstat(fd, &info) == 0 && !S_ISDIR(info.st_mode)) ||
-           fail("descriptor %d is a folder, which would lead out of the sandbox; grant its path "
-                "instead",
-                fd);
-}
-
-static bool check_descriptors(const Launch *launch)
-{
-    for (int fd = 0; launch->grant->confined && fd <= STDERR_FILENO; fd++)
-        if (!check_descriptor(fd))
-            return false;
-    EACH (fd, launch->options->kept)
-        if (launch->grant->confined && !check_descriptor(*fd))
-            return false;
-    return true;
-}
-
-static bool decide(Launch *launch)
-{
-    const Options *options = launch->options;
-    Strings notes = {0};
-    launch->grant = grant_decide(&options->request);
-    launch->sandbox = (Sandbox){.grant = launch->grant, .kept = options->kept};
-    if (!launch->grant || !announce_grant(options, launch->grant) || !check_descriptors(launch) ||
-        !program_choose(launch->grant, &launch->sandbox.program, &notes))
+    AUTO_JSON *record = result_json(launch);
+    if (!job_create(&launch->job, record))
         return false;
-    program_add_hints(launch->grant, &notes);
-    EACH (note, notes)
-        if (!options->quiet)
-            say("%s", *note);
-    return true;
+    if (launch->streams.use != OUTPUT_DISCARD)
+        return true;
+    int output = openat(launch->job.folder, JOB_OUTPUT, O_WRONLY | O_APPEND | O_CLOEXEC);
+    PUSH(launch->streams.spools, (Spool){output, "the job's output", launch->options->spool_limit});
+    return output >= 0 || fail_errno("cannot open the job's output");
 }
 
-bool launch_decide(Launch *launch)
+bool launch_save_job(const Launch *launch)
 {
-    if (decide(launch))
+    AUTO_JSON *record = result_json(launch);
+    json_set(record, "messages", json_strings(launch->messages));
+    return job_save(&launch->job, record);
+}
+
+static void on_stop_request(void *owner)
+{
+    Launch *launch = owner;
+    char request[64];
+    if (read(launch->job.control, request, sizeof request) > 0)
+        supervisor_stop(&launch->supervisor, STATUS_KILLED);
+}
+
+static bool begin_job(Launch *launch)
+{
+    if (!launch->job.id)
         return true;
-    outcome_from_error(&launch->outcome);
-    return false;
+    Watch *requests = arena_alloc(sizeof *requests);
+    *requests = WATCH(launch->job.control, on_stop_request, launch);
+    bool has_begun = loop_want(requests, EPOLLIN) && launch_save_job(launch);
+    fd_close(&launch->on_start);
+    return has_begun;
 }
 
 static bool announce_weaknesses(const Launch *launch)
@@ -93,23 +85,37 @@ static bool prepare_files(Launch *launch)
                                         covers_find(launch->grant, &launch->sandbox.covers));
 }
 
-void launch_carry_out(Launch *launch)
+static bool set_up(Launch *launch)
 {
-    if (supervisor_open(&launch->supervisor, &launch->sandbox) && prepare_files(launch) &&
-        start(launch)) {
-        supervisor_wait(&launch->supervisor);
-        launch->outcome = launch->supervisor.outcome;
-    } else {
-        outcome_from_error(&launch->outcome);
-    }
-    targets_remove_unused(&launch->targets);
+    Supervisor *supervisor = &launch->supervisor;
+    if (!supervisor_open(supervisor, &launch->sandbox) || !prepare_files(launch) ||
+        !streams_open(&launch->streams, supervisor))
+        return false;
+    limits_open(&launch->limits, supervisor);
+    return start(launch);
 }
 
-void launch_say_outcome(const Launch *launch)
+/* The walls are up, and the command waits until all that serves or watches it is in place. */
+static void supervise(Launch *launch)
 {
-    const Outcome *outcome = &launch->outcome;
-    if (outcome->error)
-        say("%s", outcome->error);
-    else if (outcome->status == STATUS_TIMEOUT)
-        say("timed out after %s", duration_show(launch->grant->granted.timeout_ms));
+    Supervisor *supervisor = &launch->supervisor;
+    launch->has_started = true;
+    if (streams_begin(&launch->streams) && limits_begin(&launch->limits) && begin_job(launch))
+        supervisor_release(supervisor);
+    else
+        supervisor_abort(supervisor);
+    supervisor_wait(supervisor);
+    streams_finish(&launch->streams);
+}
+
+void launch_carry_out(Launch *launch)
+{
+    launch->is_supervisor = true;
+    if (set_up(launch))
+        supervise(launch);
+    else
+        outcome_from_error(&launch->supervisor.outcome);
+    limits_finish(&launch->limits);
+    launch->outcome = launch->supervisor.outcome;
+    targets_remove_unused(&launch->targets);
 }

@@ -1,22 +1,37 @@
 /* One run from its options to its outcome. */
 #pragma once
 
-#include "launcher/cli/options.h"
-#include "launcher/supervise/supervisor.h"
+#include "launcher/cli/output_file.h"
+#include "launcher/jobs/job.h"
+#include "launcher/supervise/limits.h"
+#include "launcher/supervise/streams.h"
 #include "launcher/workspace/targets.h"
 
 typedef struct {
     const Options *options;
     const Grant *grant;
+    Redactor redactor;
+    OutputFile report, spool;
+    Job job;
+    int on_start;     /* a descriptor to close once the command has started, or -1 */
+    Strings messages; /* what a background job would have said */
+
     Sandbox sandbox;
     Supervisor supervisor;
+    Streams streams;
+    Limits limits;
     Targets targets;
+
+    int64_t started_ms; /* since 1970 */
+    bool is_supervisor, has_started;
     Outcome outcome;
 } Launch;
 
-/* Decides the grant and the program, changing nothing. On failure the outcome says why. */
+Launch *launch_new(const Options *options, OutputUse use);
+/* Decides the grant and the program. On failure the outcome says why. */
 bool launch_decide(Launch *launch);
+/* Gives the run a job, which `kill` can stop and which keeps its result. */
+bool launch_make_job(Launch *launch);
+bool launch_save_job(const Launch *launch);
 /* Confines, runs and tidies up. */
 void launch_carry_out(Launch *launch);
-/* Tells the user what the exit status alone does not. */
-void launch_say_outcome(const Launch *launch);

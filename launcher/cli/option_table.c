@@ -3,7 +3,10 @@
 #include <limits.h>
 
 #include "base/fd.h"
+#include "launcher/supervise/spool.h"
 #include "policy/kinds.h"
+
+enum { DEFAULT_WAIT_MS = 30000 };
 
 static void *field_of(const Option *option, Options *options)
 {
@@ -29,6 +32,18 @@ static bool add_text(const Option *option, const char *value, Options *options)
 {
     PUSH(*(Strings *)field_of(option, options), value);
     return true;
+}
+
+static bool set_duration(const Option *option, const char *value, Options *options)
+{
+    return duration_parse(value, field_of(option, options)) ||
+           fail("found \"%s\"; expected seconds, a time such as 5m, or none", value);
+}
+
+static bool set_size(const Option *option, const char *value, Options *options)
+{
+    return size_parse(value, field_of(option, options)) ||
+           fail("found \"%s\"; expected %s", value, kind_size.forms);
 }
 
 static bool set_key(const Option *option, const char *value, Options *options)
@@ -65,7 +80,9 @@ static bool keep_descriptor(const Option *, const char *value, Options *options)
 
 Options option_defaults(void)
 {
-    return (Options){.request.flags = policy_empty("flags")};
+    return (Options){.request.flags = policy_empty("flags"),
+                     .spool_limit = SPOOL_DEFAULT_LIMIT,
+                     .wait_ms = DEFAULT_WAIT_MS};
 }
 
 #define SWITCH(name) set_switch, offsetof(Options, name)
@@ -77,6 +94,7 @@ Options option_defaults(void)
 #define FILES "Ask for more, or less", GROUP_POLICY
 #define ASK "Ask for more, or less", GROUP_ASK
 #define LAUNCH "Running", GROUP_LAUNCH
+#define OUTPUT "Output", GROUP_LAUNCH
 
 /* clang-format off */
 const Option option_table[] = {
@@ -94,12 +112,21 @@ const Option option_table[] = {
     {ASK, "--host-net", NULL, "the host's whole network", ask_host_network},
     {ASK, "--no-net", NULL, "no network, whatever is declared", SWITCH(request.no_network)},
     {ASK, "--env", "NAME[=VALUE]", "pass or set a variable; NAME may end in *", ask_variable, 0, "env"},
+    {ASK, "--secret", "[NAME=]VAR", "pass a variable, and redact its value from all output", KEY("secrets")},
     {ASK, "--timeout", "TIME", "such as 30, 90s, 5m, 2h or none", KEY("timeout")},
+    {ASK, "--memory", "SIZE", "of all processes together, such as 512m", KEY("memory")},
+    {ASK, "--pids", "N", "processes and threads at one time", KEY("pids")},
+    {ASK, "--max-output", "SIZE", "of each stream; its start and end are kept", KEY("max_output")},
     {ASK, "--tmp-size", "SIZE", "of /tmp, /dev/shm and HOME together (default 2g)", KEY("tmp_size")},
     {ASK, "--syscalls", "LIST", "strict, default or nested", KEY("syscalls")},
 
-    {LAUNCH, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},
+    {"Running", GROUP_FOREGROUND, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},
+    {"Running", GROUP_WAIT, "--wait", "TIME", "how long to wait for the job to end (default 30s)", set_duration, offsetof(Options, wait_ms)},
 
+    {OUTPUT, "--spool", "FILE", "also write stdout and stderr, merged, to this file", TEXT(spool)},
+    {OUTPUT, "--spool-limit", "SIZE", "where a spool stops growing (default 2g)", set_size, offsetof(Options, spool_limit)},
+    {OUTPUT, "--report", "FILE", "write the result, without the output, to this file", TEXT(report)},
+    {"Output", GROUP_LOGS, "--follow", NULL, "keep printing until the job ends", SWITCH(follow)},
     {"Output", GROUP_JSON, "--json", NULL, "print one JSON object", SWITCH(json)},
     {"Output", GROUP_ANY, "--help", NULL, "print this help", SWITCH(help)},
     {0},

@@ -8,7 +8,9 @@ typedef struct {
     Strings operands;
     Strings assignments; /* from --env NAME=VALUE */
     Descriptors kept;
-    bool help, json, quiet, strict;
+    const char *report, *spool;
+    int64_t spool_limit, wait_ms;
+    bool help, json, quiet, strict, follow;
 } Options;
 
 /* Options come in groups, and each command takes some of them. */
@@ -18,6 +20,9 @@ typedef enum {
     GROUP_POLICY = 1 << 2, /* the two sides, and flags about files */
     GROUP_ASK = 1 << 3,    /* flags that only bear on a command */
     GROUP_LAUNCH = 1 << 4,
+    GROUP_FOREGROUND = 1 << 5,
+    GROUP_WAIT = 1 << 6,
+    GROUP_LOGS = 1 << 7,
 } Group;
 
 /* With `command_follows`, options end at the first other word. Parsing goes on after an error, so

@@ -1,11 +1,10 @@
 #include "launcher/cli/commands.h"
-#include "launcher/cli/launch.h"
+#include "launcher/cli/result.h"
 
 int command_run(const Options *options)
 {
-    Launch launch = {.options = options};
-    if (launch_decide(&launch))
-        launch_carry_out(&launch);
-    launch_say_outcome(&launch);
-    return launch.outcome.exit_status;
+    Launch *launch = launch_new(options, options->json ? OUTPUT_CAPTURE : OUTPUT_PASS);
+    if (launch_decide(launch))
+        launch_carry_out(launch);
+    return result_conclude(launch);
 }

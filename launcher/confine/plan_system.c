@@ -57,6 +57,10 @@ void plan_dev(Sandbox *sandbox)
 
     /* ttyname() looks for the terminal in /dev. */
     char terminal[PATH_MAX];
+    if (sandbox->console) {
+        PLAN(sandbox, STEP_BIND, "/dev/console", sandbox->console, ATTRIBUTES_DEVICE, OPS_DEVICE);
+        return;
+    }
     for (int fd = 0; fd <= STDERR_FILENO; fd++) {
         if (ttyname_r(fd, terminal, sizeof terminal) == 0) {
             PLAN(sandbox, STEP_BIND, "/dev/console", text_format("%s", terminal), ATTRIBUTES_DEVICE,

@@ -27,6 +27,9 @@ typedef struct Sandbox {
     Plan plan;
     const char *home, *tmp, *cwd; /* as the command sees them */
 
+    const char *console; /* a terminal made for the command, or NULL */
+    int cgroup;          /* a cgroup.procs to join, or -1 */
+
     Program program;
     Strings environment;
     Descriptors kept; /* besides 0 to 2 */

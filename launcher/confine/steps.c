@@ -5,6 +5,7 @@
 #include "launcher/confine/mounts.h"
 #include "launcher/confine/netlink.h"
 #include "launcher/confine/privileges.h"
+#include "launcher/confine/resources.h"
 #include "launcher/confine/seccomp.h"
 
 typedef struct {
@@ -29,6 +30,8 @@ static const Stage claiming_namespaces[] = {
 };
 
 static const Stage inside_namespaces[] = {
+    {"join the cgroup", resources_join_cgroup},
+    {"bound the number of processes", resources_bound_processes},
     {"bring up the loopback", netlink_raise_loopback},
     {"start the Landlock rules", landlock_begin},
     {"build the file system", mounts_build_root},
@@ -44,7 +47,8 @@ static const Stage inside_namespaces[] = {
 
 /* Taken by the command's own process. */
 static const Stage before_exec[][8] = {
-    [BACKEND_NONE] = {{"enter the working folder", mounts_enter_cwd}},
+    [BACKEND_NONE] = {{"join the cgroup", resources_join_cgroup},
+                      {"enter the working folder", mounts_enter_cwd}},
     [BACKEND_NAMESPACES] = {{"apply deny_syscalls", seccomp_install_denials}},
 };
 

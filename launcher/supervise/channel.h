@@ -7,13 +7,14 @@
 
 typedef enum {
     /* To the supervisor. */
-    MESSAGE_READY,        /* the walls are up */
+    MESSAGE_READY,        /* the walls are up; may carry the new root */
     MESSAGE_HOST_REFUSED, /* no namespaces here; `text` is the symptom */
     MESSAGE_FAILED,       /* `value` is the exit status, `text` the error */
     MESSAGE_STOPPED,      /* the command was stopped by the signal `value` */
     MESSAGE_TIMED_OUT,
     MESSAGE_ENDED, /* every process is gone; `value` is the command's wait status */
     /* To the sandbox. */
+    MESSAGE_RELEASE,   /* start the command */
     MESSAGE_SIGNAL,    /* pass the signal `value` on */
     MESSAGE_TERMINATE, /* SIGTERM for all, and SIGKILL after the grace period */
     MESSAGE_KILL,

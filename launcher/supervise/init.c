@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/fd.h"
@@ -70,8 +72,11 @@ static void reset_signals(const InitOptions *options)
 {
     sigset_t none;
     sigemptyset(&none);
+    /* All zeros is the default action. libc would refuse the two numbers that it reserves. */
+    static const struct sigaction by_default;
     for (int number = 1; number < NSIG; number++)
-        signal(number, number == SIGHUP && options->ignores_hangup ? SIG_IGN : SIG_DFL);
+        if (number != SIGHUP || !options->ignores_hangup)
+            syscall(SYS_rt_sigaction, number, &by_default, NULL, NSIG / 8);
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
@@ -81,6 +86,8 @@ static _Noreturn void become_command(Sandbox *sandbox, const InitOptions *option
     char **environment = strings_terminated(sandbox->environment);
     if (!options->shares_terminal)
         setpgid(0, 0);
+    if (options->owns_terminal && signal(SIGTTOU, SIG_IGN) != SIG_ERR)
+        tcsetpgrp(STDIN_FILENO, getpid());
     reset_signals(options);
     if (confine_command(sandbox)) {
         execve(sandbox->program.path, words, environment);
@@ -222,7 +229,20 @@ static bool take_position(Init *init)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (options->streams[fd] >= 0 && dup2(options->streams[fd], fd) < 0)
             return fail_errno("cannot connect the command's streams");
+    if (options->owns_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
+        return fail_errno("cannot give the command its terminal");
     return sigprocmask(SIG_BLOCK, &handled, NULL) == 0 || fail_errno("cannot block signals");
+}
+
+static bool await_release(const Init *init)
+{
+    int channel = init->sandbox->channel;
+    Message message = {.kind = MESSAGE_READY};
+    AUTO_FD root = init->options->sends_root ? open("/", O_PATH | O_CLOEXEC) : -1;
+    if (!channel_send(channel, &message, root))
+        return fail_errno("cannot reach the supervisor");
+    return (channel_receive(channel, &message, NULL) && message.kind == MESSAGE_RELEASE) ||
+           fail("the supervisor did not release the command");
 }
 
 static bool start_command(Init *init)
@@ -234,11 +254,12 @@ static bool start_command(Init *init)
     init->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
     if (init->signals < 0)
         return fail_errno("cannot watch for signals");
+    if (!await_release(init))
+        return false;
     /* What came before the command existed did not reach it, and must be passed on. */
     for (struct signalfd_siginfo early; read(init->signals, &early, sizeof early) > 0;)
         continue;
-    if (!channel_tell(sandbox->channel, MESSAGE_READY, 0))
-        return fail_errno("cannot reach the supervisor");
+
     init->deadline = timeout == NO_LIMIT ? NO_LIMIT : clock_ms() + timeout;
     init->command = fork();
     if (init->command == 0)

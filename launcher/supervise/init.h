@@ -12,7 +12,9 @@ typedef struct {
     int streams[3];       /* to put in place of descriptors 0 to 2; -1 leaves one alone */
     bool shares_terminal; /* stay in the caller's job, so that the terminal's keys reach the command
                            */
+    bool owns_terminal;   /* stdin is a terminal made for the command */
     bool ignores_hangup;
+    bool sends_root; /* give the supervisor a descriptor of the sandbox's root */
 } InitOptions;
 
 /* The signals that are passed on to the command. */

@@ -11,12 +11,12 @@
 /* Fields of /proc/PID/stat, counted from 1 as in proc(5). */
 enum { FIELD_PARENT = 4, FIELD_THREADS = 20, FIELD_START = 22, FIELD_RESIDENT = 24 };
 
-bool process_read(pid_t pid, Process *process)
+bool process_read(int proc, pid_t pid, Process *process)
 {
     char text[1024];
     int64_t fields[FIELD_RESIDENT + 1] = {0};
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    AUTO_FD file = open(text, O_RDONLY | O_CLOEXEC);
+    snprintf(text, sizeof text, "%s%d/stat", proc == AT_FDCWD ? "/proc/" : "", pid);
+    AUTO_FD file = openat(proc, text, O_RDONLY | O_CLOEXEC);
     ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
     /* The name may hold anything, so count from its closing bracket, and skip the state. */
     char *next = length > 0 ? memrchr(text, ')', (size_t)length) : NULL;
@@ -31,23 +31,24 @@ bool process_read(pid_t pid, Process *process)
     return true;
 }
 
-static size_t read_all(Buffer *all)
+static size_t read_all(int proc, Buffer *all)
 {
-    DIR *proc = opendir("/proc");
+    int fd = openat(proc, proc == AT_FDCWD ? "/proc" : ".", O_RDONLY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
     Process process;
-    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         long pid = strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && process_read((pid_t)pid, &process))
+        if (pid > 0 && process_read(proc, (pid_t)pid, &process))
             buffer_add(all, &process, sizeof process);
     }
-    if (proc)
-        closedir(proc);
+    if (listing)
+        closedir(listing);
     return all->length / sizeof process;
 }
 
-size_t processes_below(pid_t ancestor, Buffer *found)
+size_t processes_below(int proc, pid_t ancestor, Buffer *found)
 {
-    size_t total = read_all(found), kept = 0;
+    size_t total = read_all(proc, found), kept = 0;
     Process *all = (Process *)(void *)found->data;
     /* Moves each generation to the front in turn. */
     for (size_t parents = 0; parents <= kept; parents++) {
@@ -67,14 +68,15 @@ void process_signal(const Process *process, int signal)
 {
     AUTO_FD handle = (int)syscall(SYS_pidfd_open, process->pid, 0);
     Process now;
-    if (handle >= 0 && process_read(process->pid, &now) && now.start_ticks == process->start_ticks)
+    if (handle >= 0 && process_read(AT_FDCWD, process->pid, &now) &&
+        now.start_ticks == process->start_ticks)
         syscall(SYS_pidfd_send_signal, handle, signal, NULL, 0);
 }
 
 size_t processes_signal_own(int signal, uint64_t since_ticks)
 {
     AUTO_BUFFER found = {0};
-    size_t count = processes_below(getpid(), &found), signalled = 0;
+    size_t count = processes_below(AT_FDCWD, getpid(), &found), signalled = 0;
     const Process *all = (const Process *)(const void *)found.data;
     for (size_t i = 0; i < count; i++) {
         if (all[i].start_ticks >= since_ticks) {

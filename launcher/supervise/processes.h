@@ -12,9 +12,10 @@ typedef struct {
     int64_t threads, resident;
 } Process;
 
-bool process_read(pid_t pid, Process *process);
+/* `proc` is a descriptor of some /proc, or AT_FDCWD for the one at that path. */
+bool process_read(int proc, pid_t pid, Process *process);
 /* Fills `found` with Process records and returns how many there are. */
-size_t processes_below(pid_t ancestor, Buffer *found);
+size_t processes_below(int proc, pid_t ancestor, Buffer *found);
 /* Signals a process unless its pid has since passed to another. */
 void process_signal(const Process *process, int signal);
 /* Signals every descendant of this process that started at or after `since_ticks`; returns how

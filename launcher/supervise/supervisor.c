@@ -14,6 +14,14 @@
 
 /* How long after its own deadline a first process that has been stopped is killed from here. */
 enum { BACKSTOP_MS = GRACE_MS + 1000 };
+/* How long output gets to reach its reader when the time is already up. */
+enum { LAST_CHANCE_MS = 500 };
+
+static void tell_terminal_hook(const Supervisor *supervisor, int signal)
+{
+    if (supervisor->terminal_hook.call)
+        supervisor->terminal_hook.call(supervisor->terminal_hook.owner, signal);
+}
 
 static void on_signal(void *owner)
 {
@@ -24,7 +32,12 @@ static void on_signal(void *owner)
     int signal = (int)info.ssi_signo;
     if (signal == SIGTSTP || signal == SIGCONT)
         supervisor->wants_suspending = signal == SIGTSTP;
-    if (!supervisor->has_ended)
+    if (signal == SIGWINCH || signal == SIGCONT)
+        tell_terminal_hook(supervisor, signal);
+    if (supervisor->has_ended)
+        supervisor->is_out_of_patience |=
+            signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+    else if (signal != SIGWINCH || !supervisor->options.owns_terminal)
         channel_tell(supervisor->channel.fd, MESSAGE_SIGNAL, signal);
 }
 
@@ -32,6 +45,9 @@ static void on_backstop(void *owner)
 {
     Supervisor *supervisor = owner;
     loop_close(&supervisor->backstop);
+    supervisor->is_out_of_patience = supervisor->has_ended;
+    if (supervisor->has_ended)
+        return;
     if (supervisor->cause == STATUS_RUNNING)
         supervisor->cause = STATUS_TIMEOUT;
     kill(supervisor->init, SIGKILL); /* an unreaped child, so the pid is still its own */
@@ -73,22 +89,34 @@ static void lose_init(Supervisor *supervisor)
     record_end(supervisor, SIGKILL);
 }
 
+/* cordon stops with the command, so that the caller's shell sees the job stop. */
+static void follow_stop(Supervisor *supervisor, int signal)
+{
+    bool is_job_control = supervisor->terminal.fd >= 0 && signal != SIGTTIN && signal != SIGTTOU;
+    if (!supervisor->wants_suspending && !is_job_control)
+        return;
+    tell_terminal_hook(supervisor, SIGTSTP);
+    terminal_suspend(&supervisor->terminal);
+    tell_terminal_hook(supervisor, SIGCONT);
+    /* With no shell to come back from, the kernel ignores the stop. */
+    sigset_t pending;
+    if (signal == SIGTSTP && sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
+        channel_tell(supervisor->channel.fd, MESSAGE_SIGNAL, SIGCONT);
+}
+
 static void on_message(void *owner)
 {
     Supervisor *supervisor = owner;
     Message message;
     if (!channel_receive(supervisor->channel.fd, &message, NULL)) {
         lose_init(supervisor);
-    } else if (message.kind == MESSAGE_FAILED) {
+    } else if (message.kind == MESSAGE_FAILED && !supervisor->outcome.error) {
         fail_with(message.value, "%s", message.text);
         outcome_from_error(&supervisor->outcome);
     } else if (message.kind == MESSAGE_TIMED_OUT) {
         supervisor->cause = STATUS_TIMEOUT;
     } else if (message.kind == MESSAGE_STOPPED) {
-        bool is_job_control =
-            supervisor->terminal.fd >= 0 && message.value != SIGTTIN && message.value != SIGTTOU;
-        if (supervisor->wants_suspending || is_job_control)
-            terminal_suspend(&supervisor->terminal);
+        follow_stop(supervisor, message.value);
     } else if (message.kind == MESSAGE_ENDED) {
         supervisor->outcome.cpu_ms = message.cpu_ms;
         if (message.peak_memory > supervisor->outcome.peak_memory)
@@ -101,6 +129,7 @@ bool supervisor_open(Supervisor *supervisor, Sandbox *sandbox)
 {
     *supervisor = (Supervisor){
         .sandbox = sandbox,
+        .root = -1,
         .options.streams = {-1, -1, -1},
         .channel = WATCH(-1, on_message, supervisor),
         .backstop = WATCH(-1, on_backstop, supervisor),
@@ -128,8 +157,7 @@ static pid_t spawn(const Sandbox *sandbox)
 {
     if (sandbox->backend != BACKEND_NAMESPACES)
         return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : fork();
-    unsigned long flags =
-        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
+    unsigned long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
     if (network_mode(sandbox->grant->granted.network) != NETWORK_HOST)
         flags |= CLONE_NEWNET;
     return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
@@ -138,7 +166,7 @@ static pid_t spawn(const Sandbox *sandbox)
 static bool await_walls(Supervisor *supervisor, bool *host_refused)
 {
     Message message;
-    if (!channel_receive(supervisor->channel.fd, &message, NULL))
+    if (!channel_receive(supervisor->channel.fd, &message, &supervisor->root))
         return fail("the sandbox ended while it was being set up");
     *host_refused = message.kind == MESSAGE_HOST_REFUSED;
     return message.kind == MESSAGE_READY || fail_with(message.value, "%s", message.text);
@@ -147,7 +175,6 @@ static bool await_walls(Supervisor *supervisor, bool *host_refused)
 static bool start_clock(Supervisor *supervisor)
 {
     int64_t timeout = supervisor->sandbox->grant->granted.timeout_ms;
-    supervisor->started_ms = clock_ms();
     return timeout == NO_LIMIT || loop_set_timer(&supervisor->backstop, timeout + BACKSTOP_MS);
 }
 
@@ -158,9 +185,10 @@ bool supervisor_start(Supervisor *supervisor, bool *host_refused)
     *host_refused = false;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno("cannot open a channel to the sandbox");
+    supervisor->started_ms = clock_ms();
     supervisor->channel.fd = ends[0];
     sandbox->channel = ends[1];
-    bool is_set = loop_want(&supervisor->channel, EPOLLIN) && start_clock(supervisor);
+    bool is_set = loop_want(&supervisor->channel, EPOLLIN);
     supervisor->init = is_set ? spawn(sandbox) : -1;
     if (supervisor->init == 0) {
         close(supervisor->channel.fd);
@@ -174,30 +202,42 @@ bool supervisor_start(Supervisor *supervisor, bool *host_refused)
     }
     Process init = {.start_ticks = UINT64_MAX};
     if (sandbox->backend != BACKEND_NAMESPACES)
-        process_read(supervisor->init, &init);
+        process_read(AT_FDCWD, supervisor->init, &init);
     supervisor->init_start_ticks = init.start_ticks;
-    if (supervisor->init > 0 && await_walls(supervisor, host_refused)) {
-        start_clock(supervisor); /* anew, without the set-up time; failing that, as it was */
+    if (supervisor->init > 0 && await_walls(supervisor, host_refused))
         return true;
-    }
     loop_close(&supervisor->channel);
     reap_init(supervisor);
     return false;
+}
+
+void supervisor_release(Supervisor *supervisor)
+{
+    supervisor->started_ms = clock_ms();
+    if (!start_clock(supervisor) || !(channel_tell(supervisor->channel.fd, MESSAGE_RELEASE, 0) ||
+                                      fail_errno("cannot release the command")))
+        supervisor_abort(supervisor);
+}
+
+void supervisor_abort(Supervisor *supervisor)
+{
+    outcome_from_error(&supervisor->outcome);
+    shutdown(supervisor->channel.fd, SHUT_WR);
 }
 
 void supervisor_wait(Supervisor *supervisor)
 {
     while (!supervisor->has_ended) {
         if (!loop_turn()) {
-            outcome_from_error(&supervisor->outcome);
-            channel_tell(supervisor->channel.fd, MESSAGE_KILL, 0);
+            supervisor_abort(supervisor);
             lose_init(supervisor);
         }
     }
     loop_close(&supervisor->backstop);
     loop_close(&supervisor->channel);
     reap_init(supervisor);
-    terminal_restore(&supervisor->terminal, supervisor->outcome.status != STATUS_EXITED);
+    if (!supervisor->options.owns_terminal)
+        terminal_restore(&supervisor->terminal, supervisor->outcome.status != STATUS_EXITED);
 }
 
 void supervisor_stop(Supervisor *supervisor, Status cause)
@@ -209,4 +249,36 @@ void supervisor_stop(Supervisor *supervisor, Status cause)
         supervisor->cause = cause;
     channel_tell(supervisor->channel.fd, is_limit ? MESSAGE_KILL : MESSAGE_TERMINATE, 0);
     loop_set_timer(&supervisor->backstop, BACKSTOP_MS);
+}
+
+void supervisor_linger(Supervisor *supervisor, bool (*is_busy)(const void *subject),
+                       const void *subject)
+{
+    int64_t timeout = supervisor->sandbox->grant->granted.timeout_ms;
+    int64_t left =
+        supervisor->cause != STATUS_RUNNING ? 0 : timeout - (clock_ms() - supervisor->started_ms);
+    bool has_deadline = timeout != NO_LIMIT || supervisor->cause != STATUS_RUNNING;
+    supervisor->is_out_of_patience = false;
+    if (!is_busy(subject) ||
+        (has_deadline &&
+         !loop_set_timer(&supervisor->backstop, left > LAST_CHANCE_MS ? left : LAST_CHANCE_MS)))
+        return;
+    while (is_busy(subject) && !supervisor->is_out_of_patience && loop_turn())
+        continue;
+    if (has_deadline && supervisor->backstop.fd < 0 && supervisor->cause == STATUS_RUNNING) {
+        supervisor->outcome.status = supervisor->cause = STATUS_TIMEOUT;
+        supervisor->outcome.exit_status = EXIT_TIMEOUT;
+    }
+    loop_close(&supervisor->backstop);
+}
+
+static bool is_sink_busy(const void *sink)
+{
+    return sink_is_busy(sink);
+}
+
+void supervisor_flush(Supervisor *supervisor, Sink *sink)
+{
+    supervisor_linger(supervisor, is_sink_busy, sink);
+    sink_close(sink, sink_is_busy(sink) ? ETIMEDOUT : 0);
 }

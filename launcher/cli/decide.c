@@ -1,0 +1,99 @@
+/* The first half of a launch: everything that can refuse it before anything is started. */
+#include "base/fd.h"
+#include "launcher/cli/commands.h"
+#include "launcher/cli/launch.h"
+#include "launcher/confine/program.h"
+#include "launcher/jobs/state.h"
+#include "launcher/supervise/secrets.h"
+
+Launch *launch_new(const Options *options, OutputUse use)
+{
+    Launch *launch = arena_alloc(sizeof *launch);
+    *launch = (Launch){
+        .options = options,
+        .report.fd = -1,
+        .spool.fd = -1,
+        .on_start = -1,
+        .streams = {.use = use, .redactor = &launch->redactor},
+        .started_ms = wall_clock_ms(),
+    };
+    return launch;
+}
+
+/* Paths can be opened from a folder's descriptor, which would lead around the mounts. */
+static bool check_descriptor(int fd)
+{
+    struct stat info;
+    return (fstat(fd, &info) == 0 && !S_ISDIR(info.st_mode)) ||
+           fail("descriptor %d is a folder, which would lead out of the sandbox; grant its path "
+                "instead",
+                fd);
+}
+
+static bool check_descriptors(const Launch *launch)
+{
+    for (int fd = 0; launch->grant->confined && fd <= STDERR_FILENO; fd++)
+        if (!check_descriptor(fd))
+            return false;
+    EACH (fd, launch->options->kept)
+        if (launch->grant->confined && !check_descriptor(*fd))
+            return false;
+    return true;
+}
+
+static bool open_spool(Launch *launch)
+{
+    const Options *options = launch->options;
+    struct stat info;
+    if (!output_file_open(options, "spool", options->spool, &launch->spool))
+        return false;
+    if (launch->spool.fd < 0)
+        return true;
+    if (fstat(launch->spool.fd, &info) < 0 || S_ISFIFO(info.st_mode) || isatty(launch->spool.fd))
+        return fail("--spool: %s could stall the run; name a file", options->spool);
+    PUSH(launch->streams.spools, (Spool){launch->spool.fd, options->spool, options->spool_limit});
+    return true;
+}
+
+static bool decide_grant(Launch *launch)
+{
+    const Options *options = launch->options;
+    if (!output_file_open(options, "report", options->report, &launch->report))
+        return false;
+    const Grant *decided = grant_decide(&options->request);
+    if (!decided)
+        return false;
+    Grant *grant = memcpy(arena_alloc(sizeof *grant), decided, sizeof *grant);
+    launch->grant = grant;
+    launch->sandbox = (Sandbox){.grant = grant, .kept = options->kept, .cgroup = -1};
+    launch->streams.max_output = grant->granted.max_output;
+    if (!secrets_load(grant, true, &launch->redactor) || !open_spool(launch))
+        return false;
+    const OutputFile *files[] = {&launch->report, &launch->spool};
+    for (size_t i = 0; i < COUNT(files); i++)
+        if (files[i]->drop.key)
+            PUSH(grant->drops, files[i]->drop);
+    return announce_grant(options, grant);
+}
+
+static bool decide_program(Launch *launch)
+{
+    Program *program = &launch->sandbox.program;
+    Strings notes = {0};
+    if (!program_choose(launch->grant, program, &notes))
+        return false;
+    program_add_hints(launch->grant, &notes);
+    EACH (note, notes)
+        if (!launch->options->quiet)
+            say("%s", *note);
+    program->words = secrets_substitute(launch->grant, program->words);
+    return true;
+}
+
+bool launch_decide(Launch *launch)
+{
+    if (decide_grant(launch) && check_descriptors(launch) && decide_program(launch))
+        return true;
+    outcome_from_error(&launch->outcome);
+    return false;
+}

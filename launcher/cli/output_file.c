@@ -1,0 +1,62 @@
+#include "launcher/cli/output_file.h"
+
+#include "base/fd.h"
+
+enum { FLAGS = O_WRONLY | O_CREAT | O_NOCTTY | O_NONBLOCK | O_CLOEXEC };
+
+/* The command chooses what goes into the file, so the working tree may not choose the file. */
+static const Link *redirection(const Resolved *resolved, const char *spelled, const char *workspace)
+{
+    if (text_equal(workspace, "/"))
+        return NULL;
+    const char *last = path_join(resolve(path_parent(spelled)).real, path_name(spelled));
+    EACH (link, resolved->links)
+        if (path_within(link->path, workspace) && text_equal(link->path, last))
+            return link;
+    return resolved_escape(resolved, workspace);
+}
+
+bool output_file_open(const Options *options, const char *flag, const char *written,
+                      OutputFile *file)
+{
+    Places places;
+    struct stat info;
+    *file = (OutputFile){.fd = -1};
+    if (!written)
+        return true;
+    if (!places_find(options->request.workspace, NULL, &places))
+        return false;
+    const char *spelled = places_expand(&places, written);
+    Resolved resolved = resolve(spelled);
+    const Link *link = redirection(&resolved, spelled, places.workspace);
+    if (link) {
+        file->drop =
+            (Drop){flag, written,
+                   text_format("the link %s leads to %s; if that is meant, name the real path",
+                               places_shorten(&places, link->path), resolved.real)};
+        return true;
+    }
+    /* /dev/fd/3 and its like lead to a descriptor rather than a path. */
+    bool is_descriptor = path_within(spelled, "/dev") && resolved.links.count;
+    file->fd = is_descriptor ? open(spelled, FLAGS | O_APPEND, 0666)
+                             : open_without_links(AT_FDCWD, resolved.real, FLAGS | O_TRUNC, 0666);
+    if (file->fd < 0 || fstat(file->fd, &info) < 0)
+        return fail_errno("--%s: cannot open %s", flag, written);
+    file->path = S_ISREG(info.st_mode) && !is_descriptor ? resolved.real : NULL;
+    return true;
+}
+
+bool output_file_fill(OutputFile *file, const char *text)
+{
+    struct stat held, named;
+    if (file->path && (fstat(file->fd, &held) < 0 || lstat(file->path, &named) < 0 ||
+                       held.st_ino != named.st_ino)) {
+        AUTO_FD folder = open_parent_without_links(file->path);
+        fd_close(&file->fd);
+        unlinkat(folder, path_name(file->path), 0);
+        file->fd = openat(folder, path_name(file->path), FLAGS | O_EXCL, 0666);
+    }
+    return (file->fd >= 0 && (!file->path || ftruncate(file->fd, 0) == 0) &&
+            write_all(file->fd, text, strlen(text))) ||
+           fail_errno("cannot write the report");
+}

@@ -1,0 +1,16 @@
+/* The files that --spool and --report name. They are opened before the run, so that the command
+ * cannot redirect them. */
+#pragma once
+
+#include "launcher/cli/options.h"
+
+typedef struct {
+    int fd;           /* -1 if none was asked for, or it was dropped */
+    const char *path; /* real; NULL unless it is a regular file */
+    Drop drop;        /* has a key if it was dropped */
+} OutputFile;
+
+bool output_file_open(const Options *options, const char *flag, const char *written,
+                      OutputFile *file);
+/* Makes `text` all that the file holds, even if the command has changed or replaced it. */
+bool output_file_fill(OutputFile *file, const char *text);

@@ -1,0 +1,10 @@
+/* What a run tells its caller at the end. docs/result.schema.json describes the JSON. */
+#pragma once
+
+#include "launcher/cli/launch.h"
+
+/* The result as it stands, redacted, without the command's output. */
+cJSON *result_json(const Launch *launch);
+/* Says what the exit status alone does not, writes the result wherever it was asked for, and
+ * returns the exit status. */
+int result_conclude(Launch *launch);

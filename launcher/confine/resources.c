@@ -1,0 +1,56 @@
+#include "launcher/confine/resources.h"
+
+#include <inttypes.h>
+#include <sched.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+
+#include "base/fd.h"
+
+/* Numbers below the first are not given out again once it has been passed. */
+enum { FIRST_REUSED_PID = 300, MOST_PIDS = 4 << 20 };
+
+bool resources_join_cgroup(Sandbox *sandbox)
+{
+    if (sandbox->cgroup >= 0 && !write_all(sandbox->cgroup, "0", 1))
+        return fail_errno("cgroup.procs");
+    return sandbox->backend != BACKEND_NAMESPACES || unshare(CLONE_NEWCGROUP) == 0 ||
+           fail_errno("unshare");
+}
+
+/* Before Linux 6.14 there is only the host's pid_max, which must not be written. */
+static bool pid_max_is_private(void)
+{
+    struct utsname system;
+    char *rest = NULL;
+    long major = uname(&system) == 0 ? strtol(system.release, &rest, 10) : 0;
+    return getpid() == 1 && (major > 6 || (major == 6 && strtol(rest + 1, NULL, 10) >= 14));
+}
+
+/* RLIMIT_NPROC does not bind root, but running out of process numbers does. */
+static bool bound_numbers(int64_t pids)
+{
+    if (!pid_max_is_private() || access("/proc/sys/kernel/ns_last_pid", W_OK) < 0)
+        return true; /* the supervisor's watch holds it alone */
+    return (write_setting(AT_FDCWD, "/proc/sys/kernel/ns_last_pid",
+                          text_format("%d", FIRST_REUSED_PID)) &&
+            write_setting(AT_FDCWD, "/proc/sys/kernel/pid_max",
+                          text_format("%" PRId64, FIRST_REUSED_PID + pids))) ||
+           fail_errno("pid_max");
+}
+
+bool resources_bound_processes(Sandbox *sandbox)
+{
+    int64_t pids = sandbox->grant->granted.pids;
+    struct rlimit limit;
+    if (sandbox->cgroup >= 0 || pids >= MOST_PIDS - FIRST_REUSED_PID)
+        return true;
+    if (getrlimit(RLIMIT_NPROC, &limit) < 0)
+        return fail_errno("getrlimit");
+    /* It counts within the user namespace, where one process is cordon's. */
+    limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, (rlim_t)pids + 1);
+    if (setrlimit(RLIMIT_NPROC, &limit) < 0)
+        return fail_errno("setrlimit");
+    return sandbox->outer_uid != 0 || bound_numbers(pids);
+}

@@ -1,0 +1,183 @@
+#include "launcher/jobs/job.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/tree.h"
+#include "launcher/jobs/state.h"
+#include "launcher/supervise/loop.h"
+
+#define RECORD "job.json"
+#define CONTROL "control"
+enum { JOBS_KEPT = 256, DRAFT_LIFETIME_MS = 3600000 };
+static const int64_t jobs_kept_bytes = INT64_C(4) << 30;
+
+bool job_save(const Job *job, const cJSON *record)
+{
+    return tree_replace_file(job->folder, RECORD, json_line(record)) ||
+           fail_errno("cannot save job %s", job->id);
+}
+
+static bool fill(Job *job, int jobs, const char *draft, const cJSON *record)
+{
+    if (mkdirat(jobs, draft, 0700) < 0)
+        return false;
+    job->folder = openat(jobs, draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (job->folder < 0 || flock(job->folder, LOCK_SH) < 0 ||
+        mkfifoat(job->folder, CONTROL, 0600) < 0 ||
+        mknodat(job->folder, JOB_OUTPUT, S_IFREG | 0600, 0) < 0)
+        return false;
+    job->control = openat(job->folder, CONTROL, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    return job->control >= 0 && job_save(job, record);
+}
+
+bool job_create(Job *job, cJSON *record)
+{
+    AUTO_FD jobs = state_open("jobs", true);
+    if (jobs < 0)
+        return false;
+    /* Ids sort by time. */
+    *job = (Job){text_format("%011" PRIx64 "%s", wall_clock_ms(), random_name(5)), -1, -1};
+    const char *draft = text_format(".%s", job->id);
+    json_set(record, "job", json_text(job->id));
+    if (fill(job, jobs, draft, record) && renameat(jobs, draft, jobs, job->id) == 0)
+        return true;
+    fail_errno("cannot create a job in %s", state_path("jobs"));
+    tree_remove(jobs, draft);
+    job_close(job);
+    job->id = NULL;
+    return false;
+}
+
+bool job_open(const char *id, Job *job)
+{
+    AUTO_FD jobs = state_open("jobs", false);
+    *job = (Job){id, -1, -1};
+    if (jobs < 0 && errno != ENOENT)
+        return false;
+    if (jobs >= 0 && state_is_id(id))
+        job->folder = openat(jobs, id, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (job->folder < 0 || flock(job->folder, LOCK_SH) < 0 || faccessat(jobs, id, F_OK, 0) < 0) {
+        job_close(job);
+        return fail("there is no job %s; `cordon jobs` lists them", id);
+    }
+    job->control = openat(job->folder, CONTROL, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    return job->control >= 0 || errno == ENXIO || errno == ENOENT ||
+           fail_errno("cannot reach job %s", id);
+}
+
+void job_close(Job *job)
+{
+    fd_close(&job->control);
+    fd_close(&job->folder);
+}
+
+bool job_is_running(const Job *job)
+{
+    return job->control >= 0 && poll(&(struct pollfd){.fd = job->control}, 1, 0) == 0;
+}
+
+/* The supervisor saves its result before it lets go of the FIFO, so the FIFO is looked at first. */
+cJSON *job_load(const Job *job)
+{
+    bool is_running = job_is_running(job);
+    cJSON *record =
+        state_read(job->folder, RECORD, state_path(text_format("jobs/%s/" RECORD, job->id)));
+    const char *status = json_get_text(record, "status");
+    if (!record || (status && !text_equal(status, "running")))
+        return record;
+    if (is_running) {
+        double now = (double)wall_clock_ms();
+        json_set(record, "duration_ms",
+                 cJSON_CreateNumber(MAX(now - json_get_number(record, "started_ms", now), 0)));
+    } else {
+        json_set(record, "status", json_text("lost"));
+        json_set(record, "exit_code", cJSON_CreateNumber(EXIT_CORDON));
+        json_set(record, "error", json_text("the job's supervisor died, and the job with it"));
+    }
+    return record;
+}
+
+void job_await(const Job *job, int also, int64_t milliseconds)
+{
+    struct pollfd ready[] = {{.fd = job->control}, {.fd = also, .events = POLLIN}};
+    int64_t began = clock_ms();
+    for (int64_t left = milliseconds; job->control >= 0 && left > 0;
+         left = milliseconds - (clock_ms() - began)) {
+        int count = poll(ready, COUNT(ready), (int)MIN(left, INT_MAX));
+        if (count > 0 || (count < 0 && errno != EINTR))
+            return;
+    }
+}
+
+bool job_ask_to_stop(const Job *job)
+{
+    return job->control < 0 || write(job->control, "k", 1) == 1 || errno == EPIPE ||
+           errno == EAGAIN || fail_errno("cannot reach job %s", job->id);
+}
+
+/* A name with a dot in front is a job that a killed cordon was creating or removing. */
+static void remove_if_abandoned(int jobs, const char *name)
+{
+    struct stat info;
+    if (*name == '.' && fstatat(jobs, name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+        wall_clock_ms() - info.st_ctime * 1000 > DRAFT_LIFETIME_MS)
+        tree_remove(jobs, name);
+}
+
+bool jobs_list(Strings *ids)
+{
+    AUTO_FD jobs = state_open("jobs", false);
+    Strings names;
+    *ids = (Strings){0};
+    if (jobs < 0)
+        return errno == ENOENT;
+    if (!tree_names(jobs, ".", &names))
+        return fail_errno("cannot list %s", state_path("jobs"));
+    EACH (name, names) {
+        remove_if_abandoned(jobs, *name);
+        if (state_is_id(*name))
+            PUSH(*ids, *name);
+    }
+    return true;
+}
+
+Removal job_remove(const char *id)
+{
+    AUTO_FD jobs = state_open("jobs", false);
+    AUTO_FD folder = openat(jobs, id, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const char *hidden = text_format(".%s", id);
+    if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) < 0)
+        return REMOVAL_IN_USE; /* by its supervisor or a reader, or gone already */
+    if (faccessat(folder, JOB_STAGED, F_OK, 0) == 0)
+        return REMOVAL_STAGED;
+    if (renameat(jobs, id, jobs, hidden) == 0 ? tree_remove(jobs, hidden) : errno == ENOENT)
+        return REMOVAL_DONE;
+    fail_errno("cannot remove job %s", id);
+    return REMOVAL_FAILED;
+}
+
+void jobs_trim(void)
+{
+    AUTO_FD jobs = state_open("jobs", false);
+    Strings ids;
+    int64_t bytes = 0;
+    if (!jobs_list(&ids))
+        return;
+    for (size_t newer = 0; newer < ids.count; newer++) {
+        const char *id = ids.at[ids.count - 1 - newer];
+        struct stat info;
+        if (newer >= JOBS_KEPT || bytes > jobs_kept_bytes)
+            job_remove(id);
+        if (fstatat(jobs, path_join(id, JOB_OUTPUT), &info, 0) == 0)
+            bytes += info.st_size;
+    }
+}

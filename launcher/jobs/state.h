@@ -1,0 +1,13 @@
+/* cordon's private state folder. */
+#pragma once
+
+#include "base/json.h"
+
+/* Opens the folder `name` ("." for the top) in it. Without `create`, a missing one gives ENOENT. */
+int state_open(const char *name, bool create);
+const char *state_path(const char *name);
+/* Reads a stored JSON object and checks that this version of cordon knows its format. */
+cJSON *state_read(int folder, const char *name, const char *shown_as);
+/* Whether `text` could be an id that cordon gave out, and so is safe as a file name. */
+bool state_is_id(const char *text);
+int64_t wall_clock_ms(void);

@@ -1,0 +1,246 @@
+#include "launcher/supervise/redact.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "base/utf8.h"
+
+/* A match is a length, or one of these. */
+enum { NO_MATCH = 0, NEEDS_MORE = -1 };
+enum { MAX_SPELLINGS = 8 };
+
+/* One way in which a stream may write the needle's next `covers` bytes. */
+typedef struct {
+    char text[13];
+    size_t covers;
+    bool ignores_case;
+} Spelling;
+
+static Spelling percent_escape(unsigned char byte)
+{
+    static const char hex[] = "0123456789abcdef";
+    return (Spelling){{'%', hex[byte >> 4], hex[byte & 15]}, 1, true};
+}
+
+static Spelling unicode_escape(const char *next)
+{
+    uint32_t point = 0;
+    Spelling escape = {.covers = utf8_decode(next, strnlen(next, 4), &point), .ignores_case = true};
+    if (point < 0x10000)
+        snprintf(escape.text, sizeof escape.text, "\\u%04x", point);
+    else
+        snprintf(escape.text, sizeof escape.text, "\\u%04x\\u%04x",
+                 0xd800 + ((point - 0x10000) >> 10 & 0x3ff), 0xdc00 + (point & 0x3ff));
+    return escape;
+}
+
+/* The spellings of `next` that start with the byte `first`. */
+static size_t spellings_of(const Needle *needle, const char *next, char first, Spelling *out)
+{
+    static const char escaped[] = "\"\\/\b\f\n\r\t", letters[] = "\"\\/bfnrt";
+    size_t count = 0;
+    if (first == '%')
+        out[count++] = percent_escape((unsigned char)*next);
+    if (first == '\\' && strchr(escaped, *next))
+        out[count++] = (Spelling){{'\\', letters[strchr(escaped, *next) - escaped]}, 1};
+    if (first == '\\' && (out[count] = unicode_escape(next)).covers)
+        count++;
+    if (first == '\r' && *next == '\n')
+        out[count++] = (Spelling){"\r\n", 1}; /* as a terminal writes it */
+    bool is_url_safe =
+        needle->is_base64 && ((first == '-' && *next == '+') || (first == '_' && *next == '/'));
+    if (first == *next || is_url_safe || (first == '+' && *next == ' '))
+        out[count++] = (Spelling){{first}, 1};
+    return count;
+}
+
+static ssize_t match_spelling(const Spelling *spelling, const char *at, const char *end)
+{
+    ssize_t size = 0;
+    for (; spelling->text[size]; size++) {
+        if (at + size == end)
+            return NEEDS_MORE;
+        if ((spelling->ignores_case ? (char)tolower((unsigned char)at[size]) : at[size]) !=
+            spelling->text[size])
+            return NO_MATCH;
+    }
+    return size;
+}
+
+/* base64 tools break their lines. */
+static const char *skip_line_break(const char *at, const char *end)
+{
+    at += at < end && *at == '\r';
+    return at + (at < end && *at == '\n');
+}
+
+typedef struct {
+    const Needle *needle;
+    const char *start, *end;
+    bool is_last;
+    unsigned forks_left; /* a needle full of % or \ could otherwise be tried in very many ways */
+} Attempt;
+
+static ssize_t match_from(Attempt *attempt, const char *next, const char *at)
+{
+    while (*next) {
+        Spelling spellings[MAX_SPELLINGS];
+        if (attempt->needle->is_base64 && at > attempt->start)
+            at = skip_line_break(at, attempt->end);
+        if (at == attempt->end)
+            return attempt->is_last ? NO_MATCH : NEEDS_MORE;
+        size_t count = spellings_of(attempt->needle, next, *at, spellings), i = 0;
+        ssize_t size = NO_MATCH;
+        for (; i < count; i++) {
+            size = match_spelling(&spellings[i], at, attempt->end);
+            if (size == NEEDS_MORE && !attempt->is_last)
+                return NEEDS_MORE;
+            if (size > 0 && i + 1 < count && attempt->forks_left > 0) {
+                attempt->forks_left--;
+                ssize_t whole = match_from(attempt, next + spellings[i].covers, at + size);
+                if (whole != NO_MATCH)
+                    return whole;
+            } else if (size > 0 && i + 1 == count) {
+                break;
+            }
+        }
+        if (i == count)
+            return NO_MATCH;
+        next += spellings[i].covers;
+        at += size;
+    }
+    return at - attempt->start;
+}
+
+/* The longest match at `at`. */
+static ssize_t match_any(const Redactor *redactor, const char *at, const char *end, bool is_last,
+                         const Needle **found)
+{
+    ssize_t longest = NO_MATCH;
+    bool is_plain = !strchr("%\\\r-_+", *at);
+    EACH (needle, redactor->needles) {
+        if (is_plain && *needle->text != *at)
+            continue;
+        ssize_t size = match_from(&(Attempt){needle, at, end, is_last, 1024}, needle->text, at);
+        if (size == NEEDS_MORE)
+            return NEEDS_MORE;
+        if (size > longest) {
+            longest = size;
+            *found = needle;
+        }
+    }
+    return longest;
+}
+
+static uint16_t pair_at(const char *at)
+{
+    uint16_t pair;
+    memcpy(&pair, at, sizeof pair);
+    return pair;
+}
+
+/* The hot loop: most bytes are passed over here, four at a time. */
+static const char *next_opening(const unsigned char *openings, const char *at, const char *end)
+{
+    while (end - at > 4 && !(openings[pair_at(at)] | openings[pair_at(at + 1)] |
+                             openings[pair_at(at + 2)] | openings[pair_at(at + 3)]))
+        at += 4;
+    while (end - at > 1 && !openings[pair_at(at)])
+        at++;
+    return at;
+}
+
+/* Returns how many bytes were dealt with. */
+static size_t redact_span(const Redactor *redactor, const char *start, size_t length, bool is_last,
+                          Buffer *out)
+{
+    const char *end = start + length, *copied = start, *at = redactor->openings ? start : end;
+    while (at < end) {
+        const Needle *needle = NULL;
+        at = next_opening(redactor->openings, at, end);
+        ssize_t size = match_any(redactor, at, end, is_last, &needle);
+        if (size == NEEDS_MORE)
+            break;
+        if (size > 0) {
+            buffer_add(out, copied, (size_t)(at - copied));
+            buffer_add_text(out, needle->label);
+            copied = at + size;
+        }
+        at += MAX(size, 1);
+    }
+    buffer_add(out, copied, (size_t)(at - copied));
+    return (size_t)(at - start);
+}
+
+void redact_piece(const Redactor *redactor, Buffer *held, const char *bytes, size_t length,
+                  bool is_last, Buffer *out)
+{
+    if (held->length) {
+        buffer_add(held, bytes, length);
+        buffer_drop_front(held, redact_span(redactor, held->data, held->length, is_last, out));
+    } else {
+        size_t done = redact_span(redactor, bytes, length, is_last, out);
+        buffer_add(held, bytes + done, length - done);
+    }
+}
+
+static void add_needle(Redactor *redactor, Needle needle)
+{
+    PUSH(redactor->needles, needle);
+    for (int first = 1; first < 256; first++) {
+        Spelling unused[MAX_SPELLINGS];
+        for (int second = 0;
+             second < 256 && spellings_of(&needle, needle.text, (char)first, unused); second++) {
+            char pair[2] = {(char)first, (char)second};
+            if (match_from(&(Attempt){&needle, pair, pair + 2, false, 8}, needle.text, pair) !=
+                NO_MATCH)
+                redactor->openings[pair_at(pair)] = 1;
+        }
+    }
+}
+
+/* The base64 digits of `value` when `shift` other bytes come before it. Unless it `ends` the data,
+ * digits that also depend on its neighbours are left out. */
+static const char *base64_of(const char *value, size_t shift, bool ends)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    size_t bits = 8 * strlen(value), first = (6 - 8 * shift % 6) % 6;
+    Buffer encoded = {0};
+    for (size_t bit = first; ends ? bit < bits : bit + 6 <= bits; bit += 6) {
+        unsigned window =
+            (unsigned)(unsigned char)value[bit / 8] << 8 | (unsigned char)value[bit / 8 + 1];
+        buffer_add(&encoded, &digits[window >> (10 - bit % 8) & 63], 1);
+    }
+    while (ends && encoded.length % 4)
+        buffer_add_text(&encoded, "=");
+    return buffer_keep(&encoded);
+}
+
+void redactor_add(Redactor *redactor, const char *name, const char *value)
+{
+    const char *label = text_format("[redacted:%s]", name);
+    if (!redactor->openings)
+        redactor->openings = arena_alloc(UINT16_MAX + 1);
+    add_needle(redactor, (Needle){value, label, false});
+    add_needle(redactor, (Needle){base64_of(value, 0, true), label, true});
+    for (size_t shift = 0; shift < 3; shift++)
+        add_needle(redactor, (Needle){base64_of(value, shift, false), label, true});
+}
+
+const char *redact_text(const Redactor *redactor, const char *text)
+{
+    Buffer out = {0};
+    redact_span(redactor, text, strlen(text), true, &out);
+    return buffer_keep(&out);
+}
+
+void redact_json(const Redactor *redactor, cJSON *json)
+{
+    if (!redactor->needles.count)
+        return;
+    if (cJSON_IsString(json))
+        must_have(cJSON_SetValuestring(json, redact_text(redactor, json->valuestring)));
+    for (cJSON *child = json->child; child; child = child->next)
+        redact_json(redactor, child);
+}

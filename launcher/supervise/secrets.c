@@ -1,0 +1,74 @@
+#include "launcher/supervise/secrets.h"
+
+#include <ctype.h>
+
+#include "policy/kinds.h"
+
+static Redactor for_messages;
+
+static const char *redact_message(const char *text)
+{
+    return redact_text(&for_messages, text);
+}
+
+static bool load(const Entry *secret, bool is_needed, Redactor *redactor)
+{
+    const char *value = getenv(secret->variable);
+    if (!value || !*value)
+        return !is_needed || fail("the secret %s has no value: set the variable %s", secret->text,
+                                  secret->variable);
+    if (strlen(value) >= SECRET_MIN_LENGTH) {
+        /* A value read from a file often keeps a newline that its users strip. */
+        size_t length = strlen(value);
+        while (length > SECRET_MIN_LENGTH && isspace((unsigned char)value[length - 1]))
+            length--;
+        redactor_add(redactor, secret->text, text_copy(value, length));
+        return true;
+    }
+    fail("the secret %s is too short to redact: %s holds fewer than %d bytes; pass it with `env` "
+         "instead",
+         secret->text, secret->variable, SECRET_MIN_LENGTH);
+    if (!is_needed)
+        say_error();
+    return !is_needed;
+}
+
+bool secrets_load(const Grant *grant, bool are_needed, Redactor *redactor)
+{
+    bool all_usable = true;
+    EACH (secret, grant->secrets)
+        all_usable =
+            all_usable &&
+            load(secret, are_needed && list_has(grant->granted.secrets, secret->text), redactor);
+    for_messages = *redactor;
+    say_filter(redact_message);
+    return all_usable;
+}
+
+static const char *substitute(Entries granted, const char *word)
+{
+    static const char marker[] = "secret:";
+    Buffer result = {0};
+    for (const char *found; (found = strstr(word, marker));) {
+        const char *name = found + strlen(marker), *end = name;
+        while (isalnum((unsigned char)*end) || *end == '_' || *end == '-')
+            end++;
+        const Entry *secret = list_find(granted, text_copy(name, (size_t)(end - name)));
+        const char *value = secret ? getenv(secret->variable) : NULL;
+        buffer_add(&result, word, (size_t)((value ? found : name) - word));
+        buffer_add_text(&result, value ? value : "");
+        word = value ? end : name;
+    }
+    buffer_add_text(&result, word);
+    return buffer_keep(&result);
+}
+
+Strings secrets_substitute(const Grant *grant, Strings words)
+{
+    Strings result = {0};
+    if (!grant->granted.secrets.count)
+        return words;
+    EACH (word, words)
+        PUSH(result, word == words.at ? *word : substitute(grant->granted.secrets, *word));
+    return result;
+}

@@ -1,0 +1,11 @@
+/* The only place that reads the values of secrets. */
+#pragma once
+
+#include "launcher/supervise/redact.h"
+#include "policy/grant.h"
+
+/* Teaches the redactor every secret that is named and set, and has `say` use it. With
+ * `are_needed`, a granted secret that is unset or too short is an error. */
+bool secrets_load(const Grant *grant, bool are_needed, Redactor *redactor);
+/* Replaces secret:NAME in the arguments, for each granted NAME. */
+Strings secrets_substitute(const Grant *grant, Strings words);
