@@ -21,9 +21,8 @@ static const char *private_branch(const Sandbox *sandbox, const char *path)
 {
     for (size_t i = 0; i < COUNT(private_folders); i++) {
         const char *folder = private_folders[i];
-        const Entry *granted = rules_nearest(sandbox->grant->view, folder);
         if (!path_within(path, folder) || text_equal(path, folder) ||
-            (granted && text_equal(granted->text, folder)))
+            plan_ops_by_name(sandbox, folder))
             continue;
         const char *below = path + strlen(folder) + 1;
         return text_copy(path, (size_t)(strchrnul(below, '/') - path));

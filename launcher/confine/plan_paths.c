@@ -19,7 +19,6 @@ static bool is_sandboxes_own(const Sandbox *sandbox, const char *path)
 /* The root is always the sandbox's own, so a rule on / becomes one for each thing in it. */
 static void add_root_entries(Sandbox *sandbox, const Entry *root, Entries *rules)
 {
-    const Grant *grant = sandbox->grant;
     DIR *folder = opendir("/");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *path = path_normalise(entry->d_name);
@@ -33,20 +32,44 @@ static void add_root_entries(Sandbox *sandbox, const Entry *root, Entries *rules
     }
     if (folder)
         closedir(folder);
-    /* The private /tmp would hide these. */
-    const char *needed[] = {grant->places.workspace, grant->skill.folder};
+}
+
+static void add_if_granted(const Grant *grant, const char *path, mode_t type, Entries *rules)
+{
+    if (type && (path_within(path, "/tmp") || path_within(path_parent(path), "/dev")) &&
+        !path_within(path, "/dev/pts"))
+        PUSH(*rules, (Entry){.text = path, .ops = rules_ops_at(grant->view, path), .type = type});
+}
+
+/* A rule on / or /dev swallows those below it, but does not reach into the sandbox's own /tmp and
+ * /dev. What was named there is brought back. */
+static Entries named_in_own_folders(const Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    const char *needed[] = {grant->places.workspace, grant->skill.folder, sandbox->program.real};
+    Entries rules = {0}, named = list_concat(grant->asked.fs, grant->allowed.base_read);
+    if (!rules_ops_at(grant->view, "/dev"))
+        return rules;
     for (size_t i = 0; i < COUNT(needed); i++)
-        if (needed[i] && !text_equal(needed[i], "/") && !is_sandboxes_own(sandbox, needed[i]))
-            PUSH(*rules, (Entry){.text = needed[i], .ops = root->ops, .type = S_IFDIR});
-    EACH (rule, grant->asked.fs)
-        if (rule->type && path_within(path_parent(rule->text), "/tmp"))
-            PUSH(*rules, (Entry){.text = rule->text, .ops = root->ops, .type = rule->type});
+        if (needed[i])
+            PUSH(named, (Entry){.text = needed[i]});
+    EACH (entry, named)
+        add_if_granted(grant, entry->text, resolve(entry->text).type, &rules);
+    return rules_normalise(rules);
+}
+
+unsigned plan_ops_by_name(const Sandbox *sandbox, const char *folder)
+{
+    const Entry *granted = rules_nearest(sandbox->grant->view, folder);
+    return granted && text_equal(granted->text, folder)
+               ? granted->ops
+               : rules_ops_at(named_in_own_folders(sandbox), folder);
 }
 
 Entries plan_host_rules(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
-    Entries rules = {0};
+    Entries rules = named_in_own_folders(sandbox);
     EACH (rule, grant->view) {
         if (text_equal(rule->text, "/"))
             add_root_entries(sandbox, rule, &rules);

@@ -73,10 +73,10 @@ void plan_dev(Sandbox *sandbox)
 static const char *plan_scratch_folder(Sandbox *sandbox, const char *name, const char *shown_at)
 {
     const char *folder = path_join(sandbox->plan.own, name);
-    const Entry *granted = shown_at ? rules_nearest(sandbox->grant->view, shown_at) : NULL;
+    unsigned hosts_ops = shown_at ? plan_ops_by_name(sandbox, shown_at) : 0;
     PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
-    if (granted && text_equal(granted->text, shown_at))
-        return granted->ops == OPS_ALL ? shown_at : folder; /* the host's was asked for by name */
+    if (hosts_ops)
+        return hosts_ops == OPS_ALL ? shown_at : folder;
     if (shown_at)
         PLAN(sandbox, STEP_REBIND, shown_at, folder, MOUNT_ATTR_NODEV);
     return shown_at ? shown_at : folder;
@@ -123,7 +123,7 @@ void plan_etc(Sandbox *sandbox)
               sandbox->uid != sandbox->outer_uid);
     plan_file(sandbox, "/etc/group",
               text_format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", sandbox->user, sandbox->gid),
-              false);
+              sandbox->gid != sandbox->outer_gid);
     plan_file(sandbox, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n",
               network == NETWORK_LIST);
     plan_file(sandbox, "/etc/hosts",

@@ -17,5 +17,7 @@ void plan_etc(Sandbox *sandbox);
 
 /* plan_paths.c: the host's paths. */
 Entries plan_host_rules(Sandbox *sandbox);
+/* The operations on the host's /tmp or /dev/shm if that very folder was asked for, or else 0. */
+unsigned plan_ops_by_name(const Sandbox *sandbox, const char *folder);
 /* Shows `rules` with the folder `from` at `to`, less what is covered. */
 void plan_paths(Sandbox *sandbox, Entries rules, const char *from, const char *to);
