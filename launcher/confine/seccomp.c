@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/confine/filters.h"
+#include "policy/kinds.h"
 
 static bool install(const Filter *filter)
 {
@@ -34,18 +35,23 @@ bool seccomp_install_list(Sandbox *sandbox)
 
 bool seccomp_install_denials(Sandbox *sandbox)
 {
-    Entries names = sandbox->grant->granted.deny_syscalls;
+    const Policy *granted = &sandbox->grant->granted;
+    Entries names = list_concat(granted->deny_syscalls, (Entries){0});
+    /* For root, openat2 could create a file that is setuid root on the host. */
+    if (granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0)
+        PUSH(names, (Entry){.text = "openat2"});
     if (!names.count)
         return true;
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     int error = filter ? seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS))
                        : -ENOMEM;
     EACH (name, names) {
-        /* A call that this architecture lacks has a negative number. Denying one that the list
-         * hides with ENOSYS would turn its callers' fallback into a failure. */
+        /* A call that this architecture lacks has a negative number. Callers of clone3 and openat2
+         * fall back to the older call only on ENOSYS. */
         int number = seccomp_syscall_resolve_name(name->text);
-        if (!error && number >= 0 && number != SYS_clone3 && number != SYS_openat2)
-            error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), number, 0);
+        unsigned answer = number == SYS_clone3 || number == SYS_openat2 ? ENOSYS : EPERM;
+        if (!error && number >= 0)
+            error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(answer), number, 0);
     }
     errno = -(error ? error : seccomp_load(filter));
     return errno == 0 || fail_errno("libseccomp");
