@@ -92,14 +92,22 @@ static Strings shebang_words(const char *line)
     return words;
 }
 
-static Strings extension_words(const Grant *grant, const char *script, bool has_run_bit)
+static const char *interpreter_for(const Grant *grant, const char *script)
 {
-    Strings words = {0};
     const char *interpreter = NULL;
     for (size_t i = 0; i < COUNT(by_extension); i++)
         if (text_ends(script, by_extension[i].extension) &&
             (!interpreter || !command_candidates(interpreter, grant->places.cwd).count))
             interpreter = by_extension[i].interpreter;
+    return interpreter;
+}
+
+static Strings extension_words(const Grant *grant, const Program *program, bool has_run_bit)
+{
+    Strings words = {0};
+    const char *interpreter = interpreter_for(grant, program->real);
+    if (!interpreter)
+        interpreter = interpreter_for(grant, program->path);
     if (interpreter || has_run_bit)
         PUSH(words, interpreter ? interpreter : "/bin/sh");
     return words;
@@ -115,7 +123,7 @@ static bool interpret(const Grant *grant, const char *start, bool has_run_bit, P
         has_run_bit && shebang == start && words.count && start[strcspn(start, "\r\n")] != '\r';
     Program interpreter, named;
     if (!words.count)
-        words = extension_words(grant, program->real, has_run_bit);
+        words = extension_words(grant, program, has_run_bit);
     if (!words.count)
         return fail_with(EXIT_REFUSED,
                          "%s is not executable, and has neither a #! line nor a known "
@@ -154,7 +162,11 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
     ssize_t length = file < 0 ? -1 : read(file, start, SHEBANG_MAX);
     bool is_binary = length < 0 || text_starts(start, ELFMAG) ||
                      (memchr(start, '\0', (size_t)length) && !text_starts(start, "#!"));
-    return is_binary || interpret(grant, start, access(program->real, X_OK) == 0, program, notes);
+    bool has_run_bit = access(program->real, X_OK) == 0;
+    if (is_binary && !has_run_bit)
+        return fail_with(EXIT_REFUSED, "%s is not executable; chmod +%s it", name,
+                         length < 0 ? "rx" : "x");
+    return is_binary || interpret(grant, start, has_run_bit, program, notes);
 }
 
 /* The .git file of a linked worktree is the working tree's word, so it is only ever a hint. */
