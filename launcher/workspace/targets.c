@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "base/fd.h"
+#include "policy/kinds.h"
 
 /* No write gives a file this time, so any write shows, however coarse the clock. */
 static const struct timespec untouched[2] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 1}};
@@ -12,6 +13,14 @@ static bool names_a_file(const Entry *rule)
 {
     const char *name = path_name(rule->text), *dot = strrchr(name, '.');
     return dot && dot != name && dot[1] && !text_ends(rule->spelled, "/");
+}
+
+static bool holds_another(Entries rules, const Entry *outer)
+{
+    EACH (rule, rules)
+        if (path_within(path_parent(rule->text), outer->text))
+            return true;
+    return false;
 }
 
 static bool make(const char *path, bool is_file, Targets *made)
@@ -45,11 +54,24 @@ static void hold(const Entry *rule, Targets *made)
         fd_close(&fd);
 }
 
+/* The grant has no rule of its own for a target that lies in a wider one. */
+static Entries with_inner_targets(const Grant *grant)
+{
+    Entries rules = list_concat(grant->granted.fs, (Entries){0});
+    EACH (rule, grant->asked.fs) {
+        const Entry *wider = rules_nearest(grant->granted.fs, rule->text);
+        if (!rule->type && rule->ops & OP_CREATE && wider && wider->ops & OP_CREATE &&
+            !text_equal(wider->text, rule->text) && !grant_guard_over(grant, rule->text))
+            PUSH(rules, *rule);
+    }
+    return rules;
+}
+
 bool targets_create(const Grant *grant, Targets *made)
 {
-    Entries rules = grant->granted.fs;
+    Entries rules = with_inner_targets(grant);
     EACH (rule, rules) {
-        bool is_file = names_a_file(rule) && !rules_ops_below(rules, rule->text);
+        bool is_file = !rule->type && names_a_file(rule) && !holds_another(rules, rule);
         bool is_denied =
             !rule->type && globs_judge(&grant->globs, rule->text, !is_file, NULL) != VERDICT_FREE;
         if (!rule->type && !is_denied && !make(rule->text, is_file, made))
