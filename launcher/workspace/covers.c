@@ -26,10 +26,24 @@ static bool is_out_of_reach(const char *path)
            ((cause == EACCES || cause == EPERM) && info.st_uid != getuid());
 }
 
+/* The command could make what such a link leads to, and cordon cannot know what belongs there. */
+static bool check_links(const Guard *guard)
+{
+    EACH (link, guard->links)
+        if (!resolve(link->path).type)
+            return fail(
+                "cannot protect %s: the link %s dangles inside a write grant; remove it, or "
+                "create %s",
+                guard->what, link->path, resolve(link->path).real);
+    return true;
+}
+
 static bool cover_guard(const Grant *grant, const Guard *guard, Covers *covers)
 {
     unsigned ops = rules_ops_at(grant->view, guard->path);
     bool is_exposed = guard->is_hidden ? ops : ops & OPS_WRITING;
+    if (guard->is_missing && ops & OPS_WRITING && !check_links(guard))
+        return false;
     if (is_exposed && guard->is_missing && !make_folders(AT_FDCWD, guard->path, 0700) &&
         ops & OPS_WRITING && !is_out_of_reach(guard->path))
         return fail_errno("cannot create %s (%s) to protect it", guard->path, guard->what);
