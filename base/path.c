@@ -23,6 +23,16 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+Strings path_components(const char *path)
+{
+    Strings names = {0};
+    for (size_t size; *(path += strspn(path, "/")); path += size) {
+        size = strcspn(path, "/");
+        PUSH(names, text_copy(path, size));
+    }
+    return names;
+}
+
 const char *path_normalise(const char *path)
 {
     char *clean = arena_alloc(strlen(path) + 2), *end = clean;

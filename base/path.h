@@ -7,6 +7,8 @@
 const char *path_join(const char *folder, const char *name);
 const char *path_parent(const char *path);
 const char *path_name(const char *path);
+/* The names between the slashes, blanks and all. */
+Strings path_components(const char *path);
 /* An absolute path without ".", ".." and spare slashes. */
 const char *path_normalise(const char *path);
 /* Whether `path` is `folder` or lies below it, by whole components. */

@@ -21,20 +21,30 @@ static GlobPart compile_part(const char *text)
     return (GlobPart){PART_WILD, text, length};
 }
 
+/* "**.key" crosses folders like any other **. */
+static void add_part(Glob *glob, const char *text)
+{
+    if (text_starts(text, "**") && text[2]) {
+        PUSH(glob->parts, compile_part("**"));
+        text++;
+    }
+    PUSH(glob->parts, compile_part(text));
+}
+
 /* Returns the glob's literal start as a path. The workspace's own name is never a pattern. */
 static const char *split_glob(const char *text, const Places *places, Glob *glob)
 {
     const char *root = *text == '/'             ? "/"
                        : path_within(text, "~") ? places->home
                                                 : places->workspace;
-    Strings parts = text_split(text + path_within(text, "~") * (*text == '~'), "/");
+    Strings parts = path_components(text + path_within(text, "~"));
     EACH (part, parts) {
         if (!glob->parts.count && !strpbrk(*part, WILDCARDS))
             root = path_normalise(path_join(root, *part));
         else if (text_equal(*part, ".."))
             glob->parts.count--;
         else if (!text_equal(*part, "."))
-            PUSH(glob->parts, compile_part(*part));
+            add_part(glob, *part);
     }
     /* All that is in a folder is covered by covering the folder. */
     while (!glob->is_exception && glob->parts.count &&
@@ -49,7 +59,7 @@ static void add_glob(Globs *globs, const char *written, Verdict effect, const Pl
 {
     Glob glob = {.written = written, .list = globs->lists.count, .is_exception = *written == '!'};
     const char *root = split_glob(written + glob.is_exception, places, &glob);
-    glob.root = text_split(root, "/");
+    glob.root = path_components(root);
     PUSH(globs->globs, glob);
 
     /* A glob spelled through a link also holds where the link leads. A denied name that is itself
@@ -59,7 +69,7 @@ static void add_glob(Globs *globs, const char *written, Verdict effect, const Pl
     if (!through.links.count || (glob.is_exception && path_within(root, places->workspace)))
         return;
     glob.root =
-        text_split(ends_here ? path_join(through.real, path_name(root)) : through.real, "/");
+        path_components(ends_here ? path_join(through.real, path_name(root)) : through.real);
     PUSH(globs->globs, glob);
     EACH (link, through.links)
         PUSH(globs->links, *link);

@@ -5,14 +5,29 @@
 #include "policy/glob.h"
 #include "policy/kinds.h"
 
+static bool check_parts(const char *glob)
+{
+    Strings parts = path_components(glob);
+    size_t count = parts.count;
+    EACH (part, parts) {
+        const char *inner = strstr(*part + 1, "**");
+        if (inner && (inner[2] || part != &parts.at[parts.count - 1]))
+            return fail("** inside a name is unclear; write a*b, or a*/**/*b");
+        count += text_starts(*part, "**") && (*part)[2];
+    }
+    return count <= GLOB_MAX_PARTS || fail("more than the limit of %d components", GLOB_MAX_PARTS);
+}
+
 static bool read_glob(const Key *key, const char *text, Entries *lists)
 {
     const char *glob = text + (*text == '!');
     if (!*glob || strlen(glob) >= PATH_MAX)
         return false;
-    if (text_split(glob, "/").count > GLOB_MAX_PARTS)
-        return fail("more than the limit of %d components", GLOB_MAX_PARTS);
-    if (strchr(glob, '{') && strchr(strchr(glob, '{'), ',') && strchr(glob, '}'))
+    if (!check_parts(glob))
+        return false;
+    /* A comma-separated string has already been cut in the middle of its braces. */
+    const char *brace = strchr(glob, '{');
+    if (brace && brace[strcspn(brace, ",}")] != '}')
         return fail("braces are not expanded; list each alternative");
     if (lists->count == 0)
         PUSH(*lists, (Entry){.key = key});

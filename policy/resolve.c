@@ -25,7 +25,7 @@ static Resolved stop_at(Resolved so_far, const char *rest, bool inside_link)
         so_far.problem = text_format("cannot be reached (%s)", strerror(errno));
     else if (inside_link)
         so_far.problem = "a link that dangles";
-    else if (strings_have(text_split(rest, "/"), ".."))
+    else if (strings_have(path_components(rest), ".."))
         so_far.problem = "does not exist";
     so_far.real = path_normalise(text_format("%s/%s", so_far.real, rest));
     so_far.type = 0;
