@@ -197,6 +197,7 @@ static bool covers_range(const Entry *wide, const Entry *narrow)
 {
     Range outer, inner;
     return range_parse(wide->text, &outer) && range_parse(narrow->text, &inner) &&
+           address_is_ipv4(&outer.start) == address_is_ipv4(&inner.start) &&
            outer.bits <= inner.bits && range_holds(&outer, &inner.start);
 }
 

@@ -108,6 +108,19 @@ void policy_add(Policy *policy, const Policy *extra)
     }
 }
 
+/* A ceiling that runs anything and has no allowlist takes nothing off another's. */
+static bool lacks_allowlist(const Policy *policy)
+{
+    return policy->exec_security == SECURITY_FULL &&
+           !key_is_stated(key_named("exec.allow"), policy);
+}
+
+static Entries list_to_meet(const Key *key, const Policy *policy, const Policy *other)
+{
+    bool defers = key->field == offsetof(Policy, exec_allow) && lacks_allowlist(policy);
+    return key_list(key, defers ? other : policy);
+}
+
 bool policy_meet(const Policy *a, const Policy *b, Side side, Policy *common)
 {
     Policy met = policy_empty(text_format("%s and %s", a->origin, b->origin));
@@ -117,7 +130,8 @@ bool policy_meet(const Policy *a, const Policy *b, Side side, Policy *common)
             continue;
         if (key->kind->number)
             *(int64_t *)field_of(&met, key) = MIN(key_number(key, a), key_number(key, b));
-        else if (!key->kind->meet(key, key_list(key, a), key_list(key, b), field_of(&met, key)))
+        else if (!key->kind->meet(key, list_to_meet(key, a, b), list_to_meet(key, b, a),
+                                  field_of(&met, key)))
             return fail_in("%s disagree", met.origin);
     }
     *common = met;
