@@ -120,6 +120,8 @@ static bool load_one(const char *name, const Places *places, Ceilings *ceilings)
     if (!ceiling_parse(text, is_file ? name : text_format("profile %s", name), &ceiling))
         return false;
     PUSH(ceilings->each, ceiling);
+    EACH (folder, ceiling.trusted)
+        PUSH(ceilings->trusted, folder->spelled);
     if (is_file)
         PUSH(ceilings->files, name);
     return true;

@@ -38,6 +38,13 @@ bool command_is_interpreter(const char *name)
     return interpreter_named(name) != NULL;
 }
 
+/* These words never name the script, even if there is a file of that name. */
+static bool is_subcommand(const char *interpreter, const char *word)
+{
+    static const char known[] = "bun run,bun test,bun x,tsx watch,node inspect,nodejs inspect";
+    return strings_have(text_split(known, ","), text_format("%s %s", path_name(interpreter), word));
+}
+
 /* The script's word, or NULL. */
 static const char *script_word(const Interpreter *interpreter, Strings words,
                                bool *options_harmless)
@@ -47,7 +54,11 @@ static const char *script_word(const Interpreter *interpreter, Strings words,
         const char *word = words.at[i];
         if (text_equal(word, "--"))
             return i + 1 < words.count ? words.at[i + 1] : NULL;
-        if (*word != '-')
+        if (is_subcommand(words.at[0], word)) {
+            *options_harmless = false;
+            continue;
+        }
+        if (*word != '-' && *word != '+')
             return word;
         *options_harmless &= word[1 + strspn(word + 1, interpreter->harmless)] == '\0';
         if (word[1] == '-') {
@@ -101,6 +112,19 @@ static bool expand_alias(Entries aliases, Command *command)
     return true;
 }
 
+/* Where it was found matters too: a link to the system's Python loads the venv around the link. */
+static bool is_callers_interpreter(const Places *places, const Command *command)
+{
+    if (!command->program)
+        return false;
+    const char *folder = resolve(path_parent(command->found)).real;
+    if (path_within(folder, "/usr") && path_within(command->program, "/usr"))
+        return true;
+    return !strchr(command->words.at[0], '/') && !path_within(folder, places->workspace) &&
+           !path_within(command->found, places->workspace) &&
+           !path_within(command->program, places->workspace);
+}
+
 static void find_script(const Places *places, Command *command)
 {
     const char *first = command->words.at[0];
@@ -111,11 +135,8 @@ static void find_script(const Places *places, Command *command)
     if (!word || !S_ISREG(script.type))
         return;
     command->script = script.real;
-    bool is_installed = command->program && command_is_interpreter(path_name(command->program)) &&
-                        path_within(command->program, "/usr");
-    bool is_on_path = !strchr(first, '/') && command->program &&
-                      !path_within(command->program, places->workspace);
-    command->runs_only_script = harmless && (is_installed || is_on_path);
+    command->links = script.links;
+    command->runs_only_script = harmless && is_callers_interpreter(places, command);
 }
 
 bool command_find(Strings words, Entries aliases, const Places *places, Command *command)
@@ -130,6 +151,7 @@ bool command_find(Strings words, Entries aliases, const Places *places, Command 
     if (candidates.count && program.type) {
         command->found = candidates.at[0];
         command->program = program.real;
+        command->links = program.links;
     }
     find_script(places, command);
     return true;

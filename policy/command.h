@@ -10,6 +10,7 @@ typedef struct {
     const char *found;   /* the program by the name it was found under, or NULL */
     const char *program; /* its real path */
     const char *script;  /* the real path of the file that a known interpreter is given, or NULL */
+    Links links;         /* followed on the way to the script, or else to the program */
     bool runs_only_script; /* the interpreter is the system's, and no option brings in other code */
 } Command;
 

@@ -130,15 +130,30 @@ static void drop_missing(Grant *grant)
     }
 }
 
+static bool is_trusted(const Grant *grant, const char *path)
+{
+    return list_covers(key_named("trusted"), grant->allowed.trusted, &(Entry){.text = path});
+}
+
+static bool is_working_tree(const Grant *grant, const char *path)
+{
+    const char *workspace = grant->places.workspace;
+    return !text_equal(workspace, "/") && path_within(path, workspace) && !is_trusted(grant, path);
+}
+
 static const char *reason_to_distrust(const Grant *grant)
 {
-    const Entry folder = {.text = grant->skill.folder};
-    if (!folder.text || !list_covers(key_named("trusted"), grant->allowed.trusted, &folder))
+    if (!grant->skill.folder || !is_trusted(grant, grant->skill.folder))
         return "the ceiling's `trusted` does not list this skill's folder";
     if (!grant->skill.script)
         return "the command is not a script of this skill";
-    if (grant->command.script && !grant->command.runs_only_script)
+    const Command *command = &grant->command;
+    bool is_interpreted = command->script || command_is_interpreter(path_name(command->program));
+    if (is_interpreted && !command->runs_only_script)
         return "the interpreter or its options could run code from outside the skill";
+    EACH (link, command->links)
+        if (is_working_tree(grant, link->path))
+            return "a link in the workspace leads to the script; name its real path";
     return NULL;
 }
 

@@ -50,11 +50,8 @@ static void find_guards(Grant *grant)
         return;
     EACH (file, grant->ceilings.files)
         add_guard(grant, *file, "a ceiling file", false);
-    EACH (ceiling, grant->ceilings.each) {
-        EACH (folder, ceiling->trusted)
-            add_guard(grant, places_expand(&grant->places, folder->spelled), "a trusted folder",
-                      false);
-    }
+    EACH (folder, grant->ceilings.trusted)
+        add_guard(grant, places_expand(&grant->places, *folder), "a trusted folder", false);
     if (grant->skill.folder)
         guard_skill(grant);
 }
