@@ -4,10 +4,12 @@
 #include "policy/kinds.h"
 
 /* The sandbox has a /proc of its own; the host's would show every other process. */
-static const char *unusable(const Resolved *resolved)
+static const char *unusable(const Entry *entry, const Resolved *resolved)
 {
     if (resolved->problem)
         return resolved->problem;
+    if (!resolved->type && strchr(entry->text, '*'))
+        return "does not exist; a path is not a pattern, so name the folder";
     return path_within(resolved->real, "/proc") ? "the sandbox has its own /proc" : NULL;
 }
 
@@ -38,7 +40,7 @@ static Entries anchor_operator_list(Grant *grant, Entries list, Strings writable
     Entries kept = {0};
     EACH (entry, list) {
         Resolved resolved = resolve(places_expand(&grant->places, entry->text));
-        const char *reason = unusable(&resolved);
+        const char *reason = unusable(entry, &resolved);
         bool is_relative = *entry->text != '/' && *entry->text != '~';
         if (!reason)
             reason = moved_by_link(grant, &resolved, writable);
@@ -71,7 +73,7 @@ static Entries anchor_declared_list(Grant *grant, Entries list)
     Entries kept = {0};
     EACH (entry, list) {
         Resolved resolved = resolve(places_expand(&grant->places, entry->text));
-        const char *reason = unusable(&resolved);
+        const char *reason = unusable(entry, &resolved);
         /* A wide request is clamped, but a link to a wide place is not a request for it. */
         if (!reason && entry->ops && resolved_escape(&resolved, grant->places.workspace) &&
             !rules_ops_at(grant->allowed.fs, resolved.real))

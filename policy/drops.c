@@ -14,6 +14,10 @@ static void drop_clamped_rule(Grant *grant, const Entry *asked)
 {
     unsigned granted = rules_ops_at(grant->granted.fs, asked->text);
     unsigned lacking = asked->ops & ~granted;
+    const char *glob;
+    if (!lacking && !grant->is_bare && S_ISREG(asked->type) &&
+        globs_judge(&grant->globs, asked->text, false, &glob) == VERDICT_DENIED)
+        drop(grant, asked, text_format("it matches deny: %s", glob));
     if (!lacking)
         return;
     if (rules_ops_below(grant->granted.fs, asked->text) & lacking)

@@ -111,16 +111,34 @@ static void compose_request(Grant *grant, const Request *request)
         grant->asked.network = (Entries){0};
 }
 
+/* cordon makes a missing write target itself, so that too must lie within the ceiling. */
+static const char *reason_not_to_create(const Grant *grant, const Entry *rule)
+{
+    const Entry *allowed = rules_nearest(grant->allowed.fs, rule->text);
+    const char *glob;
+    if (!(rule->ops & (OP_CREATE | OP_EDIT)))
+        return "does not exist";
+    if (!(allowed->ops & OP_CREATE) && !text_equal(allowed->text, rule->text))
+        return "does not exist, and the ceiling does not allow create there";
+    if (globs_judge(&grant->globs, rule->text, true, &glob) != VERDICT_FREE)
+        return text_format("does not exist, and %s keeps it from being created", glob);
+    return NULL;
+}
+
 /* What is missing and will not be created cannot be mounted. */
 static void drop_missing(Grant *grant)
 {
-    Entries rules = grant->granted.fs, sockets = grant->granted.unix_sockets;
+    Entries rules = grant->granted.fs, sockets = grant->granted.unix_sockets, targets = {0};
     grant->granted.fs = grant->granted.unix_sockets = (Entries){0};
+    EACH (rule, rules)
+        if (!rule->type && !reason_not_to_create(grant, rule))
+            PUSH(targets, *rule);
     EACH (rule, rules) {
-        if (rule->type || (rule->ops | rules_ops_below(rules, rule->text)) & (OP_CREATE | OP_EDIT))
+        const char *reason = rule->type ? NULL : reason_not_to_create(grant, rule);
+        if (!reason || rules_ops_below(targets, rule->text))
             PUSH(grant->granted.fs, *rule);
         else
-            drop(grant, rule, "does not exist");
+            drop(grant, rule, reason);
     }
     EACH (socket, sockets) {
         if (S_ISSOCK(socket->type))
@@ -206,12 +224,12 @@ const Grant *grant_decide(const Request *request)
     compose_request(grant, request);
     if (!policy_meet(&grant->asked, &grant->allowed, SIDE_BOTH, &grant->granted))
         return NULL;
+    grant->globs = globs_compile(&grant->granted, &grant->places);
     drop_what_was_clamped(grant);
     drop_missing(grant);
     decide_trust(grant);
     guards_apply(grant);
     view_compose(grant);
-    grant->globs = globs_compile(&grant->granted, &grant->places);
     if (!grant->confined)
         lift_confinement(grant, request);
     return grant;
