@@ -4,6 +4,7 @@
 
 #include "base/fd.h"
 #include "base/utf8.h"
+#include "policy/policy.h"
 
 static void decode_utf16(const unsigned char *bytes, size_t length, bool big_endian, Buffer *out)
 {
@@ -104,12 +105,15 @@ bool source_front_matter(const char *text, const char *file, const char **yaml, 
 /* The key that a line starts with, or NULL. */
 static const char *key_of(const char *line)
 {
-    static const char letters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     line += strspn(line, "\"'");
-    size_t length = *line == '-' ? 0 : strspn(line, letters);
+    size_t length = *line == '-' ? 0 : strcspn(line, ":=[]{},#\"'\n");
     char after = line[length + strspn(line + length, "\"' \t")];
-    return length && after && strchr(":=[", after) ? text_copy(line, length) : NULL;
+    Strings words = text_split(text_copy(line, length), "");
+    if (!words.count || !after || !strchr(":=[", after))
+        return NULL;
+    /* "timeout 30: x" is a slip in our key, while "allowed tools: x" is someone else's. */
+    const char *first = text_split(words.at[0], " \t").at[0];
+    return key_named(first) ? first : words.at[0];
 }
 
 /* Empties the values of other programs' keys, on the first two levels. Lines keep their numbers. */
