@@ -150,9 +150,11 @@ static bool from_json(const cJSON *json, const Node *origin, int depth, Node *no
         node->text = text_split(node->quoted ? "-" : json_line(json), "\n").at[0];
     if (node->quoted)
         node->text = text_format("%s", json->valuestring);
+    if (node->type != NODE_SCALAR && depth >= POLICY_MAX_DEPTH)
+        return false;
     for (const cJSON *child = json->child; child; child = child->next) {
         Node item;
-        if (depth >= POLICY_MAX_DEPTH || !from_json(child, origin, depth + 1, &item))
+        if (!from_json(child, origin, depth + 1, &item))
             return false;
         PUSH(node->items, item);
     }
