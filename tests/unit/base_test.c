@@ -1,0 +1,115 @@
+/* Text, UTF-8, paths, buffers and errors. */
+#include "tests/unit/support.h"
+
+#include "base/utf8.h"
+
+static void paths_are_normalised(void **)
+{
+    static const struct {
+        const char *path, *clean;
+    } rows[] = {
+        {"/", "/"},         {"//a//b/", "/a/b"}, {"/a/./b/.", "/a/b"},     {"/a/b/../c", "/a/c"},
+        {"/../../a", "/a"}, {"/a/..", "/"},      {"/.../..a", "/.../..a"},
+    };
+    EACH_ROW (row, rows)
+        expect_text(row->path, path_normalise(row->path), row->clean);
+}
+
+static void paths_compare_by_whole_components(void **)
+{
+    assert_true(path_within("/a/b", "/a") && path_within("/a", "/a") && path_within("/a", "/"));
+    assert_false(path_within("/ab", "/a") || path_within("/a", "/a/b") || path_within("/", "/a"));
+    assert_string_equal(path_relative("/a/b/c", "/a"), "b/c");
+    assert_string_equal(path_relative("/a", "/a"), ".");
+    assert_string_equal(path_relative("/ab", "/a"), "/ab");
+    Strings paths = text_split("/a-b /a/b /a /a.b /a/b", " ");
+    paths_sort(&paths);
+    assert_string_equal(text_join(paths, " "), "/a /a/b /a-b /a.b");
+}
+
+static void paths_come_apart_and_together(void **)
+{
+    assert_string_equal(path_join("/", "a"), "/a");
+    assert_string_equal(path_join("/a", "/b"), "/b");
+    assert_string_equal(path_parent("/a"), "/");
+    assert_string_equal(path_parent("a"), ".");
+    assert_string_equal(path_name("/a/b.c"), "b.c");
+    assert_string_equal(text_join(path_components("//a / b/"), "|"), "a | b");
+}
+
+static void text_is_split_escaped_and_quoted(void **)
+{
+    assert_string_equal(text_join(text_split(" a ,, b c,", ","), "|"), "a|b c");
+    assert_string_equal(text_join(text_data_lines("# no\n\n a\n"), "|"), "a");
+    assert_string_equal(text_escape("é\n\x1b[0m\xff\xc2\x9b"), "é\\n\\x1b[0m\\xff\\xc2\\x9b");
+    assert_string_equal(text_quote_words(text_split("ls,a b,it's", ",")), "ls 'a b' 'it'\\''s'");
+}
+
+static void only_near_words_are_suggested(void **)
+{
+    Strings keys = text_split("fs_read timeout env", " ");
+    assert_string_equal(text_nearest("FS-READ", keys), "fs_read");
+    assert_string_equal(text_nearest("timeuot", keys), "timeout");
+    assert_null(text_nearest("license", keys));
+    assert_null(text_nearest(text_format("%0100d", 0), keys));
+}
+
+static void every_character_survives_utf8(void **)
+{
+    AUTO_BUFFER bytes = {0};
+    for (uint32_t point = 0, back = 0; point <= 0x10ffff; point++) {
+        bool is_surrogate = point >= 0xd800 && point < 0xe000;
+        buffer_truncate(&bytes, 0);
+        utf8_encode(&bytes, point);
+        assert_int_equal(utf8_decode(bytes.data, bytes.length, &back),
+                         is_surrogate ? 0 : bytes.length);
+        assert_int_equal(back, point);
+    }
+}
+
+static void broken_utf8_is_found_and_replaced(void **)
+{
+    static const char *const broken[] = {"\x80",     "\xc0\xaf",         "\xe0\x80\xaf",
+                                         "\xe2\x82", "\xf4\x90\x80\x80", "\xc3("};
+    uint32_t point;
+    EACH_ROW (bytes, broken)
+        assert_int_equal(utf8_decode(*bytes, strlen(*bytes), &point), 0);
+    assert_int_equal(utf8_whole_length("a\xe2\x82", 3), 1);
+    assert_int_equal(utf8_whole_length("a€", 4), 4);
+    assert_int_equal(utf8_leading_remains("\x82\xacz", 3), 2);
+    AUTO_JSON *json = json_bytes("a\xff\0z", 4);
+    assert_string_equal(json_line(json), "\"a\uFFFD\uFFFDz\"\n");
+}
+
+static void buffers_stay_terminated(void **)
+{
+    AUTO_BUFFER buffer = {0};
+    buffer_format(&buffer, "%0200d", 7);
+    buffer_add_text(&buffer, "end");
+    buffer_drop_front(&buffer, 199);
+    assert_string_equal(buffer_keep(&buffer), "7end");
+    assert_string_equal(buffer_keep(&buffer), "");
+}
+
+static void context_keeps_the_cause_and_status(void **)
+{
+    assert_false(fail_with(EXIT_REFUSED, "inner") || fail_in("outer %d", 1));
+    assert_string_equal(error_message(), "outer 1: inner");
+    assert_int_equal(error_exit_status(), EXIT_REFUSED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(paths_are_normalised),
+        cmocka_unit_test(paths_compare_by_whole_components),
+        cmocka_unit_test(paths_come_apart_and_together),
+        cmocka_unit_test(text_is_split_escaped_and_quoted),
+        cmocka_unit_test(only_near_words_are_suggested),
+        cmocka_unit_test(every_character_survives_utf8),
+        cmocka_unit_test(broken_utf8_is_found_and_replaced),
+        cmocka_unit_test(buffers_stay_terminated),
+        cmocka_unit_test(context_keeps_the_cause_and_status),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
