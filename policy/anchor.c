@@ -35,6 +35,37 @@ static const char *moved_by_link(const Grant *grant, const Resolved *resolved, S
                 : NULL;
 }
 
+static const Link *link_in_workspace(const Grant *grant, const Resolved *resolved)
+{
+    const char *workspace = grant->places.workspace;
+    EACH (link, resolved->links)
+        if (path_within(link->path, workspace) && !path_within(grant->places.home, workspace))
+            return link;
+    return NULL;
+}
+
+/* A repository that ships out -> .git must not turn a ceiling's ./out into .git. Such a link may
+ * lead only to what the ceiling allows without it. */
+static Entries without_redirected(Grant *grant, Entries rules)
+{
+    Entries direct = {0}, linked = {0};
+    EACH (rule, rules) {
+        Resolved resolved = resolve(places_expand(&grant->places, rule->spelled));
+        Entries *list = link_in_workspace(grant, &resolved) ? &linked : &direct;
+        PUSH(*list, *rule);
+    }
+    Entries allowed = rules_normalise(direct);
+    EACH (rule, linked) {
+        if (rule->ops & ~rules_ops_at(allowed, rule->text))
+            drop(grant, rule,
+                 text_format("a link leads it to %s; if that is meant, name the real path",
+                             places_shorten(&grant->places, rule->text)));
+        else
+            PUSH(direct, *rule);
+    }
+    return direct;
+}
+
 static Entries anchor_operator_list(Grant *grant, Entries list, Strings writable)
 {
     Entries kept = {0};
@@ -60,10 +91,15 @@ void anchor_operator_paths(Grant *grant, Policy *policy, bool is_ceiling)
     EACH (rule, policy->fs)
         if (is_ceiling && rule->ops & OP_CREATE)
             PUSH(writable, resolve(places_expand(&grant->places, rule->text)).real);
+    size_t known_links = grant->links.count;
     Entries *lists[] = {&policy->fs, &policy->unix_sockets, &policy->trusted, &policy->base_read,
                         &policy->rootfs};
     for (size_t i = 0; i < COUNT(lists); i++)
         *lists[i] = anchor_operator_list(grant, *lists[i], writable);
+    if (is_ceiling && grant->links.count > known_links) {
+        policy->fs = without_redirected(grant, policy->fs);
+        policy->base_read = without_redirected(grant, policy->base_read);
+    }
     EACH (place, policy->workspace_at)
         place->text = path_normalise(place->text);
 }

@@ -107,10 +107,15 @@ bool ceiling_parse(const char *text, const char *origin, Policy *ceiling)
            policy_set(ceiling, key_named("fs_read"), ".");
 }
 
+static bool names_file(const char *name)
+{
+    return strchr(name, '/') || text_ends(name, ".yml") || text_ends(name, ".yaml") ||
+           text_ends(name, ".json");
+}
+
 static bool load_one(const char *name, const Places *places, Ceilings *ceilings)
 {
-    bool is_file = strchr(name, '/') || text_ends(name, ".yml") || text_ends(name, ".yaml") ||
-                   text_ends(name, ".json");
+    bool is_file = names_file(name);
     if (is_file && *name == '~')
         name = places_expand(places, name);
     const char *text = is_file ? source_read(name) : profile_text(name);
@@ -143,6 +148,10 @@ bool ceilings_load(Strings named, const Places *places, Ceilings *ceilings)
 {
     const char *ambient = named.count ? NULL : ambient_ceiling(places);
     *ceilings = (Ceilings){.was_chosen = named.count || ambient};
+    /* It does not apply now, but a later run without --ceiling will read it. */
+    const char *overridden = named.count ? getenv("CORDON_CEILING") : NULL;
+    if (overridden && names_file(overridden))
+        PUSH(ceilings->files, *overridden == '~' ? places_expand(places, overridden) : overridden);
     EACH (name, named)
         if (!load_one(*name, places, ceilings))
             return false;

@@ -6,7 +6,7 @@
 
 typedef struct {
     VEC(Policy) each;
-    Strings files;   /* those that came from a file */
+    Strings files;   /* the files among them, and $CORDON_CEILING */
     Strings trusted; /* every `trusted` folder as written, even one that is dropped */
     bool was_chosen; /* false if the default profile stands in */
 } Ceilings;

@@ -144,7 +144,7 @@ bool declaration_from_file(const char *path, Policy *declaration, Strings *warni
     Node root;
     if (!text)
         return fail_in("--declare");
-    if (text_ends(path, ".md"))
+    if (text_ends(path, ".md") || text_ends(path, ".MD"))
         return declaration_from_manifest(text, path, declaration, warnings);
     *declaration = declaration_empty(path);
     if (!node_parse(text, path, 1, &root))

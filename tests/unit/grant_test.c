@@ -55,6 +55,25 @@ static void the_working_tree_cannot_move_the_ceiling(void **)
     assert_false(may(tree_grant("fs_read: [self]", "true"), OP_READ, "a"));
 }
 
+static void a_link_inside_the_workspace_gains_nothing(void **)
+{
+    tree_file(".git/config", "");
+    tree_link("out", ".git");
+    const Grant *grant = tree_grant("fs_write: [out]", "true");
+    assert_true(may(grant, OP_READ, ".git/config"));
+    assert_false(may(grant, OP_EDIT, ".git/config"));
+    expect_drop(grant, "out: a link leads it to ./.git");
+    assert_string_equal(drops_of(tree_grant("fs_read: [., out]", "true")), "");
+}
+
+static void an_overridden_ceiling_is_guarded_too(void **)
+{
+    tree_file("usual.yml", "{}");
+    assert_true(may(tree_grant("fs_write: [.]", "true"), OP_EDIT, "usual.yml"));
+    assert_int_equal(setenv("CORDON_CEILING", tree_path("usual.yml"), 1), 0);
+    assert_false(may(tree_grant("fs_write: [.]", "true"), OP_EDIT, "usual.yml"));
+}
+
 static void home_is_granted_only_by_name(void **)
 {
     assert_int_equal(chdir("../home"), 0);
@@ -157,6 +176,8 @@ int main(void)
         tree_test(a_wide_request_is_narrowed),
         tree_test(declared_links_cannot_leave_the_ceiling),
         tree_test(the_working_tree_cannot_move_the_ceiling),
+        tree_test(a_link_inside_the_workspace_gains_nothing),
+        tree_test(an_overridden_ceiling_is_guarded_too),
         tree_test(home_is_granted_only_by_name),
         tree_test(a_manifest_does_not_open_the_workspace_or_home),
         tree_test(targets_are_created_only_where_the_ceiling_allows),
