@@ -105,8 +105,9 @@ static bool expand_alias(Entries aliases, Command *command)
                          aliases.count ? text_join(list_texts(aliases), ", ") : "none");
     command->alias = alias->text;
     command->words = (Strings){0};
-    EACH (word, alias->words)
-        PUSH(command->words, *word);
+    PUSH(command->words, alias->words.at[0]);
+    for (size_t i = 1; i < alias->words.count; i++)
+        PUSH(command->words, alias->words.at[i]);
     for (size_t i = 1; i < given.count; i++)
         PUSH(command->words, given.at[i]);
     return true;
