@@ -21,14 +21,17 @@ enum {
 
 /* clang-format off */
 static const Subcommand subcommands[] = {
-    {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_LAUNCH | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
+    {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_LAUNCH | GROUP_WRITES | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
     {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted; runs nothing", command_explain, GROUPS_GRANT | GROUP_JSON, 0, COMMAND_FOLLOWS},
-    {"start", "[--] COMMAND [ARG...]", "run a command as a background job, and wait a while for it", command_start, GROUPS_LAUNCH | GROUP_WAIT, 1, COMMAND_FOLLOWS},
+    {"start", "[--] COMMAND [ARG...]", "run a command as a background job, and wait a while for it", command_start, GROUPS_LAUNCH | GROUP_WRITES | GROUP_WAIT, 1, COMMAND_FOLLOWS},
     {"watch", "ID", "wait a while for a job, and print its new output", command_watch, GROUP_WAIT | GROUP_JSON, 1, 1},
     {"logs", "ID", "print all of a job's output", command_logs, GROUP_LOGS | GROUP_JSON, 1, 1},
     {"jobs", "", "list the jobs", command_jobs, GROUP_JSON, 0, 0},
     {"kill", "ID", "stop a job", command_kill, GROUP_JSON, 1, 1},
     {"prune", "", "remove finished jobs", command_prune, GROUP_JSON, 0, 0},
+    {"diff", "ID", "show a job's staged changes as a patch", command_diff, GROUP_DIFF | GROUP_JSON, 1, 1},
+    {"commit", "ID", "apply a job's staged changes, all or none", command_commit, GROUP_JSON, 1, 1},
+    {"discard", "ID", "drop a job's staged changes", command_discard, GROUP_JSON, 1, 1},
     {"doctor", "", "test what this host can enforce, and name the fix for the rest", command_doctor, GROUP_JSON, 0, 0},
     {0},
 };

@@ -15,6 +15,9 @@ int command_logs(const Options *options);
 int command_jobs(const Options *options);
 int command_kill(const Options *options);
 int command_prune(const Options *options);
+int command_diff(const Options *options);
+int command_commit(const Options *options);
+int command_discard(const Options *options);
 
 /* Waits for a job as long as --wait says, and prints what is new. */
 int show_job(const Options *options, const char *id);

@@ -14,6 +14,7 @@ Launch *launch_new(const Options *options, OutputUse use)
         .report.fd = -1,
         .spool.fd = -1,
         .on_start = -1,
+        .writes.journal.store = -1,
         .streams = {.use = use, .redactor = &launch->redactor},
         .started_ms = wall_clock_ms(),
     };

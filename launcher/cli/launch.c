@@ -5,7 +5,6 @@
 #include "launcher/cli/result.h"
 #include "launcher/confine/environment.h"
 #include "launcher/confine/refusal.h"
-#include "launcher/workspace/covers.h"
 
 bool launch_make_job(Launch *launch)
 {
@@ -79,16 +78,10 @@ static bool start(Launch *launch)
     return fail("cannot create namespaces: %s. To fix it: %s", refusal.cause, refusal.fix);
 }
 
-static bool prepare_files(Launch *launch)
-{
-    return !launch->grant->confined || (targets_create(launch->grant, &launch->targets) &&
-                                        covers_find(launch->grant, &launch->sandbox.covers));
-}
-
 static bool set_up(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
-    if (!supervisor_open(supervisor, &launch->sandbox) || !prepare_files(launch) ||
+    if (!supervisor_open(supervisor, &launch->sandbox) || !writes_open(launch) ||
         !streams_open(&launch->streams, supervisor))
         return false;
     limits_open(&launch->limits, supervisor);
@@ -100,7 +93,8 @@ static void supervise(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
     launch->has_started = true;
-    if (streams_begin(&launch->streams) && limits_begin(&launch->limits) && begin_job(launch))
+    if (streams_begin(&launch->streams) && limits_begin(&launch->limits) && writes_begin(launch) &&
+        begin_job(launch))
         supervisor_release(supervisor);
     else
         supervisor_abort(supervisor);
@@ -117,5 +111,5 @@ void launch_carry_out(Launch *launch)
         outcome_from_error(&launch->supervisor.outcome);
     limits_finish(&launch->limits);
     launch->outcome = launch->supervisor.outcome;
-    targets_remove_unused(&launch->targets);
+    writes_finish(launch);
 }

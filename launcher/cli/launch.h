@@ -2,12 +2,11 @@
 #pragma once
 
 #include "launcher/cli/output_file.h"
-#include "launcher/jobs/job.h"
+#include "launcher/cli/writes.h"
 #include "launcher/supervise/limits.h"
 #include "launcher/supervise/streams.h"
-#include "launcher/workspace/targets.h"
 
-typedef struct {
+typedef struct Launch {
     const Options *options;
     const Grant *grant;
     Redactor redactor;
@@ -20,7 +19,7 @@ typedef struct {
     Supervisor supervisor;
     Streams streams;
     Limits limits;
-    Targets targets;
+    Writes writes;
 
     int64_t started_ms; /* since 1970 */
     bool is_supervisor, has_started;

@@ -67,6 +67,17 @@ static bool ask_variable(const Option *option, const char *value, Options *optio
     return set_key(option, name, options);
 }
 
+static bool set_write_mode(const Option *, const char *value, Options *options)
+{
+    static const char *const names[] = {"direct", "staged", "atomic", "ephemeral"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        options->write_mode = (WriteMode)i;
+        if (text_equal(value, names[i]))
+            return true;
+    }
+    return fail("found \"%s\"; expected direct, staged, atomic or ephemeral", value);
+}
+
 static bool keep_descriptor(const Option *, const char *value, Options *options)
 {
     char *end;
@@ -109,6 +120,9 @@ const Option option_table[] = {
 
     {FILES, "--read", "PATH", "list, read and execute", KEY("fs_read")},
     {FILES, "--write", "PATH", "read, create, edit and delete; made if missing", KEY("fs_write")},
+    {FILES, "--allow", "OPS:PATH", "some of list,read,create,edit,delete,execute", KEY("fs")},
+    {FILES, "--deny", "GLOB", "make the matches unreachable", KEY("deny")},
+    {FILES, "--protect", "GLOB", "make the matches read-only", KEY("protect")},
     {ASK, "--host-net", NULL, "the host's whole network", ask_host_network},
     {ASK, "--no-net", NULL, "no network, whatever is declared", SWITCH(request.no_network)},
     {ASK, "--env", "NAME[=VALUE]", "pass or set a variable; NAME may end in *", ask_variable, 0, "env"},
@@ -120,12 +134,15 @@ const Option option_table[] = {
     {ASK, "--tmp-size", "SIZE", "of /tmp, /dev/shm and HOME together (default 2g)", KEY("tmp_size")},
     {ASK, "--syscalls", "LIST", "strict, default or nested", KEY("syscalls")},
 
+    {"Running", GROUP_WRITES, "--write-mode", "MODE", "direct, staged (to review), atomic (on success) or ephemeral", set_write_mode},
+    {"Running", GROUP_WRITES, "--changes", NULL, "report the paths that were created, modified or deleted", SWITCH(changes)},
     {"Running", GROUP_FOREGROUND, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},
     {"Running", GROUP_WAIT, "--wait", "TIME", "how long to wait for the job to end (default 30s)", set_duration, offsetof(Options, wait_ms)},
 
     {OUTPUT, "--spool", "FILE", "also write stdout and stderr, merged, to this file", TEXT(spool)},
     {OUTPUT, "--spool-limit", "SIZE", "where a spool stops growing (default 2g)", set_size, offsetof(Options, spool_limit)},
     {OUTPUT, "--report", "FILE", "write the result, without the output, to this file", TEXT(report)},
+    {"Output", GROUP_DIFF, "--summary", NULL, "list the changed paths instead", SWITCH(summary)},
     {"Output", GROUP_LOGS, "--follow", NULL, "keep printing until the job ends", SWITCH(follow)},
     {"Output", GROUP_JSON, "--json", NULL, "print one JSON object", SWITCH(json)},
     {"Output", GROUP_ANY, "--help", NULL, "print this help", SWITCH(help)},

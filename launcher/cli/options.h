@@ -3,11 +3,15 @@
 
 #include "launcher/confine/sandbox.h"
 
+typedef enum { WRITE_DIRECT, WRITE_STAGED, WRITE_ATOMIC, WRITE_EPHEMERAL } WriteMode;
+
 typedef struct {
     Request request;
     Strings operands;
     Strings assignments; /* from --env NAME=VALUE */
     Descriptors kept;
+    WriteMode write_mode;
+    bool changes, summary;
     const char *report, *spool;
     int64_t spool_limit, wait_ms;
     bool help, json, quiet, strict, follow;
@@ -23,6 +27,8 @@ typedef enum {
     GROUP_FOREGROUND = 1 << 5,
     GROUP_WAIT = 1 << 6,
     GROUP_LOGS = 1 << 7,
+    GROUP_DIFF = 1 << 20,
+    GROUP_WRITES = 1 << 21,
 } Group;
 
 /* With `command_follows`, options end at the first other word. Parsing goes on after an error, so

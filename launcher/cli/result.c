@@ -54,7 +54,9 @@ cJSON *result_json(const Launch *launch)
     json_set(json, "spool_truncated", cJSON_CreateBool(spool_is_cut));
     add_confinement(json, launch);
     json_set(json, "denied", cJSON_CreateArray());
-    json_set(json, "changes", cJSON_CreateArray());
+    json_set(json, "changes",
+             changes_json(launch->writes.journal.changes, launch->writes.journal.workspace));
+    json_set(json, "appeared", json_strings(launch->writes.appeared));
     json_set(json, "command", json_strings(launch->options->request.command));
     json_set(json, "started_ms", number_if(true, launch->started_ms));
     redact_json(&launch->redactor, json);

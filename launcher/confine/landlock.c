@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "launcher/confine/inherited.h"
 
 /* Newer than the headers of the oldest supported distributions. */
 #define ACCESS_REFER (1ULL << 13)
@@ -96,10 +97,8 @@ bool landlock_enforce(Sandbox *sandbox)
 {
     if (sandbox->ruleset < 0)
         return true;
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        if (!allow_reopening(sandbox, fd))
-            return false;
-    EACH (fd, sandbox->kept)
+    Descriptors inherited = inherited_all(sandbox);
+    EACH (fd, inherited)
         if (!allow_reopening(sandbox, *fd))
             return false;
     return syscall(SYS_landlock_restrict_self, sandbox->ruleset, 0) == 0 ||

@@ -9,6 +9,8 @@
 
 #include "base/fd.h"
 #include "launcher/confine/landlock.h"
+#include "launcher/confine/mount_calls.h"
+#include "launcher/confine/overlay.h"
 
 enum { DETACH = 2 /* MNT_DETACH; its header clashes with linux/mount.h */ };
 
@@ -72,50 +74,13 @@ static bool add_rule(const Builder *builder, int fd, const Step *step)
     return fd >= 0 && (!step->ops || landlock_allow(builder->sandbox, fd, step->ops));
 }
 
-static bool move_onto(int mount, int target)
-{
-    return mount >= 0 && target >= 0 &&
-           syscall(SYS_move_mount, mount, "", target, "",
-                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
-}
-
 static bool attach(const Builder *builder, int mount, const Step *step)
 {
     struct stat info;
     if (!add_rule(builder, mount, step) || fstat(mount, &info) < 0)
         return false;
     AUTO_FD target = make_inside(builder, step->target, info.st_mode);
-    return move_onto(mount, target);
-}
-
-static bool set_attributes(int mount, unsigned attributes, unsigned recursion)
-{
-    struct mount_attr change = {.attr_set = attributes | MOUNT_ATTR_NOSUID};
-    return mount >= 0 && syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | recursion, &change,
-                                 sizeof change) == 0;
-}
-
-static int clone_tree(int source, unsigned attributes)
-{
-    AUTO_FD tree =
-        source < 0
-            ? -1
-            : (int)syscall(SYS_open_tree, source, "",
-                           OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
-    return set_attributes(tree, attributes, AT_RECURSIVE) ? fd_take(&tree) : -1;
-}
-
-/* `options` holds names and values in turn; a NULL value makes a flag, a NULL name ends it. */
-static int new_mount(const char *type, const char *const *options, unsigned attributes)
-{
-    AUTO_FD context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
-    for (; context >= 0 && options[0]; options += 2)
-        if (syscall(SYS_fsconfig, context, options[1] ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
-                    options[0], options[1], 0) < 0)
-            return -1;
-    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-        return -1;
-    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID);
+    return mount_move(mount, target);
 }
 
 static bool do_tmpfs(Builder *builder, const Step *step)
@@ -125,7 +90,7 @@ static bool do_tmpfs(Builder *builder, const Step *step)
     const char *inodes = text_format("%" PRId64, step->size / 4096 + 65536);
     const char *options[] = {
         "mode", "755", step->size == NO_LIMIT ? NULL : "size", size, "nr_inodes", inodes, NULL};
-    AUTO_FD mount = new_mount("tmpfs", options, MOUNT_ATTR_NODEV);
+    AUTO_FD mount = mount_new("tmpfs", options, MOUNT_ATTR_NODEV);
     struct stat info;
     if (mount < 0 || fstat(mount, &info) < 0)
         return false;
@@ -135,12 +100,12 @@ static bool do_tmpfs(Builder *builder, const Step *step)
     /* On top of the old root, which stays the start of this process's paths until the pivot. */
     AUTO_FD old_root = open("/", O_PATH | O_CLOEXEC);
     builder->root = fd_take(&mount);
-    return move_onto(builder->root, old_root);
+    return mount_move(builder->root, old_root);
 }
 
 static bool do_proc(Builder *builder, const Step *step)
 {
-    AUTO_FD mount = new_mount("proc", (const char *[]){NULL}, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+    AUTO_FD mount = mount_new("proc", (const char *[]){NULL}, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
     proc_was_refused = mount < 0 && errno == EPERM;
     return attach(builder, mount, step);
 }
@@ -148,7 +113,7 @@ static bool do_proc(Builder *builder, const Step *step)
 static bool do_devpts(Builder *builder, const Step *step)
 {
     const char *options[] = {"ptmxmode", "666", "mode", "620", "max", "256", NULL};
-    AUTO_FD mount = new_mount("devpts", options, MOUNT_ATTR_NOEXEC);
+    AUTO_FD mount = mount_new("devpts", options, MOUNT_ATTR_NOEXEC);
     return attach(builder, mount, step);
 }
 
@@ -157,8 +122,20 @@ static bool do_bind(Builder *builder, const Step *step)
     AUTO_FD source = step->kind == STEP_REBIND
                          ? open_inside(builder, step->source)
                          : open_without_links(AT_FDCWD, step->source, O_PATH, 0);
-    AUTO_FD tree = clone_tree(source, step->attributes);
+    AUTO_FD tree = mount_clone(source, step->attributes);
     return attach(builder, tree, step);
+}
+
+static bool do_overlay(Builder *builder, const Step *step)
+{
+    const Sandbox *sandbox = builder->sandbox;
+    const char *name = text_format("%zu", step->layer);
+    AUTO_FD store = sandbox->store ? open_without_links(AT_FDCWD, sandbox->store, O_PATH, 0)
+                                   : open_inside(builder, sandbox->plan.own);
+    AUTO_FD folder =
+        store < 0 || mkdirat(store, name, 0700) < 0 ? -1 : openat(store, name, O_PATH | O_CLOEXEC);
+    AUTO_FD mount = overlay_make(step, folder);
+    return attach(builder, mount, step);
 }
 
 /* Makes something in the root under a name that is only used until the root is sealed. */
@@ -194,8 +171,8 @@ static bool do_mask(Builder *builder, const Step *step)
     int *mask = &builder->masks[S_ISDIR(info.st_mode)];
     if (*mask < 0)
         *mask = make_spare(builder, S_ISDIR(info.st_mode) ? S_IFDIR : 0, "");
-    AUTO_FD tree = clone_tree(*mask, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
-    return move_onto(tree, target);
+    AUTO_FD tree = mount_clone(*mask, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+    return mount_move(tree, target);
 }
 
 static bool do_file(Builder *builder, const Step *step)
@@ -213,8 +190,8 @@ static bool do_file(Builder *builder, const Step *step)
     if (target < 0)
         return errno == ENOENT;
     AUTO_FD spare = make_spare(builder, 0644, step->source);
-    AUTO_FD tree = clone_tree(spare, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
-    return add_rule(builder, tree, step) && move_onto(tree, target);
+    AUTO_FD tree = mount_clone(spare, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
+    return add_rule(builder, tree, step) && mount_move(tree, target);
 }
 
 /* These mean that the path lies in a host's folder or behind a link, and so is already there. */
@@ -246,7 +223,7 @@ static bool do_seal(Builder *builder, const Step *step)
 {
     AUTO_FD mount = open_inside(builder, step->target);
     return (step->target[1] || remove_spares(builder)) &&
-           set_attributes(mount, MOUNT_ATTR_RDONLY, 0);
+           mount_restrict(mount, MOUNT_ATTR_RDONLY, 0);
 }
 
 static const struct {
@@ -261,6 +238,7 @@ static const struct {
     [STEP_DEVPTS] = {do_devpts, "mount"},
     [STEP_BIND] = {do_bind, "mount"},
     [STEP_REBIND] = {do_bind, "mount"},
+    [STEP_OVERLAY] = {do_overlay, "stage writes to"},
     [STEP_MASK] = {do_mask, "mask"},
     [STEP_RULE] = {do_rule, "add a Landlock rule for"},
     [STEP_SEAL] = {do_seal, "seal"},
@@ -271,7 +249,12 @@ static bool fail_step(const Step *step)
     const char *verb = actions[step->kind].verb;
     if (errno == ELOOP)
         return fail("cannot %s %s: it became a link after it was checked", verb, step->target);
-    if (errno == ENOSPC)
+    if (step->kind == STEP_OVERLAY && (errno == EINVAL || errno == ENODEV || errno == EPERM))
+        return fail(
+            "cannot %s %s: the kernel refuses an overlay there (%s); it or the state folder may be "
+            "on a file system that cannot take one, and XDG_STATE_HOME moves the latter",
+            verb, step->target, strerror(errno));
+    if (errno == ENOSPC && step->kind != STEP_OVERLAY)
         return fail("cannot %s %s: too many mounts (fs.mount-max); match whole folders in deny and "
                     "protect, or raise tmp_size if it is tiny",
                     verb, step->target);

@@ -11,11 +11,12 @@ typedef enum {
     STEP_TMPFS,  /* of `size` bytes */
     STEP_PROC,
     STEP_DEVPTS,
-    STEP_BIND,   /* the host's `source` */
-    STEP_REBIND, /* the sandbox's own `source` */
-    STEP_MASK,   /* something unreadable, on top of the target */
-    STEP_RULE,   /* no mount: only a Landlock rule */
-    STEP_SEAL,   /* makes a tmpfs read-only */
+    STEP_BIND,    /* the host's `source` */
+    STEP_REBIND,  /* the sandbox's own `source` */
+    STEP_OVERLAY, /* the host's `source`, with writes going to `layer` in the store */
+    STEP_MASK,    /* something unreadable, on top of the target */
+    STEP_RULE,    /* no mount: only a Landlock rule */
+    STEP_SEAL,    /* makes a tmpfs read-only */
 } StepKind;
 
 /* Beside the operations: the right to connect to a Unix socket of the host. */
@@ -28,6 +29,7 @@ typedef struct {
     unsigned attributes; /* MOUNT_ATTR_ flags, besides nosuid */
     unsigned ops;        /* what Landlock allows at and below the target */
     int64_t size;
+    size_t layer;
 } Step;
 
 typedef struct {
@@ -39,8 +41,9 @@ typedef struct {
 /* Paths inside the grant that are held back from it, by a glob or a guard. */
 enum { COVER_PROTECT = 1, COVER_DENY = 3 };
 typedef struct {
-    Entries rules; /* canonical, with COVER_ values for operations */
-    Strings pins;  /* sorted: the folders and links that lead to them */
+    Entries rules;     /* canonical, with COVER_ values for operations */
+    Strings protected; /* sorted: what `protect` alone matched */
+    Strings pins;      /* sorted: the folders and links that lead to them */
 } Covers;
 
 struct Sandbox;

@@ -92,8 +92,8 @@ static unsigned attributes_for(const Entry *rule, unsigned cover)
 {
     bool is_device = S_ISCHR(rule->type) || S_ISBLK(rule->type);
     /* A device is written whatever the mount says; read-only keeps its mode from being changed. */
-    bool is_writable =
-        rule->ops & OPS_WRITING && !cover && !is_device && !path_within(rule->text, "/sys");
+    bool is_writable = rule->ops & OPS_WRITING && !cover && !is_device && !S_ISSOCK(rule->type) &&
+                       !path_within(rule->text, "/sys");
     return (is_device ? 0U : MOUNT_ATTR_NODEV) | (is_writable ? 0U : MOUNT_ATTR_RDONLY) |
            (rule->ops & OP_EXECUTE ? 0U : MOUNT_ATTR_NOEXEC);
 }
@@ -133,6 +133,39 @@ static bool is_in_writable(const Planner *planner)
     return false;
 }
 
+/* Under staging, no writable mount may show the host's own files. */
+static void stage(const Planner *planner, const Entry *rule, Step *step)
+{
+    Strings layers = planner->sandbox->layers;
+    if (is_in_writable(planner)) {
+        step->kind = STEP_REBIND;
+        step->source = step->target;
+        return;
+    }
+    while (step->layer < layers.count && !text_equal(layers.at[step->layer], rule->text))
+        step->layer++;
+    if (step->layer == layers.count) {
+        step->attributes |= MOUNT_ATTR_RDONLY;
+        return;
+    }
+    step->kind = STEP_OVERLAY;
+    if (rules_ops_below(planner->sandbox->grant->view, rule->text) & OP_EXECUTE)
+        step->attributes &= ~(unsigned)MOUNT_ATTR_NOEXEC; /* Landlock holds the rest of it */
+}
+
+static void plan_mount(Planner *planner, const Entry *rule, Step step)
+{
+    Sandbox *sandbox = planner->sandbox;
+    bool is_writable = !(step.attributes & MOUNT_ATTR_RDONLY);
+    if (is_writable && sandbox->is_staged)
+        stage(planner, rule, &step);
+    else if (is_writable && !is_in_writable(planner))
+        plan_pins(planner, &step);
+    PUSH(sandbox->plan.steps, step);
+    step.source = rule->text;
+    PUSH(planner->above, step);
+}
+
 static void plan_path(Planner *planner, const Entry *rule, bool is_rule)
 {
     Sandbox *sandbox = planner->sandbox;
@@ -140,7 +173,7 @@ static void plan_path(Planner *planner, const Entry *rule, bool is_rule)
     const Step *parent = enter(planner, rule->text);
     Step step = {STEP_BIND, target_of(planner, rule->text), rule->text, attributes_for(rule, cover),
                  .ops = is_rule ? rule->ops : 0};
-    sandbox->plan.has_pins |= cover && is_in_writable(planner);
+    sandbox->plan.has_pins |= cover && is_in_writable(planner) && !sandbox->is_staged;
     if (cover == COVER_DENY) {
         if (parent && !is_rule)
             PLAN(sandbox, STEP_MASK, step.target);
@@ -149,10 +182,7 @@ static void plan_path(Planner *planner, const Entry *rule, bool is_rule)
         if (is_rule)
             PLAN(sandbox, STEP_RULE, step.target, .ops = step.ops);
     } else if (parent || is_rule) {
-        if (!(step.attributes & MOUNT_ATTR_RDONLY) && !is_in_writable(planner))
-            plan_pins(planner, &step);
-        PUSH(sandbox->plan.steps, step);
-        PUSH(planner->above, step);
+        plan_mount(planner, rule, step);
     }
 }
 

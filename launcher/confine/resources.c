@@ -4,9 +4,9 @@
 #include <sched.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 
 #include "base/fd.h"
+#include "base/kernel.h"
 
 /* Numbers below the first are not given out again once it has been passed. */
 enum { FIRST_REUSED_PID = 300, MOST_PIDS = 4 << 20 };
@@ -19,19 +19,12 @@ bool resources_join_cgroup(Sandbox *sandbox)
            fail_errno("unshare");
 }
 
-/* Before Linux 6.14 there is only the host's pid_max, which must not be written. */
-static bool pid_max_is_private(void)
-{
-    struct utsname system;
-    char *rest = NULL;
-    long major = uname(&system) == 0 ? strtol(system.release, &rest, 10) : 0;
-    return getpid() == 1 && (major > 6 || (major == 6 && strtol(rest + 1, NULL, 10) >= 14));
-}
-
 /* RLIMIT_NPROC does not bind root, but running out of process numbers does. */
 static bool bound_numbers(int64_t pids)
 {
-    if (!pid_max_is_private() || access("/proc/sys/kernel/ns_last_pid", W_OK) < 0)
+    /* Before Linux 6.14 there is only the host's pid_max, which must not be written. */
+    if (getpid() != 1 || !kernel_is_at_least(6, 14) ||
+        access("/proc/sys/kernel/ns_last_pid", W_OK) < 0)
         return true; /* the supervisor's watch holds it alone */
     return (write_setting(AT_FDCWD, "/proc/sys/kernel/ns_last_pid",
                           text_format("%d", FIRST_REUSED_PID)) &&

@@ -24,6 +24,9 @@ typedef struct Sandbox {
     const char *user;
 
     Covers covers;
+    bool is_staged;
+    Strings layers;    /* see workspace/stage.h */
+    const char *store; /* on the host; NULL for the scratch memory */
     Plan plan;
     const char *home, *tmp, *cwd; /* as the command sees them */
 

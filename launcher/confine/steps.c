@@ -1,6 +1,6 @@
 /* The order of confinement. Each step needs something that a later one takes away, and the command
  * runs only if every one succeeds. */
-#include "base/fd.h"
+#include "launcher/confine/inherited.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/mounts.h"
 #include "launcher/confine/netlink.h"
@@ -13,15 +13,6 @@ typedef struct {
     bool (*take)(Sandbox *sandbox);
 } Stage;
 
-static bool close_descriptors(Sandbox *sandbox)
-{
-    Descriptors kept = {0};
-    EACH (fd, sandbox->kept)
-        PUSH(kept, *fd);
-    PUSH(kept, sandbox->channel);
-    return fd_close_others(kept.at, kept.count) || fail_errno("close_range");
-}
-
 /* Taken by PID 1 of the new namespaces. A host that refuses them may only say so here. */
 static const Stage claiming_namespaces[] = {
     {"map the user and group", privileges_map_ids},
@@ -33,6 +24,7 @@ static const Stage inside_namespaces[] = {
     {"join the cgroup", resources_join_cgroup},
     {"bound the number of processes", resources_bound_processes},
     {"bring up the loopback", netlink_raise_loopback},
+    {"keep inputs read-only", inherited_keep_read_only},
     {"start the Landlock rules", landlock_begin},
     {"build the file system", mounts_build_root},
     {"drop capabilities", privileges_drop},
@@ -40,7 +32,7 @@ static const Stage inside_namespaces[] = {
     {"hide PID 1", privileges_hide_self},
     {"set no_new_privs", privileges_forbid_gaining},
     {"enforce Landlock", landlock_enforce},
-    {"close descriptors", close_descriptors},
+    {"close descriptors", inherited_close_others},
     {"filter system calls", seccomp_install_list},
     {0},
 };

@@ -3,5 +3,8 @@
 
 #include "launcher/confine/plan.h"
 
-/* Also creates those of cordon's own folders that the command could otherwise create first. */
-bool covers_find(const Grant *grant, Covers *covers);
+/* Creates those of cordon's own folders that the command could otherwise create first. */
+bool covers_make_own_folders(const Grant *grant);
+Covers covers_find(const Grant *grant);
+/* After a run: the matches of `protect` that were not there before it. */
+Strings covers_find_appeared(const Grant *grant, const Covers *covers);

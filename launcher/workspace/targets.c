@@ -6,8 +6,8 @@
 #include "base/fd.h"
 #include "policy/kinds.h"
 
-/* No write gives a file this time, so any write shows, however coarse the clock. */
-static const struct timespec untouched[2] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 1}};
+static const struct timespec untouched[2] = {{.tv_nsec = UTIME_OMIT},
+                                             {.tv_sec = TARGET_UNTOUCHED_SECONDS}};
 
 static bool names_a_file(const Entry *rule)
 {

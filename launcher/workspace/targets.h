@@ -7,6 +7,9 @@ typedef struct {
     const char *path;
     struct stat as_made;
 } Target;
+/* A file is made with a time that no write gives it, so any write shows, however coarse the clock.
+ */
+enum { TARGET_UNTOUCHED_SECONDS = 1 };
 enum { TARGETS_MAX_HELD = 64 };
 typedef struct {
     VEC(Target) made;

@@ -1,0 +1,165 @@
+#include "launcher/cli/writes.h"
+
+#include "base/fd.h"
+#include "launcher/cli/launch.h"
+#include "launcher/jobs/state.h"
+#include "launcher/workspace/commit.h"
+#include "launcher/workspace/covers.h"
+#include "launcher/workspace/diff.h"
+#include "launcher/workspace/stage.h"
+
+bool writes_need_job(const Launch *launch)
+{
+    WriteMode mode = launch->options->write_mode;
+    return mode != WRITE_DIRECT && (mode != WRITE_EPHEMERAL || !stage_fits_in_memory());
+}
+
+static bool open_store(Launch *launch)
+{
+    Sandbox *sandbox = &launch->sandbox;
+    Journal *journal = &launch->writes.journal;
+    if (!stage_find_layers(launch->grant, &sandbox->layers))
+        return false;
+    sandbox->grant = stage_widen(launch->grant);
+    sandbox->is_staged = true;
+    launch->supervisor.options.sends_root |= !writes_need_job(launch);
+    if (!writes_need_job(launch))
+        return true;
+    if (!launch->job.id && !launch_make_job(launch))
+        return false;
+    sandbox->store = resolve(state_path(text_format("jobs/%s/" JOB_STAGED, launch->job.id))).real;
+    if (mkdirat(launch->job.folder, JOB_STAGED, 0700) == 0)
+        journal->store = openat(launch->job.folder, JOB_STAGED, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return journal->store >= 0 || fail_errno("cannot create %s", sandbox->store);
+}
+
+static void take_snapshot(Launch *launch)
+{
+    Strings ignored = {0};
+    if (launch->report.path)
+        PUSH(ignored, launch->report.path);
+    if (launch->spool.path)
+        PUSH(ignored, launch->spool.path);
+    snapshot_take(&launch->writes.snapshot, launch->grant, ignored);
+}
+
+bool writes_open(Launch *launch)
+{
+    const Grant *grant = launch->grant;
+    Writes *writes = &launch->writes;
+    bool is_direct = launch->options->write_mode == WRITE_DIRECT;
+    if (!is_direct && !open_store(launch))
+        return false;
+    if (grant->confined && !covers_make_own_folders(grant))
+        return false;
+    if (is_direct && launch->options->changes)
+        take_snapshot(launch);
+    if (!grant->confined || !targets_create(grant, &writes->targets))
+        return !grant->confined;
+    launch->sandbox.covers = covers_find(grant);
+    return true;
+}
+
+bool writes_begin(Launch *launch)
+{
+    Writes *writes = &launch->writes;
+    if (!launch->sandbox.is_staged)
+        return true;
+    writes->began_ns = stamp_now();
+    if (writes->journal.store < 0)
+        writes->journal.store =
+            openat(launch->supervisor.root, launch->sandbox.plan.own + 1, O_PATH | O_CLOEXEC);
+    return writes->journal.store >= 0 || fail_errno("cannot reach the staged writes");
+}
+
+static void say_changes(const Launch *launch, const char *fate)
+{
+    Changes changes = launch->writes.journal.changes;
+    if (launch->options->json ||
+        (launch->options->quiet && launch->options->write_mode != WRITE_STAGED))
+        return;
+    EACH (change, changes)
+        if (launch->options->changes && change_is_listed(changes, change))
+            say("%s %s", change_operation(change),
+                path_relative(change->path, launch->grant->places.workspace));
+    say("%s%s", changes_summary(changes), fate);
+}
+
+static bool keep_for_review(Launch *launch)
+{
+    Journal *journal = &launch->writes.journal;
+    const char *id = launch->job.id;
+    if (!diff_store(journal, launch->grant, &launch->redactor))
+        say_error();
+    if (!journal->changes.count) {
+        say_changes(launch, text_format("; job %s has nothing to commit", id));
+        return journal_settle(journal, PHASE_EMPTY);
+    }
+    if (!journal_write_list(journal))
+        return false;
+    say_changes(launch,
+                text_format("; staged as job %s for `cordon diff`, `commit` or `discard`", id));
+    return true;
+}
+
+static bool commit_now(Launch *launch)
+{
+    Journal *journal = &launch->writes.journal;
+    if (journal_write_list(journal) && commit_apply(journal)) {
+        if (launch->options->changes)
+            say_changes(launch, "; committed");
+        return true;
+    }
+    outcome_from_error(&launch->outcome);
+    if (journal->phase < PHASE_REMOVING)
+        diff_store(journal, launch->grant, &launch->redactor);
+    return true;
+}
+
+static bool settle_staged(Launch *launch)
+{
+    Writes *writes = &launch->writes;
+    Journal *journal = &writes->journal;
+    WriteMode mode = launch->options->write_mode;
+    bool has_succeeded =
+        launch->outcome.status == STATUS_EXITED && launch->outcome.exit_status == 0;
+    if (launch->has_started && journal->store >= 0) {
+        if (!stage_collect(launch->grant, launch->sandbox.layers, journal->store, writes->began_ns,
+                           &journal->changes))
+            return false;
+        if (mode == WRITE_STAGED)
+            return keep_for_review(launch);
+        if (mode == WRITE_ATOMIC && has_succeeded)
+            return commit_now(launch);
+        if (journal->changes.count)
+            say_changes(launch, mode == WRITE_ATOMIC ? "; discarded, because the command failed"
+                                                     : "; discarded");
+    }
+    return !writes_need_job(launch) || !launch->job.id || commit_discard(journal);
+}
+
+void writes_finish(Launch *launch)
+{
+    Writes *writes = &launch->writes;
+    writes->journal.job = &launch->job;
+    writes->journal.workspace = launch->grant->places.workspace;
+    targets_remove_unused(&writes->targets);
+    if (launch->sandbox.is_staged) {
+        if (!settle_staged(launch))
+            outcome_from_error(&launch->outcome);
+        if (launch->job.id)
+            jobs_trim();
+        return;
+    }
+    if (launch->has_started && writes->snapshot.grant) {
+        writes->journal.changes = snapshot_compare(&writes->snapshot);
+        say_changes(launch, "");
+    }
+    if (launch->has_started && launch->grant->confined)
+        writes->appeared = covers_find_appeared(launch->grant, &launch->sandbox.covers);
+    EACH (path, writes->appeared)
+        say("%s matches `protect` but appeared during the run, so it was not protected; look at it "
+            "before "
+            "you trust it (--write-mode atomic would have refused it)",
+            path_relative(*path, writes->journal.workspace));
+}

@@ -1,0 +1,156 @@
+/* Myers's greedy algorithm, in rounds of bounded cost. Up to ROUND_EDITS edits the result is the
+ * shortest; beyond that each round keeps its furthest path, which is still a correct diff. */
+#include "launcher/workspace/line_diff.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { CONTEXT = 3, ROUND_EDITS = 256 };
+
+typedef struct {
+    const char *text;
+    size_t length; /* with its newline, if it has one */
+    bool is_changed;
+} Line;
+
+typedef struct {
+    Line *at;
+    long count;
+} Lines;
+
+static Lines split(const Buffer *text)
+{
+    Buffer lines = {0};
+    buffer_add(&lines, "", 0);
+    for (size_t start = 0, length; start < text->length; start += length) {
+        const char *newline = memchr(text->data + start, '\n', text->length - start);
+        length = newline ? (size_t)(newline - text->data) + 1 - start : text->length - start;
+        buffer_add(&lines, &(Line){text->data + start, length}, sizeof(Line));
+    }
+    return (Lines){(Line *)(void *)lines.data, (long)(lines.length / sizeof(Line))};
+}
+
+static bool same(const Line *a, const Line *b)
+{
+    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
+/* reach[d][k]: how far into `old` a path of d edits gets with k more deletions than insertions. */
+static long reach[ROUND_EDITS + 1][2 * ROUND_EDITS + 3];
+#define REACH(edits, diagonal) reach[edits][(diagonal) + ROUND_EDITS + 1]
+
+static bool comes_by_insertion(long edits, long diagonal)
+{
+    return diagonal == -edits ||
+           (diagonal != edits && REACH(edits - 1, diagonal - 1) < REACH(edits - 1, diagonal + 1));
+}
+
+static void mark_path(Lines old, Lines new, long edits, long diagonal)
+{
+    for (; edits > 0; edits--) {
+        bool is_insertion = comes_by_insertion(edits, diagonal);
+        diagonal += is_insertion ? 1 : -1;
+        long x = REACH(edits - 1, diagonal);
+        if (is_insertion && x - diagonal < new.count)
+            new.at[x - diagonal].is_changed = true;
+        else if (!is_insertion && x < old.count)
+            old.at[x].is_changed = true;
+    }
+}
+
+/* Marks the changes in a first stretch of both texts, and moves them past it. */
+static void mark_round(Lines *old, Lines *new)
+{
+    long best = -1, best_edits = 0, best_diagonal = 0;
+    for (long edits = 0; edits <= ROUND_EDITS && best < old->count + new->count; edits++) {
+        for (long k = -edits; k <= edits; k += 2) {
+            long x = !edits                         ? 0
+                     : comes_by_insertion(edits, k) ? REACH(edits - 1, k + 1)
+                                                    : REACH(edits - 1, k - 1) + 1;
+            while (x < old->count && x - k < new->count &&same(&old->at[x], &new->at[x - k]))
+                x++;
+            REACH(edits, k) = x;
+            long progress = MIN(x, old->count) + MIN(x - k, new->count);
+            if (progress > best) {
+                best = progress;
+                best_edits = edits;
+                best_diagonal = k;
+            }
+        }
+    }
+    mark_path(*old, *new, best_edits, best_diagonal);
+    long x = REACH(best_edits, best_diagonal), y = MIN(x - best_diagonal, new->count);
+    x = MIN(x, old->count);
+    *old = (Lines){old->at + x, old->count - x};
+    *new = (Lines){new->at + y, new->count - y};
+}
+
+static void mark_changes(Lines old, Lines new)
+{
+    while (old.count && new.count)
+        mark_round(&old, &new);
+    for (long i = 0; i < old.count; i++)
+        old.at[i].is_changed = true;
+    for (long i = 0; i < new.count; i++)
+        new.at[i].is_changed = true;
+}
+
+typedef struct {
+    long old, new;
+} Position;
+
+/* Moves past one line of the diff and returns its sign. */
+static char step(Lines old, Lines new, Position *at)
+{
+    if (at->old < old.count && old.at[at->old].is_changed)
+        return at->old++, '-';
+    if (at->new < new.count &&new.at[at->new].is_changed)
+        return at->new ++, '+';
+    return at->old++, at->new ++, ' ';
+}
+
+static void print_hunk(Lines old, Lines new, Position from, Position to, Buffer *out)
+{
+    buffer_format(out, "@@ -%ld,%ld +%ld,%ld @@\n", from.old + (to.old > from.old),
+                  to.old - from.old, from.new + (to.new > from.new), to.new - from.new);
+    while (from.old < to.old || from.new < to.new) {
+        char sign = step(old, new, &from);
+        const Line *line = sign == '+' ? &new.at[from.new - 1] : &old.at[from.old - 1];
+        buffer_add(out, &sign, 1);
+        buffer_add(out, line->text, line->length);
+        if (line->text[line->length - 1] != '\n')
+            buffer_add_text(out, "\n\\ No newline at end of file\n");
+    }
+}
+
+static void print_hunks(Lines old, Lines new, Buffer *out)
+{
+    Position at = {0}, start = {0}, end = {0};
+    bool in_hunk = false;
+    for (long unchanged = 0; at.old < old.count || at.new < new.count;) {
+        Position before = at;
+        long context = MIN(unchanged, CONTEXT);
+        unchanged = step(old, new, &at) == ' ' ? unchanged + 1 : 0;
+        if (!unchanged && !in_hunk)
+            start = (Position){before.old - context, before.new - context};
+        in_hunk |= !unchanged;
+        if (unchanged <= CONTEXT)
+            end = at;
+        if (in_hunk && unchanged > 2L * CONTEXT) {
+            print_hunk(old, new, start, end, out);
+            in_hunk = false;
+        }
+    }
+    if (in_hunk)
+        print_hunk(old, new, start, end, out);
+}
+
+void line_diff(const Buffer *before, const Buffer *after, Buffer *out)
+{
+    Lines old = split(before), new = split(after);
+    mark_changes(old, new);
+    print_hunks(old, new, out);
+    free(old.at);
+    free(new.at);
+}
