@@ -8,7 +8,7 @@
 
 /* A match is a length, or one of these. */
 enum { NO_MATCH = 0, NEEDS_MORE = -1 };
-enum { MAX_SPELLINGS = 8 };
+enum { MAX_SPELLINGS = 8, PREFIX_LENGTH = 4 };
 
 /* One way in which a stream may write the needle's next `covers` bytes. */
 typedef struct {
@@ -140,6 +140,28 @@ static uint16_t pair_at(const char *at)
     return pair;
 }
 
+/* Equal for two texts whose first bytes are the same but for how URLs write a space, + or /. */
+static uint16_t prefix_hash(const char *at)
+{
+    static const char same_as[256] = {['-'] = '+', [' '] = '+', ['_'] = '/'};
+    uint32_t prefix = 0;
+    for (size_t i = 0; i < PREFIX_LENGTH; i++) {
+        char same = same_as[(unsigned char)at[i]];
+        prefix = prefix << 8 | (unsigned char)(same ? same : at[i]);
+    }
+    return (uint16_t)(prefix * 0x9e3779b1U >> 16);
+}
+
+/* A second, finer sieve. It cannot judge escapes and line breaks, so it lets them through. */
+static bool may_match(const Redactor *redactor, const char *at, const char *end)
+{
+    static const bool is_special[256] = {['%'] = true, ['\\'] = true, ['\r'] = true, ['\n'] = true};
+    for (size_t i = 0; i < PREFIX_LENGTH; i++)
+        if (at + i == end || is_special[(unsigned char)at[i]])
+            return true;
+    return redactor->prefixes[prefix_hash(at)];
+}
+
 /* The hot loop: most bytes are passed over here, four at a time. */
 static const char *next_opening(const unsigned char *openings, const char *at, const char *end)
 {
@@ -159,7 +181,8 @@ static size_t redact_span(const Redactor *redactor, const char *start, size_t le
     while (at < end) {
         const Needle *needle = NULL;
         at = next_opening(redactor->openings, at, end);
-        ssize_t size = match_any(redactor, at, end, is_last, &needle);
+        ssize_t size = may_match(redactor, at, end) ? match_any(redactor, at, end, is_last, &needle)
+                                                    : NO_MATCH;
         if (size == NEEDS_MORE)
             break;
         if (size > 0) {
@@ -188,6 +211,7 @@ void redact_piece(const Redactor *redactor, Buffer *held, const char *bytes, siz
 static void add_needle(Redactor *redactor, Needle needle)
 {
     PUSH(redactor->needles, needle);
+    redactor->prefixes[prefix_hash(needle.text)] = 1;
     for (int first = 1; first < 256; first++) {
         Spelling unused[MAX_SPELLINGS];
         for (int second = 0;
@@ -220,8 +244,10 @@ static const char *base64_of(const char *value, size_t shift, bool ends)
 void redactor_add(Redactor *redactor, const char *name, const char *value)
 {
     const char *label = text_format("[redacted:%s]", name);
-    if (!redactor->openings)
+    if (!redactor->openings) {
         redactor->openings = arena_alloc(UINT16_MAX + 1);
+        redactor->prefixes = arena_alloc(UINT16_MAX + 1);
+    }
     add_needle(redactor, (Needle){value, label, false});
     add_needle(redactor, (Needle){base64_of(value, 0, true), label, true});
     for (size_t shift = 0; shift < 3; shift++)
@@ -235,9 +261,20 @@ const char *redact_text(const Redactor *redactor, const char *text)
     return buffer_keep(&out);
 }
 
+/* Programs act on these, so a secret that happens to be "running" must not change them. */
+static bool holds_own_words(const cJSON *field)
+{
+    static const char *const names[] = {"status", "job",   "approval",  "isolation", "unenforced",
+                                        "limits", "allow", "operation", "key",       "syscalls"};
+    for (size_t i = 0; field->string && i < COUNT(names); i++)
+        if (text_equal(field->string, names[i]))
+            return true;
+    return false;
+}
+
 void redact_json(const Redactor *redactor, cJSON *json)
 {
-    if (!redactor->needles.count)
+    if (!redactor->needles.count || holds_own_words(json))
         return;
     if (cJSON_IsString(json))
         must_have(cJSON_SetValuestring(json, redact_text(redactor, json->valuestring)));

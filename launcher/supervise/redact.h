@@ -16,13 +16,15 @@ typedef struct {
 typedef struct {
     VEC(Needle) needles;
     unsigned char *openings; /* indexed by two bytes: whether a needle can start with them */
+    unsigned char *prefixes; /* the same, by a hash of four bytes without escapes */
 } Redactor;
 
+/* `value` has at least SECRET_MIN_LENGTH bytes. */
 void redactor_add(Redactor *redactor, const char *name, const char *value);
 /* Appends the redacted form of the next piece of a stream to `out`. Bytes that could still begin a
  * secret wait in `held`, until `is_last`. */
 void redact_piece(const Redactor *redactor, Buffer *held, const char *bytes, size_t length,
                   bool is_last, Buffer *out);
 const char *redact_text(const Redactor *redactor, const char *text);
-/* Redacts every string in the tree. */
+/* Redacts every string in the tree, except ids and the words that cordon itself chooses. */
 void redact_json(const Redactor *redactor, cJSON *json);
