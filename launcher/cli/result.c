@@ -93,20 +93,34 @@ static void say_outcome(Launch *launch)
         say("the run reached its limit of %" PRId64 " processes and threads (pids)", granted->pids);
 }
 
+/* Once the clock runs, a reader gets only as long as the command had. */
+static bool write_in_time(Launch *launch, int fd, const char *line)
+{
+    if (!launch->has_started)
+        return write_all(fd, line, strlen(line));
+    Sink sink;
+    sink_open(&sink, fd, NULL, NULL);
+    sink_write(&sink, line, strlen(line));
+    supervisor_flush(&launch->supervisor, &sink);
+    errno = sink.error;
+    return !sink.error;
+}
+
+static bool write_report(Launch *launch, const cJSON *json)
+{
+    if (launch->report.path)
+        return output_file_fill(&launch->report, json_line(json));
+    return write_in_time(launch, launch->report.fd, json_line(json)) ||
+           fail_errno("cannot write the report");
+}
+
 static bool print_result(Launch *launch, cJSON *json)
 {
     const Stream *each = launch->streams.each;
     json_set(json, "stdout", json_bytes(each[0].captured.data, each[0].captured.length));
     json_set(json, "stderr", json_bytes(each[1].captured.data, each[1].captured.length));
-    if (!launch->has_started)
-        return json_write(STDOUT_FILENO, json) || fail_errno("cannot print the result");
-    const char *line = json_line(json);
-    Sink sink;
-    sink_open(&sink, STDOUT_FILENO, NULL, NULL);
-    sink_write(&sink, line, strlen(line));
-    supervisor_flush(&launch->supervisor, &sink);
-    errno = sink.error;
-    return !sink.error || fail_errno("cannot print the result");
+    return write_in_time(launch, STDOUT_FILENO, json_line(json)) ||
+           fail_errno("cannot print the result");
 }
 
 int result_conclude(Launch *launch)
@@ -118,7 +132,7 @@ int result_conclude(Launch *launch)
     say_outcome(launch);
     AUTO_JSON *json = result_json(launch);
     int status = launch->outcome.exit_status, own_failure = 0;
-    if (launch->report.fd >= 0 && !output_file_fill(&launch->report, json_line(json)))
+    if (launch->report.fd >= 0 && !write_report(launch, json))
         own_failure = say_error();
     if (launch->job.id && !launch_save_job(launch))
         own_failure = say_error();
