@@ -5,11 +5,26 @@
 #include <sys/ioctl.h>
 
 #include "base/fd.h"
+#include "base/path.h"
 
 bool pty_is_fitting(const Supervisor *supervisor)
 {
     return supervisor->terminal.has_modes && tcgetpgrp(STDIN_FILENO) == getpgrp() &&
            isatty(STDOUT_FILENO);
+}
+
+/* The caller's process group has no number inside a PID namespace. An interactive dash tries to
+ * hand the terminal back to it on leaving, and then exits 2 whatever its status was. */
+bool pty_is_needed(const Supervisor *supervisor)
+{
+    const Sandbox *sandbox = supervisor->sandbox;
+    Strings words = sandbox->program.words;
+    const char *name = path_name(sandbox->program.path);
+    bool is_interactive = true;
+    for (size_t i = 1; i < words.count; i++)
+        is_interactive = is_interactive && *words.at[i] == '-';
+    return sandbox->grant->confined && is_interactive &&
+           (text_equal(name, "sh") || text_equal(name, "dash") || text_equal(name, "ash"));
 }
 
 static void follow_command(void *owner)

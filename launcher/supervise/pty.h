@@ -12,6 +12,8 @@ typedef struct {
 } Pty;
 
 bool pty_is_fitting(const Supervisor *supervisor);
+/* Whether the command would misbehave on the caller's terminal. */
+bool pty_is_needed(const Supervisor *supervisor);
 /* Makes the new terminal the command's stdin and stdout. */
 bool pty_open(Pty *pty, Supervisor *supervisor);
 bool pty_begin(Pty *pty);

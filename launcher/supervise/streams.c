@@ -97,9 +97,10 @@ bool streams_open(Streams *streams, Supervisor *supervisor)
     int *ends = supervisor->options.streams;
     bool passes = streams->use == OUTPUT_PASS, is_whole = streams->max_output == NO_LIMIT;
     streams->supervisor = supervisor;
-    if (passes && is_whole && !streams->spools.count && !streams->redactor->needles.count)
-        return true;
     bool on_terminal = passes && is_whole && pty_is_fitting(supervisor);
+    if (passes && is_whole && !streams->spools.count && !streams->redactor->needles.count &&
+        !(on_terminal && pty_is_needed(supervisor)))
+        return true;
     if (on_terminal && !pty_open(&streams->pty, supervisor))
         return false;
     if (on_terminal)
