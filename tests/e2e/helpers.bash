@@ -9,6 +9,7 @@ load lib/box
 load lib/expect
 load lib/needs
 load lib/processes
+load lib/results
 
 export ROOT BUILD
 

@@ -1,0 +1,9 @@
+"""usage: validate.py SCHEMA <RESULT. Also refuses a field that the schema does not describe."""
+import json
+import sys
+
+from jsonschema import Draft202012Validator
+
+with open(sys.argv[1]) as file:
+    schema = json.load(file) | {"additionalProperties": False}
+Draft202012Validator(schema).validate(json.loads(sys.stdin.buffer.read().decode("utf-8")))
