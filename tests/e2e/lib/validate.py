@@ -6,4 +6,6 @@ from jsonschema import Draft202012Validator
 
 with open(sys.argv[1]) as file:
     schema = json.load(file) | {"additionalProperties": False}
-Draft202012Validator(schema).validate(json.loads(sys.stdin.buffer.read().decode("utf-8")))
+result = json.loads(sys.stdin.buffer.read().decode("utf-8"))
+errors = Draft202012Validator(schema).iter_errors(result)
+sys.exit("\n".join(f"{list(error.path)}: {error.message}" for error in errors) or None)
