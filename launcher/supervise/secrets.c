@@ -1,6 +1,7 @@
 #include "launcher/supervise/secrets.h"
 
 #include <ctype.h>
+#include <unistd.h>
 
 #include "policy/kinds.h"
 
@@ -11,9 +12,22 @@ static const char *redact_message(const char *text)
     return redact_text(&for_messages, text);
 }
 
+static bool is_value_of_a_variable(const char *text)
+{
+    for (char **entry = environ; strlen(text) >= SECRET_MIN_LENGTH && *entry; entry++)
+        if (strchr(*entry, '=') && text_equal(strchr(*entry, '=') + 1, text))
+            return true;
+    return false;
+}
+
 static bool load(const Entry *secret, bool is_needed, Redactor *redactor)
 {
     const char *value = getenv(secret->variable);
+    /* `--secret api=$TOKEN` is an easy slip, and the complaint must not repeat the value. */
+    if (!value && is_needed && is_value_of_a_variable(secret->variable)) {
+        redactor_add(redactor, "value", secret->variable);
+        return fail("a secret was given by its value; name its variable instead, without the $");
+    }
     if (!value || !*value)
         return !is_needed || fail("the secret %s has no value: set the variable %s", secret->text,
                                   secret->variable);

@@ -137,3 +137,14 @@ PY
     try cordon run echo ran
     expect_success ran
 }
+
+@test "a value given in place of its variable is not repeated" {
+    export PLAIN=ghp_hunter2
+    for secret in "api=$PLAIN" "$PLAIN"; do
+        try cordon run --json --secret "$secret" true
+        expect_status 125
+        stderr_has 'name its variable'
+        stderr_lacks hunter2
+        output_lacks hunter2
+    done
+}
