@@ -37,6 +37,8 @@ static bool print_output(const Options *options, const Job *job, cJSON *record, 
     bool was_shown =
         look_begin(job, only_new, &look) && look_extend(&look, says_running(record)) &&
         (options->json ? print_result(record, &look, &clip) : look_read(&look, &clip, NULL));
+    if (was_shown && look.is_mid_line && says_running(record) && !options->json)
+        putchar('\n'); /* STILL RUNNING comes next */
     return look_end(&look, was_shown) && was_shown;
 }
 

@@ -57,6 +57,7 @@ bool look_read(Look *look, Clip *clip, Buffer *captured)
         if (!emit(captured, chunk, clip_take(clip, chunk, (size_t)length)))
             return false;
         look->from += length;
+        look->is_mid_line = chunk[length - 1] != '\n';
     }
     clip_finish(clip, &rest);
     return emit(captured, rest.data, rest.length);

@@ -8,6 +8,7 @@ typedef struct {
     int output,
         cursor; /* the cursor file is locked, so that two watchers never show the same bytes */
     int64_t from, to;
+    bool is_mid_line; /* what was read does not end with a newline */
 } Look;
 
 /* Finds what is new since the last look, or with `only_new` false, everything. */
