@@ -91,6 +91,13 @@ static void say_outcome(Launch *launch)
         say("killed for using more than its memory limit of %s", size_show(granted->memory));
     else if (granted && outcome->status == STATUS_PIDS)
         say("the run reached its limit of %" PRId64 " processes and threads (pids)", granted->pids);
+    else if (outcome->status == STATUS_KILLED)
+        say("stopped by `cordon kill`");
+    else if (granted && launch->limits.method == LIMITS_RLIMITS &&
+             outcome->peak_memory > granted->memory)
+        say("a process had more resident than the memory limit of %s; without a cgroup, brief "
+            "peaks and mapped files can pass it",
+            size_show(granted->memory));
 }
 
 /* Once the clock runs, a reader gets only as long as the command had. */

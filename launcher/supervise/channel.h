@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
     MessageKind kind;
     int value;
-    int64_t cpu_ms, peak_memory;
+    int64_t cpu_ms, peak_memory, tasks_left;
     char text[1024];
 } Message;
 

@@ -191,8 +191,22 @@ static void wait_for_end(Init *init)
     }
 }
 
+/* A shell that cannot fork exits at once, before the supervisor's watch has looked. */
+static int64_t count_tasks_left(const Init *init)
+{
+    AUTO_BUFFER found = {0};
+    int64_t tasks = 0;
+    if (init->status == 0 || init->sandbox->grant->granted.pids == NO_LIMIT)
+        return 0;
+    size_t count = processes_below(AT_FDCWD, getpid(), &found);
+    for (size_t i = 0; i < count; i++)
+        tasks += ((const Process *)(const void *)found.data)[i].threads;
+    return tasks;
+}
+
 static _Noreturn void end_everything(Init *init)
 {
+    int64_t tasks_left = count_tasks_left(init);
     while (has_children()) {
         siginfo_t info;
         signal_all(init, SIGKILL);
@@ -207,6 +221,7 @@ static _Noreturn void end_everything(Init *init)
         .cpu_ms = (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000 +
                   (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000,
         .peak_memory = used.ru_maxrss * 1024,
+        .tasks_left = tasks_left,
     };
     channel_send(init->sandbox->channel, &ended, -1);
     _exit(0);

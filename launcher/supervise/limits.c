@@ -121,6 +121,8 @@ void limits_finish(Limits *limits)
     Outcome *outcome = &limits->supervisor->outcome;
     bool has_failed = (outcome->status == STATUS_EXITED || outcome->status == STATUS_SIGNALED) &&
                       outcome->exit_status;
+    int64_t pids = limits->supervisor->sandbox->grant->granted.pids;
+    limits->reached_pids |= outcome->tasks_left > 0 && outcome->tasks_left + 1 >= pids;
     if (limits->method == LIMITS_CGROUP) {
         const Cgroup *cgroup = &limits->cgroup;
         limits->reached_pids = cgroup_read(cgroup, "pids.events", "max ") > 0;

@@ -23,6 +23,7 @@ typedef struct {
     int signal;      /* that ended the command, or 0 */
     const char *error;
     int64_t duration_ms, cpu_ms, peak_memory;
+    int64_t tasks_left; /* by a command that failed under a pids limit */
 } Outcome;
 
 const char *status_name(Status status);

@@ -119,6 +119,7 @@ static void on_message(void *owner)
         follow_stop(supervisor, message.value);
     } else if (message.kind == MESSAGE_ENDED) {
         supervisor->outcome.cpu_ms = message.cpu_ms;
+        supervisor->outcome.tasks_left = message.tasks_left;
         if (message.peak_memory > supervisor->outcome.peak_memory)
             supervisor->outcome.peak_memory = message.peak_memory;
         record_end(supervisor, message.value);

@@ -51,12 +51,12 @@ supervisor_of() {
     expect_success one two
 }
 
-@test "watch holds back half a character" {
+@test "watch holds back half a character, and puts STILL RUNNING on a line of its own" {
     start_job 'await first; printf "a\303"; await second; printf "\251"'
     touch first
     wait_until job_printed a
-    try cordon watch --json --wait 0 "$JOB"
-    expect_json '.output == "a"'
+    try cordon watch --wait 0 "$JOB"
+    [[ $output == $'a\nSTILL RUNNING'* ]]
     touch second
     try cordon watch --json "$JOB"
     expect_json '.output == "é"'
@@ -113,6 +113,8 @@ supervisor_of() {
     not is_running "$hidden"
     try cordon logs --json "$JOB"
     expect_result '.status == "killed" and .output == "tidied\n"'
+    try cordon watch "$JOB"
+    stderr_has 'cordon kill'
     try cordon kill "$JOB"
     expect_error 0 'already ended'
 }

@@ -21,6 +21,11 @@ setup() {
     stderr_has 'memory limit'
 }
 
+@test "a brief peak over the limit is killed or reported, never passed over" {
+    try cordon run --memory 16m python3 hold.py 24 0
+    stderr_has 'memory limit'
+}
+
 @test "memory counts all processes together, detached ones too" {
     confined --json --timeout 20 --memory 96m 'for _ in 1 2 3 4; do (setsid python3 hold.py 32 50 &); done; sleep 50'
     expect_json '.status == "memory"'
@@ -78,21 +83,20 @@ PY
 }
 
 @test "a run that fails at its process limit has the status pids" {
-    try cordon run --json --pids 5 python3 -c 'import os, time
-try:
-    for _ in range(20):
-        if os.fork() == 0: time.sleep(50)
-finally:
-    time.sleep(0.5)'
+    try cordon run --json --pids 5 sh -c 'for _ in 1 2 3 4 5 6 7 8; do sleep 50 & done; wait'
     expect_result '.status == "pids"'
     stderr_has 'limit of 5'
+    try cordon run --json --pids 5 sh -c 'sleep 50 & exit 2'
+    expect_json '.status == "exited"'
 }
 
 @test "pids counts neither finished processes nor the caller's" {
     for _ in 1 2 3 4 5; do background sleep 50; done
-    confined --pids 4 'for _ in {1..50}; do /bin/true; done; echo done'
-    expect_success 'done'
-    expect_quiet
+    for profile in default off; do
+        confined --ceiling $profile --pids 4 'for _ in {1..50}; do /bin/true; done; echo done'
+        expect_success 'done'
+        stderr_lacks fork
+    done
 }
 
 @test "the ceiling's limits clamp a flag, and hold for a job" {
