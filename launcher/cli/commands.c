@@ -15,6 +15,7 @@ typedef struct {
 
 #define COMMAND_FOLLOWS SIZE_MAX
 enum {
+    GROUPS_TOOL = GROUP_POLICY | GROUP_FS | GROUP_JSON,
     GROUPS_GRANT = GROUP_POLICY | GROUP_ASK,
     GROUPS_LAUNCH = GROUPS_GRANT | GROUP_LAUNCH | GROUP_JSON
 };
@@ -32,6 +33,13 @@ static const Subcommand subcommands[] = {
     {"diff", "ID", "show a job's staged changes as a patch", command_diff, GROUP_DIFF | GROUP_JSON, 1, 1},
     {"commit", "ID", "apply a job's staged changes, all or none", command_commit, GROUP_JSON, 1, 1},
     {"discard", "ID", "drop a job's staged changes", command_discard, GROUP_JSON, 1, 1},
+    {"fs list", "[DIR]", "list a folder", command_fs_list, GROUPS_TOOL | GROUP_FS_BOUNDED, 0, 1},
+    {"fs tree", "[DIR]", "list a folder and those below it", command_fs_tree, GROUPS_TOOL | GROUP_FS_BOUNDED | GROUP_FS_TREE, 0, 1},
+    {"fs grep", "PATTERN [PATH]", "print the lines that match a regular expression", command_fs_grep, GROUPS_TOOL | GROUP_FS_BOUNDED | GROUP_FS_GREP, 1, 2},
+    {"fs read", "PATH", "print a text file with line numbers", command_fs_read, GROUPS_TOOL | GROUP_FS_BOUNDED | GROUP_FS_READ, 1, 1},
+    {"fs write", "PATH", "make or replace a file from standard input", command_fs_write, GROUPS_TOOL, 1, 1},
+    {"fs edit", "--old TEXT --new TEXT PATH", "replace text that occurs exactly once", command_fs_edit, GROUPS_TOOL | GROUP_FS_EDIT, 1, 1},
+    {"fs delete", "PATH", "delete a file, a link or an empty folder", command_fs_delete, GROUPS_TOOL, 1, 1},
     {"doctor", "", "test what this host can enforce, and name the fix for the rest", command_doctor, GROUP_JSON, 0, 0},
     {0},
 };

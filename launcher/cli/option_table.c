@@ -19,13 +19,26 @@ static bool set_switch(const Option *option, const char *, Options *options)
     return true;
 }
 
-static bool set_text(const Option *option, const char *value, Options *options)
+static bool set_any_text(const Option *option, const char *value, Options *options)
 {
     const char **text = field_of(option, options);
     if (*text)
         return fail("given twice; keep one");
     *text = value;
-    return *value || fail("the value is empty");
+    return true;
+}
+
+static bool set_text(const Option *option, const char *value, Options *options)
+{
+    return set_any_text(option, value, options) && (*value || fail("the value is empty"));
+}
+
+static bool set_count(const Option *option, const char *value, Options *options)
+{
+    char *end;
+    int64_t *count = field_of(option, options);
+    *count = strtoll(value, &end, 10);
+    return (!*end && *count > 0) || fail("found \"%s\"; expected a whole number from 1 up", value);
 }
 
 static bool add_text(const Option *option, const char *value, Options *options)
@@ -99,6 +112,7 @@ Options option_defaults(void)
 #define SWITCH(name) set_switch, offsetof(Options, name)
 #define TEXT(name) set_text, offsetof(Options, name)
 #define TEXTS(name) add_text, offsetof(Options, name)
+#define NUMBER(name) set_count, offsetof(Options, name)
 #define KEY(name) set_key, 0, name
 
 #define SIDES "The two sides", GROUP_POLICY
@@ -138,6 +152,17 @@ const Option option_table[] = {
     {"Running", GROUP_WRITES, "--changes", NULL, "report the paths that were created, modified or deleted", SWITCH(changes)},
     {"Running", GROUP_FOREGROUND, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},
     {"Running", GROUP_WAIT, "--wait", "TIME", "how long to wait for the job to end (default 30s)", set_duration, offsetof(Options, wait_ms)},
+
+    {"The tool", GROUP_FS_TREE, "--depth", "N", "how many levels to show (default 4)", NUMBER(tool.depth)},
+    {"The tool", GROUP_FS_READ, "--offset", "LINE", "the first line to show, counted from 1", NUMBER(tool.offset)},
+    {"The tool", GROUP_FS_GREP, "--ignore-case", NULL, "match upper and lower case alike", SWITCH(tool.ignore_case)},
+    {"The tool", GROUP_FS_GREP, "--fixed", NULL, "the pattern is plain text", SWITCH(tool.is_fixed)},
+    {"The tool", GROUP_FS_GREP, "--timeout", "TIME", "when to give up (default 60s)", KEY("timeout")},
+    {"The tool", GROUP_FS_EDIT, "--old", "TEXT", "the text to replace", TEXT(tool.old_text)},
+    {"The tool", GROUP_FS_EDIT, "--new", "TEXT", "what to put in its place; may be empty", set_any_text, offsetof(Options, tool.new_text)},
+    {"Output", GROUP_FS_BOUNDED, "--limit", "N", "the most entries, matches or lines to show", NUMBER(tool.limit)},
+    {"Output", GROUP_FS_BOUNDED, "--max-output", "SIZE", "the most text to show (default 256k)", KEY("max_output")},
+    {"Output", GROUP_FS, "--secret", "[NAME=]VAR", "redact this variable's value", KEY("secrets")},
 
     {OUTPUT, "--spool", "FILE", "also write stdout and stderr, merged, to this file", TEXT(spool)},
     {OUTPUT, "--spool-limit", "SIZE", "where a spool stops growing (default 2g)", set_size, offsetof(Options, spool_limit)},

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "launcher/confine/sandbox.h"
+#include "launcher/workspace/tools.h"
 
 typedef enum { WRITE_DIRECT, WRITE_STAGED, WRITE_ATOMIC, WRITE_EPHEMERAL } WriteMode;
 
 typedef struct {
     Request request;
+    ToolRequest tool;
     Strings operands;
     Strings assignments; /* from --env NAME=VALUE */
     Descriptors kept;
@@ -29,6 +31,12 @@ typedef enum {
     GROUP_LOGS = 1 << 7,
     GROUP_DIFF = 1 << 20,
     GROUP_WRITES = 1 << 21,
+    GROUP_FS = 1 << 20,
+    GROUP_FS_BOUNDED = 1 << 21,
+    GROUP_FS_TREE = 1 << 22,
+    GROUP_FS_GREP = 1 << 23,
+    GROUP_FS_READ = 1 << 24,
+    GROUP_FS_EDIT = 1 << 25,
 } Group;
 
 /* With `command_follows`, options end at the first other word. Parsing goes on after an error, so
