@@ -16,8 +16,8 @@ static const char *timeout_message, *timeout_result;
 
 static void on_timeout(int)
 {
-    write_all(STDERR_FILENO, timeout_message, strlen(timeout_message));
-    write_all(STDOUT_FILENO, timeout_result, strlen(timeout_result));
+    (void)!write(STDERR_FILENO, timeout_message, strlen(timeout_message));
+    (void)!write(STDOUT_FILENO, timeout_result, strlen(timeout_result));
     _exit(EXIT_TIMEOUT);
 }
 

@@ -124,7 +124,7 @@ void store_release(Held *held)
 static bool overwrite(int fd, const Buffer *contents)
 {
     off_t size = (off_t)contents->length;
-    return (!size || fallocate(fd, 0, 0, size) == 0 || errno == EOPNOTSUPP) &&
+    return (!size || fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno == EOPNOTSUPP) &&
            lseek(fd, 0, SEEK_SET) == 0 && write_all(fd, contents->data, contents->length) &&
            ftruncate(fd, size) == 0 && fsync(fd) == 0;
 }
