@@ -138,6 +138,18 @@ static bool settle_staged(Launch *launch)
     return !writes_need_job(launch) || !launch->job.id || commit_discard(journal);
 }
 
+static void report_appeared(Launch *launch)
+{
+    Strings paths = covers_find_appeared(launch->grant, &launch->sandbox.covers);
+    EACH (path, paths) {
+        const char *name = path_relative(*path, launch->grant->places.workspace);
+        PUSH(launch->writes.appeared, name);
+        say("%s matches `protect` but appeared during the run, so it was not protected; look at it "
+            "before you trust it (--write-mode atomic would have refused it)",
+            name);
+    }
+}
+
 void writes_finish(Launch *launch)
 {
     Writes *writes = &launch->writes;
@@ -156,10 +168,5 @@ void writes_finish(Launch *launch)
         say_changes(launch, "");
     }
     if (launch->has_started && launch->grant->confined)
-        writes->appeared = covers_find_appeared(launch->grant, &launch->sandbox.covers);
-    EACH (path, writes->appeared)
-        say("%s matches `protect` but appeared during the run, so it was not protected; look at it "
-            "before "
-            "you trust it (--write-mode atomic would have refused it)",
-            path_relative(*path, writes->journal.workspace));
+        report_appeared(launch);
 }

@@ -23,7 +23,7 @@ static bool keeps_folder(const Change *change)
     return S_ISDIR(change->before.mode) && S_ISDIR(change->after);
 }
 
-static Items items_of(Journal *journal)
+static Items items_of(Journal *journal, const char *suffix)
 {
     Items items = {0};
     Item top = {0};
@@ -34,9 +34,9 @@ static Items items_of(Journal *journal)
                              ? path_join(top.draft, path_relative(change->path, top.change->path))
                              : NULL;
         } else if (change->after && !keeps_folder(change)) {
-            item.draft =
-                path_join(path_parent(change->path),
-                          text_format(DRAFT_PREFIX "%s-%zu", journal->job->id, items.count));
+            item.draft = path_join(
+                path_parent(change->path),
+                text_format(DRAFT_PREFIX "%s-%zu%s", journal->job->id, items.count, suffix));
             item.is_renamed = true;
             top = item;
         }
@@ -183,12 +183,53 @@ static bool prepare(Journal *journal, Items items)
 static bool finish(Journal *journal, Items items)
 {
     if (journal->phase == PHASE_REMOVING &&
-        !(for_all(items, CHILDREN_FIRST, remove_old, "remove") &&
+        !(for_all(items, CHILDREN_FIRST, remove_old, "remove") && flush(items) &&
           journal_advance(journal, PHASE_PLACING)))
         return false;
     return for_all(items, PARENTS_FIRST, place_draft, "replace") &&
            for_all(items, CHILDREN_FIRST, close_folder, "set the mode of") && flush(items) &&
            journal_settle(journal, PHASE_COMMITTED);
+}
+
+/* A draft that is gone has been placed, unless something like `git clean` took it. */
+static bool is_draft_lost(const Item *item)
+{
+    const Stamp *before = &item->change->before;
+    Stamp draft, now;
+    if (!item->is_renamed || !stamp_path(item->draft, &draft) || draft.mode ||
+        !stamp_path(item->change->path, &now))
+        return false;
+    return item->journal->phase == PHASE_REMOVING || !now.mode ||
+           (now.inode == before->inode && now.mode == before->mode &&
+            now.mtime_ns == before->mtime_ns && now.size == before->size);
+}
+
+/* By way of a second name, because from now on a draft that exists is taken to be whole. */
+static bool rewrite_draft(const Item *item, Items spares)
+{
+    AUTO_FD folder = open_parent_without_links(item->draft);
+    const char *spare = path_name(spares.at->draft);
+    if (folder < 0 || !tree_remove(folder, spare))
+        return fail_errno("cannot write %s", item->change->path);
+    return for_all(spares, PARENTS_FIRST, write_draft, "write") && flush(spares) &&
+           (renameat(folder, spare, folder, path_name(item->draft)) == 0 ||
+            fail_errno("cannot write %s", item->change->path));
+}
+
+static bool restore_lost_drafts(Journal *journal, Items items)
+{
+    Items spares = items_of(journal, "-again");
+    for (size_t i = 0; i < items.count; i++) {
+        if (!is_draft_lost(&items.at[i]))
+            continue;
+        size_t end = i + 1;
+        while (end < items.count &&
+               path_within(items.at[end].change->path, items.at[i].change->path))
+            end++;
+        if (!rewrite_draft(&items.at[i], (Items){spares.at + i, end - i}))
+            return false;
+    }
+    return true;
 }
 
 /* What was edited since a commit was interrupted is not overwritten by finishing it. */
@@ -208,7 +249,7 @@ static bool check_remaining(const Journal *journal, Items items)
 bool commit_apply(Journal *journal)
 {
     const char *id = journal->job->id;
-    Items items = items_of(journal);
+    Items items = items_of(journal, "");
     if (journal->phase == PHASE_COMMITTED || journal->phase == PHASE_EMPTY ||
         (journal->phase == PHASE_PLACING && !journal->workspace))
         return journal_settle(journal, PHASE_COMMITTED);
@@ -218,8 +259,9 @@ bool commit_apply(Journal *journal)
         return fail("job %s did not end in order, so its changes are incomplete; `cordon discard "
                     "%s` drops them",
                     id, id);
-    if (!(journal->phase < PHASE_REMOVING ? prepare(journal, items)
-                                          : check_remaining(journal, items)))
+    if (!(journal->phase < PHASE_REMOVING
+              ? prepare(journal, items)
+              : restore_lost_drafts(journal, items) && check_remaining(journal, items)))
         return false;
     return finish(journal, items) ||
            fail_in("the commit is unfinished; `cordon commit %s` continues it", id);
@@ -233,6 +275,6 @@ bool commit_discard(Journal *journal)
     if (journal->phase == PHASE_REMOVING || journal->phase == PHASE_PLACING)
         return fail("job %s is half committed; `cordon commit %s` finishes it", id, id);
     return (journal->phase != PHASE_PREPARING ||
-            for_all(items_of(journal), CHILDREN_FIRST, undo, "tidy up")) &&
+            for_all(items_of(journal, ""), CHILDREN_FIRST, undo, "tidy up")) &&
            journal_settle(journal, PHASE_DISCARDED);
 }

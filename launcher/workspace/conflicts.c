@@ -21,6 +21,14 @@ static bool has_same_contents(const Stamp *a, const Stamp *b)
            a->mtime_ns == b->mtime_ns;
 }
 
+/* A folder's times move with what is in it, and a commit opens it to its owner. */
+static bool is_untouched(const Stamp *before, const Stamp *now)
+{
+    if (S_ISDIR(before->mode))
+        return (before->mode | S_IRWXU) == (now->mode | S_IRWXU);
+    return has_same_contents(before, now) && before->ctime_ns == now->ctime_ns;
+}
+
 static const char *folder_conflict(Changes changes, const Change *change)
 {
     Strings names = {0};
@@ -55,9 +63,7 @@ static const char *conflict_of(Changes changes, const Change *change)
         return errno == ELOOP ? "a folder above it became a link" : strerror(errno);
     if (!now.mode && !change->after)
         return NULL;
-    if (S_ISDIR(before->mode)
-            ? !S_ISDIR(now.mode)
-            : !has_same_contents(before, &now) || before->ctime_ns != now.ctime_ns)
+    if (!is_untouched(before, &now))
         return "it was changed outside since the run";
     const char *inside = S_ISDIR(before->mode) ? folder_conflict(changes, change) : NULL;
     return inside ? inside : parent_conflict(changes, change);

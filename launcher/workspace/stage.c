@@ -30,8 +30,7 @@ static void warn_of_other_owner(const char *layer)
     if (stat(layer, &info) == 0 && S_ISDIR(info.st_mode) &&
         (info.st_uid != getuid() || info.st_gid != getgid()))
         say("%s has another owner or group than yours; a staged change to such a file fails with "
-            "\"Value too "
-            "large for defined data type\"",
+            "\"Value too large for defined data type\"",
             layer);
 }
 
