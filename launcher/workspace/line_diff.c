@@ -1,5 +1,6 @@
 /* Myers's greedy algorithm, in rounds of bounded cost. Up to ROUND_EDITS edits the result is the
- * shortest; beyond that each round keeps its furthest path, which is still a correct diff. */
+ * shortest. Beyond that the texts are first cut at lines that occur once in each, as in a patience
+ * diff, and each round keeps its furthest path, which is still a correct diff. */
 #include "launcher/workspace/line_diff.h"
 
 #include <stdlib.h>
@@ -8,10 +9,12 @@
 
 enum { CONTEXT = 3, ROUND_EDITS = 256 };
 
-typedef struct {
+typedef struct Line {
     const char *text;
     size_t length; /* with its newline, if it has one */
-    bool is_changed;
+    bool is_changed, is_new;
+    struct Line *twin;     /* of an old line: its only equal in either text, if that is new */
+    struct Line *previous; /* in the best chain of twins that ends here */
 } Line;
 
 typedef struct {
@@ -19,14 +22,14 @@ typedef struct {
     long count;
 } Lines;
 
-static Lines split(const Buffer *text)
+static Lines split(const Buffer *text, bool is_new)
 {
     Buffer lines = {0};
     buffer_add(&lines, "", 0);
     for (size_t start = 0, length; start < text->length; start += length) {
         const char *newline = memchr(text->data + start, '\n', text->length - start);
         length = newline ? (size_t)(newline - text->data) + 1 - start : text->length - start;
-        buffer_add(&lines, &(Line){text->data + start, length}, sizeof(Line));
+        buffer_add(&lines, &(Line){text->data + start, length, .is_new = is_new}, sizeof(Line));
     }
     return (Lines){(Line *)(void *)lines.data, (long)(lines.length / sizeof(Line))};
 }
@@ -96,6 +99,86 @@ static void mark_changes(Lines old, Lines new)
         new.at[i].is_changed = true;
 }
 
+static int compare_lines(const void *left, const void *right)
+{
+    const Line *a = *(Line *const *)left, *b = *(Line *const *)right;
+    int order = memcmp(a->text, b->text, MIN(a->length, b->length));
+    return order                    ? order
+           : a->length != b->length ? (a->length < b->length ? -1 : 1)
+                                    : a->is_new - b->is_new;
+}
+
+static void find_twins(Lines old, Lines new)
+{
+    long count = old.count + new.count;
+    Line **sorted = must_have(calloc((size_t)count, sizeof(Line *)));
+    for (long i = 0; i < count; i++)
+        sorted[i] = i < old.count ? &old.at[i] : &new.at[i - old.count];
+    qsort(sorted, (size_t)count, sizeof(Line *), compare_lines);
+    for (long first = 0, end = 0; first < count; first = end) {
+        while (end < count && same(sorted[first], sorted[end]))
+            end++;
+        if (end - first == 2 && !sorted[first]->is_new && sorted[first + 1]->is_new)
+            sorted[first]->twin = sorted[first + 1];
+    }
+    free(sorted);
+}
+
+/* The end of the longest chain of old lines whose twins stand in the same order, or NULL. */
+static Line *longest_chain(Lines old)
+{
+    Line **ends = must_have(calloc((size_t)old.count + 1, sizeof(Line *))); /* by chain length */
+    long longest = 0;
+    for (Line *line = old.at; line < old.at + old.count; line++) {
+        if (!line->twin)
+            continue;
+        long low = 0;
+        for (long high = longest; low < high;) {
+            long middle = (low + high + 1) / 2;
+            if (ends[middle]->twin < line->twin)
+                low = middle;
+            else
+                high = middle - 1;
+        }
+        line->previous = ends[low];
+        ends[low + 1] = line;
+        longest = MAX(longest, low + 1);
+    }
+    Line *end = ends[longest];
+    free(ends);
+    return end;
+}
+
+/* Removes `line` and all after it, and returns the latter. */
+static Lines cut_at(Lines *lines, Line *line)
+{
+    Lines after = {line + 1, lines->at + lines->count - line - 1};
+    lines->count = line - lines->at;
+    return after;
+}
+
+static void unmark(Lines lines)
+{
+    for (long i = 0; i < lines.count; i++)
+        lines.at[i].is_changed = false;
+}
+
+static void mark_all(Lines old, Lines new)
+{
+    Lines old_rest = old, new_rest = new;
+    if (old.count && new.count) {
+        mark_round(&old_rest, &new_rest);
+        if (!old_rest.count && !new_rest.count)
+            return;
+        unmark(old);
+        unmark(new);
+        find_twins(old, new);
+    }
+    for (Line *anchor = longest_chain(old); anchor; anchor = anchor->previous)
+        mark_changes(cut_at(&old, anchor), cut_at(&new, anchor->twin));
+    mark_changes(old, new);
+}
+
 typedef struct {
     long old, new;
 } Position;
@@ -148,8 +231,8 @@ static void print_hunks(Lines old, Lines new, Buffer *out)
 
 void line_diff(const Buffer *before, const Buffer *after, Buffer *out)
 {
-    Lines old = split(before), new = split(after);
-    mark_changes(old, new);
+    Lines old = split(before, false), new = split(after, true);
+    mark_all(old, new);
     print_hunks(old, new, out);
     free(old.at);
     free(new.at);
