@@ -62,7 +62,7 @@ int command_diff(const Options *options)
 {
     Job job;
     Journal journal;
-    if (!open_journal(options, &job, &journal))
+    if (!open_journal(options, &job, &journal) || !journal_read_list(&journal))
         return command_failed(options);
     if (!journal.workspace && journal.phase != PHASE_EMPTY) {
         fail("the changes of job %s were %s", job.id,
@@ -89,6 +89,9 @@ static int settle(const Options *options, bool (*action)(Journal *journal), cons
     Journal journal;
     signal(SIGXFSZ, SIG_IGN);
     if (!open_journal(options, &job, &journal))
+        return command_failed(options);
+    /* Until a commit has begun, nothing in the list is needed to drop the changes. */
+    if (!journal_read_list(&journal) && (action != commit_discard || journal.phase != PHASE_STAGED))
         return command_failed(options);
     bool was_settled = journal.phase == PHASE_COMMITTED || journal.phase == PHASE_DISCARDED;
     if (!action(&journal))

@@ -70,8 +70,10 @@ static const char *shown(const Journal *journal, const char *name)
     return state_path(text_format("jobs/%s/%s", journal->job->id, name));
 }
 
-static bool read_list(Journal *journal)
+bool journal_read_list(Journal *journal)
 {
+    if (journal->phase >= PHASE_COMMITTED)
+        return true;
     AUTO_JSON *json = state_read(journal->store, LIST, shown(journal, JOB_STAGED "/" LIST));
     if (!json)
         return errno == ENOENT;
@@ -82,7 +84,11 @@ static bool read_list(Journal *journal)
         is_sound = read_change(item, &change);
         PUSH(journal->changes, change);
     }
-    return is_sound || fail("%s is damaged", shown(journal, JOB_STAGED "/" LIST));
+    if (is_sound)
+        return true;
+    journal->changes.count = 0;
+    return fail("%s is damaged; `cordon discard %s` drops the changes",
+                shown(journal, JOB_STAGED "/" LIST), journal->job->id);
 }
 
 static bool read_phase(Journal *journal)
@@ -110,7 +116,7 @@ bool journal_open(const Job *job, Journal *journal)
                          job->id, job->id);
     if (journal->store >= 0 ? flock(journal->store, LOCK_EX) < 0 : errno != ENOENT)
         return fail_errno("cannot open %s", shown(journal, JOB_STAGED));
-    return read_phase(journal) && (journal->phase >= PHASE_COMMITTED || read_list(journal));
+    return read_phase(journal);
 }
 
 bool journal_advance(Journal *journal, Phase phase)

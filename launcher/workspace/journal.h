@@ -31,7 +31,9 @@ typedef struct {
 } Journal;
 
 bool journal_write_list(const Journal *journal);
+/* Locks the store and reads the phase. */
 bool journal_open(const Job *job, Journal *journal);
+bool journal_read_list(Journal *journal);
 bool journal_advance(Journal *journal, Phase phase);
 /* Records the last phase and removes the store. */
 bool journal_settle(Journal *journal, Phase phase);
