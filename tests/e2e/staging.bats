@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# The staged, atomic and ephemeral write modes, and diff.
+
+load helpers
+load lib/staged
+
+@test "staged writes are seen by the command, and by nobody else until the commit" {
+    stage 'echo NEW >data/in.txt; cat data/in.txt'
+    expect_json '.stdout == "NEW\n"'
+    expect_file data/in.txt INPUT
+    try cordon diff --summary "$JOB"
+    expect_success 'modified  data/in.txt' '0 created, 1 modified, 0 deleted'
+    try cordon commit "$JOB"
+    expect_success
+    expect_file data/in.txt NEW
+    try cordon discard "$JOB"
+    expect_error 125 'committed already'
+}
+
+@test "discard drops the changes and their store, which prune leaves alone" {
+    stage 'mkdir closed; echo STAGED | rev >closed/new; chmod 0 closed'
+    cordon prune
+    grep -rqs DEGATS "$HOME/.local/state"
+    try cordon discard "$JOB"
+    expect_success
+    not grep -rqs DEGATS "$HOME/.local/state"
+    try cordon commit "$JOB"
+    expect_error 125 discarded
+    expect_absent closed
+}
+
+@test "atomic commits only after exit 0" {
+    confined --write . --write-mode atomic 'touch new; exit 3'
+    expect_status 3
+    confined --write . --write-mode atomic 'touch new; kill -KILL $$'
+    expect_status 137
+    expect_absent new
+    confined --write . --write-mode atomic 'touch new'
+    expect_success
+    [[ -f new ]]
+}
+
+@test "ephemeral writes are gone after the run" {
+    local before
+    before=$(manifest)
+    confined --write . --write out --write-mode ephemeral 'rm -r data; echo NEW >out/new; cat out/new'
+    expect_success NEW
+    expect_tree "$before"
+}
+
+@test "a granted file and a missing target are staged too" {
+    confined --json --write data/in.txt --write out/deep --write unused --write-mode staged \
+        'echo NEW >data/in.txt; echo NEW >out/deep/file'
+    expect_changes 'modified data/in.txt' 'created out/deep/file'
+    expect_file data/in.txt INPUT
+    expect_absent out
+    cordon commit "$(jq -r .job <<<"$output")"
+    expect_file data/in.txt NEW
+    expect_file out/deep/file NEW
+    expect_absent unused
+}
+
+@test "staging does not make a read grant writable" {
+    confined --read . --write out --write-mode ephemeral 'touch data/new || touch out/new && ls data out'
+    expect_success data: in.txt '' out: new
+}
+
+@test "a workspace under /tmp, with commas and colons in its name, is staged" {
+    local folder
+    folder=$(mktemp -d '/tmp/cordon,a:b c.XXXXXX')
+    confined --workspace "$folder" --write . --write-mode atomic 'echo NEW >new'
+    mv "$folder" moved
+    expect_success
+    expect_file moved/new NEW
+}
+
+@test "a mount point inside a write grant is refused by name" {
+    try unshare -rm sh -c 'mount -t tmpfs none data && exec cordon run --write . --write-mode staged true'
+    expect_error 125 "$WS/data" 'mount point'
+}
+
+@test "git apply makes the same tree of the diff as commit does" {
+    need_tool git
+    seq 100 >long
+    printf 'no newline' >bare
+    printf 'a\r\nb\r\n' >crlf
+    head -c 70000 /dev/urandom >binary
+    cp binary binary-gone
+    touch empty-gone script to-link to-folder
+    put to-file/inner TEXT
+    ln -s long link
+    cp -a "$WS" "$BOX/copy"
+    # shellcheck disable=SC2016
+    stage 'sed -i "3d; 50s/$/x/; \$a end" long; printf " still" >>bare; printf "c\r\n" >>crlf
+        printf "\0" >>binary; head -c 9 /dev/zero >zeros; rm binary-gone empty-gone; touch empty
+        chmod +x script; ln -sf bare to-link; ln -sfn bare link; mv data moved
+        rm -r to-file to-folder; echo TEXT >to-file; mkdir to-folder; echo TEXT >to-folder/inner
+        for name in "a b" "q\"\\" é "$(printf "t\tn\nx")"; do echo TEXT >"$name"; done'
+    cordon diff "$JOB" >"$BOX/patch"
+    (cd "$BOX/copy" && GIT_CEILING_DIRECTORIES=$BOX git apply "$BOX/patch")
+    cordon commit "$JOB"
+    expect_tree "$(cd "$BOX/copy" && manifest)"
+}
+
+@test "the diff hides secrets, and the commit keeps them" {
+    export TOKEN=correct-horse-battery
+    stage --secret TOKEN 'printenv TOKEN >new'
+    try env -u TOKEN cordon diff "$JOB"
+    output_has '+[redacted:TOKEN]'
+    cordon commit "$JOB"
+    expect_file new "$TOKEN"
+}
+
+@test "the diff does not show a file that may not be read" {
+    need_landlock_abi 2
+    ceiling 'fs: [{path: data, allow: [edit]}]'
+    confined --json --write-mode staged 'echo MORE >>data/in.txt'
+    try cordon diff "$(jq -r .job <<<"$output")"
+    output_has data/in.txt 'not shown'
+    output_lacks INPUT
+}
+
+@test "random file operations leave the same tree under atomic as under direct" {
+    need_tool /usr/bin/python3
+    local seed mode shuffle=(/usr/bin/python3 -IS "$ROOT/tests/e2e/lib/shuffle.py")
+    for seed in {1..12}; do
+        for mode in direct atomic; do
+            mkdir "$WS/$mode$seed"
+            cd "$WS/$mode$seed"
+            {
+                cordon run --read "$ROOT" --write . "${shuffle[@]}" "before $seed" 150
+                cordon run --read "$ROOT" --write . --write-mode $mode "${shuffle[@]}" "$seed" 200
+                "${shuffle[@]}" show
+            } >"$BOX/$mode"
+        done
+        (($(grep -c ' ok$' "$BOX/direct") > 20)) || fail "seed $seed did next to nothing"
+        diff "$BOX/direct" "$BOX/atomic" || fail "seed $seed"
+    done
+}
