@@ -66,7 +66,8 @@ static bool decide_grant(Launch *launch)
         return false;
     Grant *grant = memcpy(arena_alloc(sizeof *grant), decided, sizeof *grant);
     launch->grant = grant;
-    launch->sandbox = (Sandbox){.grant = grant, .kept = options->kept, .cgroup = -1};
+    launch->sandbox =
+        (Sandbox){.grant = grant, .kept = options->kept, .cgroup = -1, .workshop = -1};
     launch->streams.max_output = grant->granted.max_output;
     if (!secrets_load(grant, true, &launch->redactor) || !open_spool(launch))
         return false;

@@ -82,7 +82,8 @@ static bool set_up(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
     if (!supervisor_open(supervisor, &launch->sandbox) || !writes_open(launch) ||
-        !streams_open(&launch->streams, supervisor))
+        !streams_open(&launch->streams, supervisor) ||
+        !network_open(&launch->network, supervisor, &launch->denied))
         return false;
     limits_open(&launch->limits, supervisor);
     return start(launch);
@@ -93,13 +94,14 @@ static void supervise(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
     launch->has_started = true;
-    if (streams_begin(&launch->streams) && limits_begin(&launch->limits) && writes_begin(launch) &&
-        begin_job(launch))
+    if (streams_begin(&launch->streams) && limits_begin(&launch->limits) &&
+        network_begin(&launch->network) && writes_begin(launch) && begin_job(launch))
         supervisor_release(supervisor);
     else
         supervisor_abort(supervisor);
     supervisor_wait(supervisor);
     streams_finish(&launch->streams);
+    network_finish(&launch->network);
 }
 
 void launch_carry_out(Launch *launch)

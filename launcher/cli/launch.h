@@ -3,6 +3,7 @@
 
 #include "launcher/cli/output_file.h"
 #include "launcher/cli/writes.h"
+#include "launcher/net/network.h"
 #include "launcher/supervise/limits.h"
 #include "launcher/supervise/streams.h"
 
@@ -20,6 +21,8 @@ typedef struct Launch {
     Streams streams;
     Limits limits;
     Writes writes;
+    Network network;
+    Attempts denied;
 
     int64_t started_ms; /* since 1970 */
     bool is_supervisor, has_started;

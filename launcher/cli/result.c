@@ -53,7 +53,8 @@ cJSON *result_json(const Launch *launch)
              cJSON_CreateBool(clip_has_cut(&launch->streams.each[1].clip)));
     json_set(json, "spool_truncated", cJSON_CreateBool(spool_is_cut));
     add_confinement(json, launch);
-    json_set(json, "denied", cJSON_CreateArray());
+    json_set(json, "denied", attempts_json(&launch->denied));
+    json_set(json, "denied_truncated", cJSON_CreateBool(launch->denied.has_overflowed));
     json_set(json, "changes",
              changes_json(launch->writes.journal.changes, launch->writes.journal.workspace));
     json_set(json, "appeared", json_strings(launch->writes.appeared));
@@ -91,6 +92,8 @@ static void say_outcome(Launch *launch)
         say("killed for using more than its memory limit of %s", size_show(granted->memory));
     else if (granted && outcome->status == STATUS_PIDS)
         say("the run reached its limit of %" PRId64 " processes and threads (pids)", granted->pids);
+    if (outcome->exit_status)
+        network_say_refusals(&launch->denied);
     else if (outcome->status == STATUS_KILLED)
         say("stopped by `cordon kill`");
     else if (granted && launch->limits.method == LIMITS_RLIMITS &&

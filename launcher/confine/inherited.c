@@ -46,5 +46,6 @@ bool inherited_close_others(Sandbox *sandbox)
 {
     Descriptors kept = inherited_all(sandbox);
     PUSH(kept, sandbox->channel);
+    PUSH(kept, sandbox->workshop);
     return fd_close_others(kept.at, kept.count) || fail_errno("close_range");
 }

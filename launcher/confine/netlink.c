@@ -1,5 +1,7 @@
 #include "launcher/confine/netlink.h"
 
+#include <arpa/inet.h>
+#include <errno.h>
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
@@ -43,4 +45,47 @@ bool netlink_raise_loopback(Sandbox *sandbox)
     *link =
         (struct ifinfomsg){.ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
     return ask_kernel(request) || fail_errno("netlink");
+}
+
+/* With only loopback addresses, getaddrinfo would hide answers from those who ask with
+ * AI_ADDRCONFIG. */
+static bool add_address(unsigned char family, const char *text)
+{
+    Message message;
+    struct in6_addr bytes;
+    unsigned char size = family == AF_INET ? sizeof(struct in_addr) : sizeof bytes;
+    struct nlmsghdr *request = begin(&message, RTM_NEWADDR, NLM_F_CREATE);
+    struct ifaddrmsg *address = mnl_nlmsg_put_extra_header(request, sizeof *address);
+    *address = (struct ifaddrmsg){family, (unsigned char)(8 * size), IFA_F_NODAD, RT_SCOPE_UNIVERSE,
+                                  LOOPBACK_INDEX};
+    inet_pton(family, text, &bytes);
+    mnl_attr_put(request, IFA_LOCAL, size, &bytes);
+    return ask_kernel(request);
+}
+
+static bool add_local_default_route(unsigned char family)
+{
+    Message message;
+    struct nlmsghdr *request = begin(&message, RTM_NEWROUTE, NLM_F_CREATE);
+    struct rtmsg *route = mnl_nlmsg_put_extra_header(request, sizeof *route);
+    *route = (struct rtmsg){.rtm_family = family,
+                            .rtm_table = RT_TABLE_LOCAL,
+                            .rtm_protocol = RTPROT_STATIC,
+                            .rtm_scope = RT_SCOPE_HOST,
+                            .rtm_type = RTN_LOCAL};
+    mnl_attr_put_u32(request, RTA_OIF, LOOPBACK_INDEX);
+    return ask_kernel(request);
+}
+
+bool netlink_route_all_to_loopback(Sandbox *sandbox)
+{
+    if (!sandbox->has_relay)
+        return true;
+    /* Both are reserved for addresses that lead nowhere (RFC 7600 and RFC 6666). */
+    if (!add_address(AF_INET, "192.0.0.8") || !add_local_default_route(AF_INET))
+        return fail_errno("netlink");
+    bool has_ipv6 = add_address(AF_INET6, "100::8");
+    return (has_ipv6 ? add_local_default_route(AF_INET6)
+                     : errno == EOPNOTSUPP || errno == EACCES) ||
+           fail_errno("netlink");
 }

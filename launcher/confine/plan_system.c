@@ -125,11 +125,14 @@ void plan_etc(Sandbox *sandbox)
               text_format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", sandbox->user, sandbox->gid),
               sandbox->gid != sandbox->outer_gid);
     plan_file(sandbox, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n",
-              network == NETWORK_LIST);
+              sandbox->has_relay);
     plan_file(sandbox, "/etc/hosts",
               text_format("%s\n127.0.0.1 localhost\n::1 localhost\n127.0.0.1 %s\n",
                           network == NETWORK_HOST ? host_file("/etc/hosts") : "", system.nodename),
-              network == NETWORK_LIST);
+              sandbox->has_relay);
     if (network == NETWORK_HOST)
         plan_file(sandbox, "/etc/resolv.conf", host_file("/etc/resolv.conf"), true);
+    if (sandbox->has_relay)
+        plan_file(sandbox, "/etc/resolv.conf",
+                  "nameserver " RESOLVER_ADDRESS "\nsearch .\noptions attempts:2\n", true);
 }

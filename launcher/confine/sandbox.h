@@ -8,6 +8,8 @@ typedef enum { BACKEND_NONE, BACKEND_NAMESPACES, BACKEND_LANDLOCK } Backend;
 
 typedef VEC(int) Descriptors;
 
+#define RESOLVER_ADDRESS "127.0.0.53"
+
 typedef struct {
     const char *path; /* to execute, as the command would spell it */
     const char
@@ -33,6 +35,7 @@ typedef struct Sandbox {
     const char *console; /* a terminal made for the command, or NULL */
     int cgroup;          /* a cgroup.procs to join, or -1 */
 
+    bool has_relay, is_traced;
     Program program;
     Strings environment;
     Descriptors kept; /* besides 0 to 2 */
@@ -40,8 +43,9 @@ typedef struct Sandbox {
     Strings unenforced; /* names of what this host cannot hold */
     Strings weaknesses; /* a sentence for each of those that bears on this grant */
 
-    int channel; /* the first process's line to the supervisor */
-    int ruleset; /* Landlock's, while it is being filled */
+    int channel;  /* the first process's line to the supervisor */
+    int workshop; /* its line for handing out sockets, or -1 */
+    int ruleset;  /* Landlock's, while it is being filled */
 } Sandbox;
 
 /* Fills in the identity, the plan and what is unenforced. Fails if the grant cannot be held. */

@@ -7,6 +7,7 @@
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/resources.h"
 #include "launcher/confine/seccomp.h"
+#include "launcher/net/workshop.h"
 
 typedef struct {
     const char *purpose;
@@ -24,6 +25,8 @@ static const Stage inside_namespaces[] = {
     {"join the cgroup", resources_join_cgroup},
     {"bound the number of processes", resources_bound_processes},
     {"bring up the loopback", netlink_raise_loopback},
+    {"route addresses to the relay", netlink_route_all_to_loopback},
+    {"open the relay's sockets", workshop_open},
     {"keep inputs read-only", inherited_keep_read_only},
     {"start the Landlock rules", landlock_begin},
     {"build the file system", mounts_build_root},

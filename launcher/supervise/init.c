@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
+#include "launcher/net/workshop.h"
 #include "launcher/supervise/channel.h"
 #include "launcher/supervise/loop.h"
 #include "launcher/supervise/processes.h"
@@ -171,7 +172,9 @@ static bool obey(Init *init)
 static void wait_for_end(Init *init)
 {
     while (!init->command_ended || (init->is_terminating && has_children())) {
-        struct pollfd ready[] = {{init->signals, POLLIN}, {init->sandbox->channel, POLLIN}};
+        struct pollfd ready[] = {{init->signals, POLLIN},
+                                 {init->sandbox->channel, POLLIN},
+                                 {init->sandbox->workshop, POLLIN}};
         int64_t left = init->deadline - clock_ms();
         if (left <= 0 && init->is_terminating)
             return;
@@ -184,6 +187,8 @@ static void wait_for_end(Init *init)
                 0 &&
             errno != EINTR)
             return;
+        if (ready[2].revents && !workshop_serve(init->sandbox->workshop))
+            fd_close(&init->sandbox->workshop);
         if (ready[0].revents)
             read_signals(init);
         if (ready[1].revents && !obey(init))
@@ -256,6 +261,9 @@ static bool await_release(const Init *init)
     AUTO_FD root = init->options->sends_root ? open("/", O_PATH | O_CLOEXEC) : -1;
     if (!channel_send(channel, &message, root))
         return fail_errno("cannot reach the supervisor");
+    struct pollfd ready[] = {{channel, POLLIN}, {init->sandbox->workshop, POLLIN}};
+    while (poll(ready, COUNT(ready), -1) > 0 && !ready[0].revents && workshop_serve(ready[1].fd))
+        continue;
     return (channel_receive(channel, &message, NULL) && message.kind == MESSAGE_RELEASE) ||
            fail("the supervisor did not release the command");
 }
@@ -289,7 +297,7 @@ _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
     if (!take_position(&init) || !confine_sandbox(sandbox, &host_refused) || !start_command(&init))
         give_up(sandbox, host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
     /* A reader sees the end of a stream only when every writer has let go of it. */
-    fd_close_others((int[]){sandbox->channel, init.signals}, 2);
+    fd_close_others((int[]){sandbox->channel, sandbox->workshop, init.signals}, 3);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
     wait_for_end(&init);

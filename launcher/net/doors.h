@@ -1,0 +1,18 @@
+/* The listeners through which connections leave or enter the sandbox. */
+#pragma once
+
+#include "launcher/net/network.h"
+
+typedef enum {
+    DOOR_INSIDE,
+    DOOR_ON_DEMAND, /* inside; the oldest is closed when there are too many */
+    DOOR_OUTSIDE,
+} DoorKind;
+
+/* Takes over `client`. */
+typedef void DoorHandler(Network *network, int client, Endpoint dialled);
+
+/* True also if a door is there already. Reports through errno. */
+bool door_open(Network *network, DoorKind kind, Endpoint endpoint, DoorHandler *handler);
+/* Lets through those who are already waiting to leave, and closes every door. */
+void doors_close(Network *network);
