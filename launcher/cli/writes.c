@@ -116,6 +116,17 @@ static bool commit_now(Launch *launch)
     return true;
 }
 
+/* The changes could not be read. Those that were wanted stay where they can be copied from. */
+static bool give_up(Launch *launch, bool are_wanted)
+{
+    launch->writes.journal.changes.count = 0;
+    if (are_wanted)
+        return fail_in("nothing was applied; the new files are in %s until `cordon discard %s`",
+                       launch->sandbox.store, launch->job.id);
+    say_error();
+    return !writes_need_job(launch) || commit_discard(&launch->writes.journal);
+}
+
 static bool settle_staged(Launch *launch)
 {
     Writes *writes = &launch->writes;
@@ -126,7 +137,7 @@ static bool settle_staged(Launch *launch)
     if (launch->has_started && journal->store >= 0) {
         if (!stage_collect(launch->grant, launch->sandbox.layers, journal->store, writes->began_ns,
                            &journal->changes))
-            return false;
+            return give_up(launch, mode == WRITE_STAGED || (mode == WRITE_ATOMIC && has_succeeded));
         if (mode == WRITE_STAGED)
             return keep_for_review(launch);
         if (mode == WRITE_ATOMIC && has_succeeded)

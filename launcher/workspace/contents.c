@@ -38,12 +38,23 @@ bool contents_equal(int a, int b, mode_t type)
     }
 }
 
+static bool copy_range(int from, int to, off_t start, off_t end)
+{
+    ssize_t copied = lseek(to, start, SEEK_SET) < 0 ? -1 : 1;
+    while (copied > 0 && start < end)
+        copied = sendfile(to, from, &start, (size_t)(end - start));
+    if (copied == 0)
+        errno = EIO; /* it shrank meanwhile */
+    return copied > 0;
+}
+
 bool contents_copy(int from, int to)
 {
     struct stat info;
-    ssize_t copied;
-    while ((copied = sendfile(to, from, NULL, 1 << 30)) > 0)
-        continue;
-    return copied == 0 && fstat(from, &info) == 0 &&
+    off_t start, end = 0;
+    while ((start = lseek(from, end, SEEK_DATA)) >= 0)
+        if ((end = lseek(from, start, SEEK_HOLE)) < 0 || !copy_range(from, to, start, end))
+            return false;
+    return errno == ENXIO && fstat(from, &info) == 0 && ftruncate(to, info.st_size) == 0 &&
            futimens(to, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, info.st_mtim}) == 0;
 }

@@ -10,5 +10,5 @@ int contents_open(int folder, const char *path, mode_t type);
 bool contents_read(int fd, mode_t type, size_t limit, Buffer *out);
 /* False also if either cannot be read. */
 bool contents_equal(int a, int b, mode_t type);
-/* Copies the rest of one regular file to another, and then its modification time. */
+/* Copies a regular file into an empty one, keeping its holes and its modification time. */
 bool contents_copy(int from, int to);

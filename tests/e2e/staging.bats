@@ -74,6 +74,27 @@ load lib/staged
     expect_file moved/new NEW
 }
 
+@test "a sparse file stays sparse" {
+    local make='truncate -s 20M file; echo DATA >>file; truncate -s 40M file'
+    confined --write . --write-mode atomic "$make"
+    expect_success
+    (cd "$BOX" && bash -c "$make")
+    cmp file "$BOX/file"
+    (($(stat -c %b file) < 1000))
+}
+
+@test "changes too deep to be named are never applied in part, and are kept only if wanted" {
+    # shellcheck disable=SC2016
+    local dig='touch new; for i in {1..25}; do printf -v name %0200d $i; mkdir $name; cd $name; done'
+    confined --write . --write-mode atomic "$dig; exit 3"
+    expect_error 3 'cannot read the staged changes'
+    try cordon jobs --json
+    expect_json '[.jobs[].staged] == [false]'
+    confined --write . --write-mode atomic "$dig"
+    expect_error 125 'nothing was applied' 'cordon discard'
+    expect_absent new
+}
+
 @test "a mount point inside a write grant is refused by name" {
     try unshare -rm sh -c 'mount -t tmpfs none data && exec cordon run --write . --write-mode staged true'
     expect_error 125 "$WS/data" 'mount point'
