@@ -51,33 +51,33 @@ static bool is_binary(const Version *version)
     return memchr(version->contents.data, '\0', version->contents.length) != NULL;
 }
 
-static void print_file(const char *name, const Version *old, const Version *new, Buffer *out)
+static void print_file(const char *name, const Version *older, const Version *newer, Buffer *out)
 {
     const char *a = quoted("a/", name), *b = quoted("b/", name);
-    bool is_same = old->contents.length ==
-                   new->contents.length &&memcmp(old->contents.data, new->contents.data,
-                                                 old->contents.length) == 0;
-    if (is_same && old->mode == new->mode) {
+    bool is_same = older->contents.length == newer->contents.length &&
+                   memcmp(older->contents.data, newer->contents.data, older->contents.length) == 0;
+    if (is_same && older->mode == newer->mode) {
         buffer_format(out, "# %s: a change that a patch cannot express\n", quoted("", name));
         return;
     }
     buffer_format(out, "diff --git %s %s\n", a, b);
-    if (!old->mode || !new->mode)
-        buffer_format(out, "%s file mode %o\n", new->mode ? "new" : "deleted",
-                      old->mode | new->mode);
-    else if (old->mode != new->mode)
-        buffer_format(out, "old mode %o\nnew mode %o\n", old->mode, new->mode);
+    if (!older->mode || !newer->mode)
+        buffer_format(out, "%s file mode %o\n", newer->mode ? "new" : "deleted",
+                      older->mode | newer->mode);
+    else if (older->mode != newer->mode)
+        buffer_format(out, "old mode %o\nnew mode %o\n", older->mode, newer->mode);
     if (is_same)
         return;
-    if (is_binary(old) || is_binary(new)) {
-        buffer_format(out, "index %s..%s\n", binary_diff_name(old->mode ? &old->contents : NULL),
-                      binary_diff_name(new->mode ? &new->contents : NULL));
-        binary_diff_literal(&new->contents, out);
+    if (is_binary(older) || is_binary(newer)) {
+        buffer_format(out, "index %s..%s\n",
+                      binary_diff_name(older->mode ? &older->contents : NULL),
+                      binary_diff_name(newer->mode ? &newer->contents : NULL));
+        binary_diff_literal(&newer->contents, out);
         return;
     }
-    buffer_format(out, "--- %s\n+++ %s\n", old->mode ? a : "/dev/null",
-                  new->mode ? b : "/dev/null");
-    line_diff(&old->contents, &new->contents, out);
+    buffer_format(out, "--- %s\n+++ %s\n", older->mode ? a : "/dev/null",
+                  newer->mode ? b : "/dev/null");
+    line_diff(&older->contents, &newer->contents, out);
 }
 
 static const char *name_from(const char *workspace, const char *path)
@@ -92,23 +92,23 @@ static void print_change(const Journal *journal, const Change *change, const Gra
 {
     const char *name = redact_text(redactor, name_from(journal->workspace, change->path));
     const Version absent = {.contents.data = ""};
-    Version old = {0}, new = {0};
+    Version older = {0}, newer = {0};
     if (change->before.mode &&
         !grant_judge(grant, grant->view, OP_READ, change->path, false).allowed) {
         buffer_format(out, "# %s: %s; not shown, because it may not be read\n", quoted("", name),
                       change_operation(change));
-    } else if (!load(AT_FDCWD, change->path, change->before.mode, redactor, &old) ||
-               !load(journal->store, change->source, change->after, redactor, &new)) {
+    } else if (!load(AT_FDCWD, change->path, change->before.mode, redactor, &older) ||
+               !load(journal->store, change->source, change->after, redactor, &newer)) {
         buffer_format(out, "# %s: %s; not shown, because it is unreadable or over %d MiB\n",
                       quoted("", name), change_operation(change), LARGEST_SHOWN >> 20);
-    } else if (old.mode && new.mode && (old.mode & S_IFMT) != (new.mode &S_IFMT)) {
-        print_file(name, &old, &absent, out);
-        print_file(name, &absent, &new, out);
+    } else if (older.mode && newer.mode && (older.mode & S_IFMT) != (newer.mode & S_IFMT)) {
+        print_file(name, &older, &absent, out);
+        print_file(name, &absent, &newer, out);
     } else {
-        print_file(name, &old, &new, out);
+        print_file(name, &older, &newer, out);
     }
-    buffer_free(&old.contents);
-    buffer_free(&new.contents);
+    buffer_free(&older.contents);
+    buffer_free(&newer.contents);
 }
 
 bool diff_store(const Journal *journal, const Grant *grant, const Redactor *redactor)

@@ -39,7 +39,8 @@ static bool same(const Line *a, const Line *b)
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
 
-/* reach[d][k]: how far into `old` a path of d edits gets with k more deletions than insertions. */
+/* reach[d][k]: how far into `older` a path of d edits gets with k more deletions than insertions.
+ */
 static long reach[ROUND_EDITS + 1][2 * ROUND_EDITS + 3];
 #define REACH(edits, diagonal) reach[edits][(diagonal) + ROUND_EDITS + 1]
 
@@ -49,32 +50,33 @@ static bool comes_by_insertion(long edits, long diagonal)
            (diagonal != edits && REACH(edits - 1, diagonal - 1) < REACH(edits - 1, diagonal + 1));
 }
 
-static void mark_path(Lines old, Lines new, long edits, long diagonal)
+static void mark_path(Lines older, Lines newer, long edits, long diagonal)
 {
     for (; edits > 0; edits--) {
         bool is_insertion = comes_by_insertion(edits, diagonal);
         diagonal += is_insertion ? 1 : -1;
         long x = REACH(edits - 1, diagonal);
-        if (is_insertion && x - diagonal < new.count)
-            new.at[x - diagonal].is_changed = true;
-        else if (!is_insertion && x < old.count)
-            old.at[x].is_changed = true;
+        if (is_insertion && x - diagonal < newer.count)
+            newer.at[x - diagonal].is_changed = true;
+        else if (!is_insertion && x < older.count)
+            older.at[x].is_changed = true;
     }
 }
 
 /* Marks the changes in a first stretch of both texts, and moves them past it. */
-static void mark_round(Lines *old, Lines *new)
+static void mark_round(Lines *older, Lines *newer)
 {
     long best = -1, best_edits = 0, best_diagonal = 0;
-    for (long edits = 0; edits <= ROUND_EDITS && best < old->count + new->count; edits++) {
+    for (long edits = 0; edits <= ROUND_EDITS && best < older->count + newer->count; edits++) {
         for (long k = -edits; k <= edits; k += 2) {
             long x = !edits                         ? 0
                      : comes_by_insertion(edits, k) ? REACH(edits - 1, k + 1)
                                                     : REACH(edits - 1, k - 1) + 1;
-            while (x < old->count && x - k < new->count &&same(&old->at[x], &new->at[x - k]))
+            while (x < older->count && x - k < newer->count &&
+                   same(&older->at[x], &newer->at[x - k]))
                 x++;
             REACH(edits, k) = x;
-            long progress = MIN(x, old->count) + MIN(x - k, new->count);
+            long progress = MIN(x, older->count) + MIN(x - k, newer->count);
             if (progress > best) {
                 best = progress;
                 best_edits = edits;
@@ -82,21 +84,21 @@ static void mark_round(Lines *old, Lines *new)
             }
         }
     }
-    mark_path(*old, *new, best_edits, best_diagonal);
-    long x = REACH(best_edits, best_diagonal), y = MIN(x - best_diagonal, new->count);
-    x = MIN(x, old->count);
-    *old = (Lines){old->at + x, old->count - x};
-    *new = (Lines){new->at + y, new->count - y};
+    mark_path(*older, *newer, best_edits, best_diagonal);
+    long x = REACH(best_edits, best_diagonal), y = MIN(x - best_diagonal, newer->count);
+    x = MIN(x, older->count);
+    *older = (Lines){older->at + x, older->count - x};
+    *newer = (Lines){newer->at + y, newer->count - y};
 }
 
-static void mark_changes(Lines old, Lines new)
+static void mark_changes(Lines older, Lines newer)
 {
-    while (old.count && new.count)
-        mark_round(&old, &new);
-    for (long i = 0; i < old.count; i++)
-        old.at[i].is_changed = true;
-    for (long i = 0; i < new.count; i++)
-        new.at[i].is_changed = true;
+    while (older.count && newer.count)
+        mark_round(&older, &newer);
+    for (long i = 0; i < older.count; i++)
+        older.at[i].is_changed = true;
+    for (long i = 0; i < newer.count; i++)
+        newer.at[i].is_changed = true;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -108,12 +110,12 @@ static int compare_lines(const void *left, const void *right)
                                     : a->is_new - b->is_new;
 }
 
-static void find_twins(Lines old, Lines new)
+static void find_twins(Lines older, Lines newer)
 {
-    long count = old.count + new.count;
+    long count = older.count + newer.count;
     Line **sorted = must_have(calloc((size_t)count, sizeof(Line *)));
     for (long i = 0; i < count; i++)
-        sorted[i] = i < old.count ? &old.at[i] : &new.at[i - old.count];
+        sorted[i] = i < older.count ? &older.at[i] : &newer.at[i - older.count];
     qsort(sorted, (size_t)count, sizeof(Line *), compare_lines);
     for (long first = 0, end = 0; first < count; first = end) {
         while (end < count && same(sorted[first], sorted[end]))
@@ -125,11 +127,11 @@ static void find_twins(Lines old, Lines new)
 }
 
 /* The end of the longest chain of old lines whose twins stand in the same order, or NULL. */
-static Line *longest_chain(Lines old)
+static Line *longest_chain(Lines older)
 {
-    Line **ends = must_have(calloc((size_t)old.count + 1, sizeof(Line *))); /* by chain length */
+    Line **ends = must_have(calloc((size_t)older.count + 1, sizeof(Line *))); /* by chain length */
     long longest = 0;
-    for (Line *line = old.at; line < old.at + old.count; line++) {
+    for (Line *line = older.at; line < older.at + older.count; line++) {
         if (!line->twin)
             continue;
         long low = 0;
@@ -163,43 +165,47 @@ static void unmark(Lines lines)
         lines.at[i].is_changed = false;
 }
 
-static void mark_all(Lines old, Lines new)
+static void mark_all(Lines older, Lines newer)
 {
-    Lines old_rest = old, new_rest = new;
-    if (old.count && new.count) {
+    Lines old_rest = older, new_rest = newer;
+    if (older.count && newer.count) {
         mark_round(&old_rest, &new_rest);
         if (!old_rest.count && !new_rest.count)
             return;
-        unmark(old);
-        unmark(new);
-        find_twins(old, new);
+        unmark(older);
+        unmark(newer);
+        find_twins(older, newer);
     }
-    for (Line *anchor = longest_chain(old); anchor; anchor = anchor->previous)
-        mark_changes(cut_at(&old, anchor), cut_at(&new, anchor->twin));
-    mark_changes(old, new);
+    for (Line *anchor = longest_chain(older); anchor; anchor = anchor->previous)
+        mark_changes(cut_at(&older, anchor), cut_at(&newer, anchor->twin));
+    mark_changes(older, newer);
 }
 
 typedef struct {
-    long old, new;
+    long older, newer;
 } Position;
 
 /* Moves past one line of the diff and returns its sign. */
-static char step(Lines old, Lines new, Position *at)
+static char step(Lines older, Lines newer, Position *at)
 {
-    if (at->old < old.count && old.at[at->old].is_changed)
-        return at->old++, '-';
-    if (at->new < new.count &&new.at[at->new].is_changed)
-        return at->new ++, '+';
-    return at->old++, at->new ++, ' ';
+    char sign = ' ';
+    if (at->older < older.count && older.at[at->older].is_changed)
+        sign = '-';
+    else if (at->newer < newer.count && newer.at[at->newer].is_changed)
+        sign = '+';
+    at->older += sign != '+';
+    at->newer += sign != '-';
+    return sign;
 }
 
-static void print_hunk(Lines old, Lines new, Position from, Position to, Buffer *out)
+static void print_hunk(Lines older, Lines newer, Position from, Position to, Buffer *out)
 {
-    buffer_format(out, "@@ -%ld,%ld +%ld,%ld @@\n", from.old + (to.old > from.old),
-                  to.old - from.old, from.new + (to.new > from.new), to.new - from.new);
-    while (from.old < to.old || from.new < to.new) {
-        char sign = step(old, new, &from);
-        const Line *line = sign == '+' ? &new.at[from.new - 1] : &old.at[from.old - 1];
+    buffer_format(out, "@@ -%ld,%ld +%ld,%ld @@\n", from.older + (to.older > from.older),
+                  to.older - from.older, from.newer + (to.newer > from.newer),
+                  to.newer - from.newer);
+    while (from.older < to.older || from.newer < to.newer) {
+        char sign = step(older, newer, &from);
+        const Line *line = sign == '+' ? &newer.at[from.newer - 1] : &older.at[from.older - 1];
         buffer_add(out, &sign, 1);
         buffer_add(out, line->text, line->length);
         if (line->text[line->length - 1] != '\n')
@@ -207,33 +213,33 @@ static void print_hunk(Lines old, Lines new, Position from, Position to, Buffer 
     }
 }
 
-static void print_hunks(Lines old, Lines new, Buffer *out)
+static void print_hunks(Lines older, Lines newer, Buffer *out)
 {
     Position at = {0}, start = {0}, end = {0};
     bool in_hunk = false;
-    for (long unchanged = 0; at.old < old.count || at.new < new.count;) {
+    for (long unchanged = 0; at.older < older.count || at.newer < newer.count;) {
         Position before = at;
         long context = MIN(unchanged, CONTEXT);
-        unchanged = step(old, new, &at) == ' ' ? unchanged + 1 : 0;
+        unchanged = step(older, newer, &at) == ' ' ? unchanged + 1 : 0;
         if (!unchanged && !in_hunk)
-            start = (Position){before.old - context, before.new - context};
+            start = (Position){before.older - context, before.newer - context};
         in_hunk |= !unchanged;
         if (unchanged <= CONTEXT)
             end = at;
         if (in_hunk && unchanged > 2L * CONTEXT) {
-            print_hunk(old, new, start, end, out);
+            print_hunk(older, newer, start, end, out);
             in_hunk = false;
         }
     }
     if (in_hunk)
-        print_hunk(old, new, start, end, out);
+        print_hunk(older, newer, start, end, out);
 }
 
 void line_diff(const Buffer *before, const Buffer *after, Buffer *out)
 {
-    Lines old = split(before, false), new = split(after, true);
-    mark_all(old, new);
-    print_hunks(old, new, out);
-    free(old.at);
-    free(new.at);
+    Lines older = split(before, false), newer = split(after, true);
+    mark_all(older, newer);
+    print_hunks(older, newer, out);
+    free(older.at);
+    free(newer.at);
 }

@@ -85,14 +85,14 @@ void snapshot_take(Snapshot *snapshot, const Grant *grant, Strings ignored)
 
 static bool differs(const Snapshot *snapshot, const Seen *before, const Seen *after)
 {
-    const Stamp *old = &before->stamp, *new = &after->stamp;
-    if (old->mode != new->mode)
+    const Stamp *older = &before->stamp, *newer = &after->stamp;
+    if (older->mode != newer->mode)
         return true;
-    if (old->inode == new->inode && old->ctime_ns == new->ctime_ns)
+    if (older->inode == newer->inode && older->ctime_ns == newer->ctime_ns)
         return false;
-    if (!S_ISREG(old->mode) && !S_ISLNK(old->mode))
+    if (!S_ISREG(older->mode) && !S_ISLNK(older->mode))
         return false;
-    return old->size != new->size || !before->hash ||
+    return older->size != newer->size || !before->hash ||
            before->hash != hash_contents(snapshot, after);
 }
 
@@ -105,14 +105,15 @@ Changes snapshot_compare(const Snapshot *snapshot)
         int order = b == before.count  ? 1
                     : a == after.count ? -1
                                        : path_compare(before.at[b].path, after.at[a].path);
-        const Seen *old = order <= 0 ? &before.at[b++] : NULL,
-                   *new = order >= 0 ? &after.at[a++] : NULL;
-        const char *path = old ? old->path : new->path;
+        const Seen *older = order <= 0 ? &before.at[b++] : NULL,
+                   *newer = order >= 0 ? &after.at[a++] : NULL;
+        const char *path = older ? older->path : newer->path;
         if (unknown && path_within(path, unknown))
             continue;
-        if (!old || !new || differs(snapshot, old, new))
-            PUSH(changes, (Change){path, old ? old->stamp : (Stamp){0}, new ? new->stamp.mode : 0});
-        if ((old && old->is_closed) || (new &&new->is_closed))
+        if (!older || !newer || differs(snapshot, older, newer))
+            PUSH(changes,
+                 (Change){path, older ? older->stamp : (Stamp){0}, newer ? newer->stamp.mode : 0});
+        if ((older && older->is_closed) || (newer && newer->is_closed))
             say("changes inside %s are not known, because it cannot be listed", unknown = path);
     }
     return changes;

@@ -21,16 +21,16 @@ static Strings random_lines(unsigned *seed, unsigned most, unsigned kinds)
     return lines;
 }
 
-static Strings edited(unsigned *seed, Strings old, unsigned rarity)
+static Strings edited(unsigned *seed, Strings older, unsigned rarity)
 {
-    Strings new = {0};
-    EACH (line, old) {
+    Strings newer = {0};
+    EACH (line, older) {
         if (!random_below(seed, rarity))
-            PUSH(new, text_format("%u\n", random_below(seed, 9)));
+            PUSH(newer, text_format("%u\n", random_below(seed, 9)));
         if (random_below(seed, rarity))
-            PUSH(new, *line);
+            PUSH(newer, *line);
     }
-    return new;
+    return newer;
 }
 
 static void sometimes_drop_last_newline(unsigned *seed, Strings lines)
@@ -39,13 +39,13 @@ static void sometimes_drop_last_newline(unsigned *seed, Strings lines)
         lines.at[lines.count - 1] = "end";
 }
 
-static const char *diff_of(Strings old, Strings new)
+static const char *diff_of(Strings older, Strings newer)
 {
     AUTO_BUFFER before = {0};
     AUTO_BUFFER after = {0};
     Buffer patch = {0};
-    buffer_add_text(&before, text_join(old, ""));
-    buffer_add_text(&after, text_join(new, ""));
+    buffer_add_text(&before, text_join(older, ""));
+    buffer_add_text(&after, text_join(newer, ""));
     buffer_add_text(&patch, "");
     line_diff(&before, &after, &patch);
     return buffer_keep(&patch);
@@ -53,7 +53,7 @@ static const char *diff_of(Strings old, Strings new)
 
 typedef struct {
     const char *patch;
-    Strings old, new;
+    Strings older, newer;
     size_t used, edits;
 } Applier;
 
@@ -75,11 +75,17 @@ static const char *take_line(Applier *applier)
     return text_copy(start, (size_t)(end - start) + !lacks_newline);
 }
 
+static const char *take_older(Applier *applier)
+{
+    assert_true(applier->used < applier->older.count);
+    return applier->older.at ? applier->older.at[applier->used++] : "";
+}
+
 static void keep_until(Applier *applier, size_t line)
 {
-    assert_in_range(line, applier->used, applier->old.count);
+    assert_in_range(line, applier->used, applier->older.count);
     while (applier->used < line)
-        PUSH(applier->new, applier->old.at[applier->used++]);
+        PUSH(applier->newer, take_older(applier));
 }
 
 /* Stricter than patch(1): every number in the header and every old line must be exact. */
@@ -89,16 +95,16 @@ static void apply_hunk(Applier *applier)
     size_t new_start = take_number(applier, " +"), new_count = take_number(applier, ",");
     assert_string_equal(take_line(applier), " @@\n");
     keep_until(applier, old_start - (old_count > 0));
-    assert_int_equal(applier->new.count, new_start - (new_count > 0));
+    assert_int_equal(applier->newer.count, new_start - (new_count > 0));
     while (*applier->patch && *applier->patch != '@') {
         const char *line = take_line(applier);
         if (*line != '+') {
-            assert_true(applier->used < applier->old.count && old_count-- > 0);
-            assert_string_equal(line + 1, applier->old.at[applier->used++]);
+            assert_true(old_count-- > 0);
+            assert_string_equal(line + 1, take_older(applier));
         }
         if (*line != '-') {
             assert_true(new_count-- > 0);
-            PUSH(applier->new, line + 1);
+            PUSH(applier->newer, line + 1);
         }
         applier->edits += *line != ' ';
     }
@@ -106,36 +112,36 @@ static void apply_hunk(Applier *applier)
 }
 
 /* Returns how many lines the diff adds and removes. */
-static size_t expect_round_trip(Strings old, Strings new)
+static size_t expect_round_trip(Strings older, Strings newer)
 {
-    Applier applier = {diff_of(old, new), old};
+    Applier applier = {diff_of(older, newer), older};
     while (*applier.patch)
         apply_hunk(&applier);
-    keep_until(&applier, old.count);
-    assert_string_equal(text_join(applier.new, ""), text_join(new, ""));
+    keep_until(&applier, older.count);
+    assert_string_equal(text_join(applier.newer, ""), text_join(newer, ""));
     return applier.edits;
 }
 
-static size_t fewest_edits(Strings old, Strings new)
+static size_t fewest_edits(Strings older, Strings newer)
 {
     size_t common[SHORT_TEXT + 1][2 * SHORT_TEXT + 1] = {0};
-    for (size_t i = 0; i < old.count; i++)
-        for (size_t j = 0; j < new.count; j++)
-            common[i + 1][j + 1] = text_equal(old.at[i], new.at[j])
+    for (size_t i = 0; i < older.count; i++)
+        for (size_t j = 0; j < newer.count; j++)
+            common[i + 1][j + 1] = text_equal(older.at[i], newer.at[j])
                                        ? common[i][j] + 1
                                        : MAX(common[i][j + 1], common[i + 1][j]);
-    return old.count + new.count - 2 * common[old.count][new.count];
+    return older.count + newer.count - 2 * common[older.count][newer.count];
 }
 
 static void a_small_diff_applies_and_is_the_shortest(void **)
 {
     for (unsigned round = 0; round < 5000; round++) {
         unsigned seed = round;
-        Strings old = random_lines(&seed, SHORT_TEXT, 2 + round % 7);
-        Strings new = round % 3 ? edited(&seed, old, 12) : random_lines(&seed, SHORT_TEXT, 3);
-        sometimes_drop_last_newline(&seed, old);
-        sometimes_drop_last_newline(&seed, new);
-        expect(expect_round_trip(old, new) == fewest_edits(old, new), "seed %u", round);
+        Strings older = random_lines(&seed, SHORT_TEXT, 2 + round % 7);
+        Strings newer = round % 3 ? edited(&seed, older, 12) : random_lines(&seed, SHORT_TEXT, 3);
+        sometimes_drop_last_newline(&seed, older);
+        sometimes_drop_last_newline(&seed, newer);
+        expect(expect_round_trip(older, newer) == fewest_edits(older, newer), "seed %u", round);
     }
 }
 
@@ -143,23 +149,23 @@ static void a_diff_of_many_rounds_applies(void **)
 {
     for (unsigned round = 0; round < 60; round++) {
         unsigned seed = round, kinds = round % 4 < 2 ? 5 : 100000;
-        Strings old = random_lines(&seed, LONG_TEXT, kinds);
-        Strings new = round % 2 ? edited(&seed, old, 3) : random_lines(&seed, LONG_TEXT, kinds);
-        sometimes_drop_last_newline(&seed, new);
-        expect_round_trip(old, new);
+        Strings older = random_lines(&seed, LONG_TEXT, kinds);
+        Strings newer = round % 2 ? edited(&seed, older, 3) : random_lines(&seed, LONG_TEXT, kinds);
+        sometimes_drop_last_newline(&seed, newer);
+        expect_round_trip(older, newer);
     }
 }
 
 static void a_long_insertion_leaves_the_rest_unchanged(void **)
 {
-    Strings old = {0}, new = {0};
+    Strings older = {0}, newer = {0};
     for (unsigned i = 0; i < 3000; i++) {
-        PUSH(new, text_format("%u\n", i));
+        PUSH(newer, text_format("%u\n", i));
         if (i < 100 || i >= 1100)
-            PUSH(old, new.at[i]);
+            PUSH(older, newer.at[i]);
     }
-    assert_int_equal(expect_round_trip(old, new), 1000);
-    assert_int_equal(expect_round_trip(new, old), 1000);
+    assert_int_equal(expect_round_trip(older, newer), 1000);
+    assert_int_equal(expect_round_trip(newer, older), 1000);
 }
 
 int main(void)
