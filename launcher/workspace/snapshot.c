@@ -107,7 +107,7 @@ Changes snapshot_compare(const Snapshot *snapshot)
                                        : path_compare(before.at[b].path, after.at[a].path);
         const Seen *older = order <= 0 ? &before.at[b++] : NULL,
                    *newer = order >= 0 ? &after.at[a++] : NULL;
-        const char *path = older ? older->path : newer->path;
+        const char *path = order <= 0 ? before.at[b - 1].path : after.at[a - 1].path;
         if (unknown && path_within(path, unknown))
             continue;
         if (!older || !newer || differs(snapshot, older, newer))
