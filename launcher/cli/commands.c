@@ -5,6 +5,7 @@
 
 #include "launcher/cli/result.h"
 #include "policy/explain.h"
+#include "policy/gate.h"
 
 typedef struct {
     const char *name, *operands, *summary;
@@ -17,7 +18,7 @@ typedef struct {
 enum {
     GROUPS_TOOL = GROUP_POLICY | GROUP_FS | GROUP_JSON,
     GROUPS_GRANT = GROUP_POLICY | GROUP_ASK,
-    GROUPS_LAUNCH = GROUPS_GRANT | GROUP_LAUNCH | GROUP_JSON
+    GROUPS_LAUNCH = GROUPS_GRANT | GROUP_LAUNCH | GROUP_AGENT | GROUP_JSON
 };
 
 /* clang-format off */
@@ -40,6 +41,12 @@ static const Subcommand subcommands[] = {
     {"fs write", "PATH", "make or replace a file from standard input", command_fs_write, GROUPS_TOOL, 1, 1},
     {"fs edit", "--old TEXT --new TEXT PATH", "replace text that occurs exactly once", command_fs_edit, GROUPS_TOOL | GROUP_FS_EDIT, 1, 1},
     {"fs delete", "PATH", "delete a file, a link or an empty folder", command_fs_delete, GROUPS_TOOL, 1, 1},
+    {"approvals get", "", "show the gate's stored settings and what is pending", command_approvals_get, GROUP_AGENT | GROUP_JSON, 0, 0},
+    {"approvals set", "deny|allowlist|full off|on-miss|always", "store the gate's security, and when it asks", command_approvals_set, GROUP_AGENT | GROUP_JSON, 2, 2},
+    {"approvals allow", "[--] PROGRAM [ARG...]", "put a program, with any leading arguments, on the allowlist", command_approvals_allow, GROUP_AGENT | GROUP_REMOVE | GROUP_JSON, 1, 64},
+    {"approvals approve", "ID", "let a pending command run once", command_approvals_approve, GROUP_AGENT | GROUP_JSON, 1, 1},
+    {"approvals elevate", "TIME", "lift the stored settings for a while", command_approvals_elevate, GROUP_AGENT | GROUP_JSON, 1, 1},
+    {"approvals audit", "", "print the gate's log", command_approvals_audit, GROUP_AGENT | GROUP_JSON, 0, 0},
     {"doctor", "", "test what this host can enforce, and name the fix for the rest", command_doctor, GROUP_JSON, 0, 0},
     {0},
 };
@@ -158,6 +165,11 @@ bool announce_grant(const Options *options, const Grant *grant)
 {
     EACH (warning, grant->warnings)
         say("%s", *warning);
+    EACH (ceiling, grant->ceilings.each) {
+        EACH (entry, ceiling->exec_allow)
+            if (!options->quiet && gate_warning(entry))
+                say("%s: %s", ceiling->origin, gate_warning(entry));
+    }
     EACH (dropped, grant->drops)
         if (!options->quiet || options->strict)
             say("%s", explain_drop(dropped));

@@ -25,6 +25,12 @@ int command_fs_delete(const Options *options);
 int command_diff(const Options *options);
 int command_commit(const Options *options);
 int command_discard(const Options *options);
+int command_approvals_get(const Options *options);
+int command_approvals_set(const Options *options);
+int command_approvals_allow(const Options *options);
+int command_approvals_approve(const Options *options);
+int command_approvals_elevate(const Options *options);
+int command_approvals_audit(const Options *options);
 
 /* Waits for a job as long as --wait says, and prints what is new. */
 int show_job(const Options *options, const char *id);

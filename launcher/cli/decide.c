@@ -3,6 +3,7 @@
 #include "launcher/cli/commands.h"
 #include "launcher/cli/launch.h"
 #include "launcher/confine/program.h"
+#include "launcher/gate/admit.h"
 #include "launcher/jobs/state.h"
 #include "launcher/supervise/secrets.h"
 
@@ -88,13 +89,31 @@ static bool decide_program(Launch *launch)
     EACH (note, notes)
         if (!launch->options->quiet)
             say("%s", *note);
-    program->words = secrets_substitute(launch->grant, program->words);
     return true;
+}
+
+static bool pass_gate(Launch *launch)
+{
+    const Options *options = launch->options;
+    Program *program = &launch->sandbox.program;
+    Admission admission = {launch->grant, program, &launch->redactor, options->agent};
+    EACH (assignment, options->assignments)
+        PUSH(admission.terms, text_format("--env=%s", *assignment));
+    EACH (fd, options->kept)
+        PUSH(admission.terms, text_format("--keep-fd=%d", *fd));
+    if (options->write_mode != WRITE_DIRECT)
+        PUSH(admission.terms,
+             text_format("--write-mode=%s", write_mode_names[options->write_mode]));
+    bool is_admitted = launch->is_probe || gate_admit(&admission);
+    launch->approval = admission.approval;
+    program->words = secrets_substitute(launch->grant, program->words);
+    return is_admitted;
 }
 
 bool launch_decide(Launch *launch)
 {
-    if (decide_grant(launch) && check_descriptors(launch) && decide_program(launch))
+    if (decide_grant(launch) && check_descriptors(launch) && decide_program(launch) &&
+        pass_gate(launch))
         return true;
     outcome_from_error(&launch->outcome);
     return false;

@@ -19,6 +19,7 @@ static _Noreturn void try_in_child(Strings words, int report)
 {
     Options options;
     Launch *launch = launch_new(&options, OUTPUT_PASS);
+    launch->is_probe = true;
     AUTO_FD nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);

@@ -13,6 +13,8 @@ typedef struct Launch {
     Redactor redactor;
     OutputFile report, spool;
     Job job;
+    const char *approval;
+    bool is_probe;    /* doctor's own test command, which the gate need not judge */
     int on_start;     /* a descriptor to close once the command has started, or -1 */
     Strings messages; /* what a background job would have said */
 

@@ -80,12 +80,13 @@ static bool ask_variable(const Option *option, const char *value, Options *optio
     return set_key(option, name, options);
 }
 
+const char *const write_mode_names[] = {"direct", "staged", "atomic", "ephemeral"};
+
 static bool set_write_mode(const Option *, const char *value, Options *options)
 {
-    static const char *const names[] = {"direct", "staged", "atomic", "ephemeral"};
-    for (size_t i = 0; i < COUNT(names); i++) {
+    for (size_t i = 0; i < COUNT(write_mode_names); i++) {
         options->write_mode = (WriteMode)i;
-        if (text_equal(value, names[i]))
+        if (text_equal(value, write_mode_names[i]))
             return true;
     }
     return fail("found \"%s\"; expected direct, staged, atomic or ephemeral", value);
@@ -150,6 +151,9 @@ const Option option_table[] = {
     {ASK, "--max-output", "SIZE", "of each stream; its start and end are kept", KEY("max_output")},
     {ASK, "--tmp-size", "SIZE", "of /tmp, /dev/shm and HOME together (default 2g)", KEY("tmp_size")},
     {ASK, "--syscalls", "LIST", "strict, default or nested", KEY("syscalls")},
+
+    {"The gate", GROUP_AGENT, "--agent", "NAME", "whose stored settings apply", TEXT(agent)},
+    {"The gate", GROUP_REMOVE, "--remove", NULL, "take the entry off the list instead", SWITCH(remove)},
 
     {"Running", GROUP_WRITES, "--write-mode", "MODE", "direct, staged (to review), atomic (on success) or ephemeral", set_write_mode},
     {"Running", GROUP_WRITES, "--changes", NULL, "report the paths that were created, modified or deleted", SWITCH(changes)},

@@ -5,6 +5,7 @@
 #include "launcher/workspace/tools.h"
 
 typedef enum { WRITE_DIRECT, WRITE_STAGED, WRITE_ATOMIC, WRITE_EPHEMERAL } WriteMode;
+extern const char *const write_mode_names[WRITE_EPHEMERAL + 1];
 
 typedef struct {
     Request request;
@@ -13,7 +14,8 @@ typedef struct {
     Strings assignments; /* from --env NAME=VALUE */
     Descriptors kept;
     WriteMode write_mode;
-    bool changes, summary;
+    const char *agent;
+    bool changes, summary, remove;
     const char *report, *spool;
     int64_t spool_limit, wait_ms;
     bool help, json, quiet, strict, follow;
@@ -29,14 +31,16 @@ typedef enum {
     GROUP_FOREGROUND = 1 << 5,
     GROUP_WAIT = 1 << 6,
     GROUP_LOGS = 1 << 7,
-    GROUP_DIFF = 1 << 20,
-    GROUP_WRITES = 1 << 21,
-    GROUP_FS = 1 << 20,
-    GROUP_FS_BOUNDED = 1 << 21,
-    GROUP_FS_TREE = 1 << 22,
-    GROUP_FS_GREP = 1 << 23,
-    GROUP_FS_READ = 1 << 24,
-    GROUP_FS_EDIT = 1 << 25,
+    GROUP_DIFF = 1 << 8,
+    GROUP_WRITES = 1 << 9,
+    GROUP_AGENT = 1 << 10,
+    GROUP_REMOVE = 1 << 11,
+    GROUP_FS = 1 << 12,
+    GROUP_FS_BOUNDED = 1 << 13,
+    GROUP_FS_TREE = 1 << 14,
+    GROUP_FS_GREP = 1 << 15,
+    GROUP_FS_READ = 1 << 16,
+    GROUP_FS_EDIT = 1 << 17,
 } Group;
 
 /* With `command_follows`, options end at the first other word. Parsing goes on after an error, so

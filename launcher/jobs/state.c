@@ -1,6 +1,7 @@
 #include "launcher/jobs/state.h"
 
 #include <errno.h>
+#include <sys/file.h>
 #include <time.h>
 
 #include "base/fd.h"
@@ -31,6 +32,16 @@ int state_open(const char *name, bool create)
         fail_errno("cannot make %s private", top);
     else
         return fd_take(&folder);
+    return -1;
+}
+
+int state_lock(const char *name)
+{
+    AUTO_FD folder = state_open(name, true);
+    if (folder >= 0 && TEMP_FAILURE_RETRY(flock(folder, LOCK_EX)) == 0)
+        return fd_take(&folder);
+    if (folder >= 0)
+        fail_errno("cannot lock %s", state_path(name));
     return -1;
 }
 

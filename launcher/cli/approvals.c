@@ -1,0 +1,221 @@
+/* The operator's side of the exec gate. */
+#include "launcher/gate/approvals.h"
+
+#include <stdio.h>
+
+#include "launcher/cli/commands.h"
+#include "launcher/gate/audit.h"
+#include "launcher/gate/prompt.h"
+#include "launcher/gate/settings.h"
+#include "launcher/jobs/state.h"
+#include "policy/gate.h"
+#include "policy/kinds.h"
+
+enum { LONGEST_ELEVATION_MS = 24 * 3600000 };
+
+static const char *choice(const Policy *policy, const char *key)
+{
+    return key_show(key_named(key), policy).at[0];
+}
+
+static const char *time_until(double moment_ms)
+{
+    int64_t seconds = ((int64_t)moment_ms - wall_clock_ms() + 999) / 1000;
+    return seconds < 120 ? text_format("%ds", (int)seconds)
+                         : text_format("%dm", (int)((seconds + 30) / 60));
+}
+
+static void print_settings(const Settings *settings, const cJSON *requests)
+{
+    const Policy *policy = &settings->policy;
+    printf("security  %s\nask       %s\n", choice(policy, "exec.security"),
+           choice(policy, "exec.ask"));
+    EACH (entry, policy->exec_allow)
+        printf("allow     %s\n", text_escape(entry->text));
+    if (settings->elevated_until_ms > wall_clock_ms())
+        printf("elevated  for %s more\n", time_until((double)settings->elevated_until_ms));
+    for (const cJSON *request = requests->child; request; request = request->next)
+        printf("\n%s %s, expires in %s\n%s",
+               cJSON_IsTrue(cJSON_GetObjectItem(request, "approved")) ? "approved" : "pending",
+               json_get_text(request, "approval"),
+               time_until(json_get_number(request, "expires_ms", 0)), prompt_describe(request));
+}
+
+static void print_settings_json(const Options *options, const Settings *settings, cJSON *requests)
+{
+    AUTO_JSON *json = json_document();
+    bool is_elevated = settings->elevated_until_ms > wall_clock_ms();
+    json_set(json, "agent", json_text(options->agent));
+    json_set(json, "security", json_text(choice(&settings->policy, "exec.security")));
+    json_set(json, "ask", json_text(choice(&settings->policy, "exec.ask")));
+    json_set(json, "allow", json_strings(list_texts(settings->policy.exec_allow)));
+    json_set(json, "elevated_until_ms",
+             is_elevated ? cJSON_CreateNumber((double)settings->elevated_until_ms)
+                         : cJSON_CreateNull());
+    cJSON *pending = json_set(json, "pending", cJSON_CreateArray()),
+          *approved = json_set(json, "approved", cJSON_CreateArray());
+    for (cJSON *request; (request = cJSON_DetachItemFromArray(requests, 0));) {
+        cJSON_DeleteItemFromObject(request, "identity");
+        json_append(cJSON_IsTrue(cJSON_GetObjectItem(request, "approved")) ? approved : pending,
+                    request);
+    }
+    fputs(json_line(json), stdout);
+}
+
+int command_approvals_get(const Options *options)
+{
+    Settings settings;
+    AUTO_JSON *requests = settings_load(options->agent, &settings) ? approvals_list() : NULL;
+    if (!requests)
+        return command_failed(options);
+    if (options->json)
+        print_settings_json(options, &settings, requests);
+    else
+        print_settings(&settings, requests);
+    return 0;
+}
+
+/* Changes to the gate are logged beside its decisions. */
+static int conclude(const Options *options, const char *event, const char *detail,
+                    const cJSON *request)
+{
+    AUTO_JSON *entry = json_document();
+    json_set(entry, "decision", json_text(event));
+    json_set(entry, "reason", json_text(detail));
+    json_set(entry, "command", json_strings(json_get_strings(request, "command")));
+    json_set(entry, "approval", json_text(json_get_text(request, "approval")));
+    json_set(entry, "agent", json_text(request ? json_get_text(request, "agent") : options->agent));
+    if (!audit_append(entry))
+        return command_failed(options);
+    return options->json ? command_approvals_get(options) : 0;
+}
+
+static void change_choices(cJSON *section, const void *policy)
+{
+    json_set(section, "security", json_text(choice(policy, "exec.security")));
+    json_set(section, "ask", json_text(choice(policy, "exec.ask")));
+}
+
+int command_approvals_set(const Options *options)
+{
+    Policy policy = policy_empty("");
+    if (!policy_set(&policy, key_named("exec.security"), options->operands.at[0]) ||
+        !policy_set(&policy, key_named("exec.ask"), options->operands.at[1]) ||
+        !settings_update(options->agent, change_choices, &policy))
+        return command_failed(options);
+    return conclude(options, "set", text_join(options->operands, " "), NULL);
+}
+
+static void remove_allowed(cJSON *section, const void *entry)
+{
+    cJSON *list = cJSON_GetObjectItem(section, "allow");
+    for (int i = cJSON_GetArraySize(list); i-- > 0;)
+        if (text_equal(text_quote_words(json_get_strings(cJSON_GetArrayItem(list, i), "words")),
+                       ((const Entry *)entry)->text))
+            cJSON_DeleteItemFromArray(list, i);
+}
+
+static void add_allowed(cJSON *section, const void *entry)
+{
+    remove_allowed(section, entry);
+    cJSON *item = json_append(cJSON_GetObjectItem(section, "allow"), cJSON_CreateObject());
+    json_set(item, "words", json_strings(((const Entry *)entry)->words));
+}
+
+/* Stored entries hold in every folder, so a relative path is fixed now. */
+static bool read_pattern(const Options *options, Entry *entry)
+{
+    Policy parsed = policy_empty("");
+    entry->words = options->operands;
+    if (entry->words.count == 1 &&
+        !policy_set(&parsed, key_named("exec.allow"), entry->words.at[0]))
+        return false;
+    if (parsed.exec_allow.count)
+        entry->words = parsed.exec_allow.at->words;
+    const char *program = entry->words.at[0];
+    if (strchr(program, '/') && *program != '/' && *program != '~')
+        entry->words.at[0] =
+            path_join(resolve_from_here(path_parent(program)).real, path_name(program));
+    entry->text = text_quote_words(entry->words);
+    return !strchr(program, '*') ||
+           fail("%s: an entry is a program and its leading arguments, without wildcards", program);
+}
+
+int command_approvals_allow(const Options *options)
+{
+    Entry entry = {0};
+    Settings settings;
+    if (!read_pattern(options, &entry) ||
+        !settings_update(options->agent, options->remove ? remove_allowed : add_allowed, &entry) ||
+        !settings_load(options->agent, &settings))
+        return command_failed(options);
+    if (!options->remove && gate_warning(&entry))
+        say("%s", gate_warning(&entry));
+    if (!options->remove && settings.policy.exec_security != SECURITY_ALLOWLIST)
+        say("the stored list counts only after `cordon approvals set allowlist ASK`, and never "
+            "adds to a ceiling's");
+    return conclude(options, options->remove ? "disallow" : "allow", entry.text, NULL);
+}
+
+int command_approvals_approve(const Options *options)
+{
+    AUTO_JSON *request = approvals_grant(options->operands.at[0]);
+    if (!request)
+        return command_failed(options);
+    if (!options->json)
+        printf("approved for one run within %s:\n%s", duration_show(APPROVAL_LIFETIME_MS),
+               prompt_describe(request));
+    return conclude(options, "approve", "by the operator", request);
+}
+
+static void change_elevation(cJSON *section, const void *duration_ms)
+{
+    json_set(section, "elevated_until_ms",
+             cJSON_CreateNumber((double)(wall_clock_ms() + *(const int64_t *)duration_ms)));
+}
+
+int command_approvals_elevate(const Options *options)
+{
+    const char *written = options->operands.at[0];
+    int64_t duration_ms;
+    bool is_valid =
+        (duration_parse(written, &duration_ms) && duration_ms <= LONGEST_ELEVATION_MS) ||
+        fail("elevate: found \"%s\"; expected a time up to 24h, such as 5m, or 0 to end an "
+             "elevation",
+             written);
+    if (!is_valid || !settings_update(options->agent, change_elevation, &duration_ms))
+        return command_failed(options);
+    return conclude(options, "elevate", written, NULL);
+}
+
+static const char *field(const cJSON *entry, const char *name)
+{
+    const char *text = json_get_text(entry, name);
+    return text ? text_escape(text) : "-";
+}
+
+int command_approvals_audit(const Options *options)
+{
+    size_t damaged;
+    AUTO_JSON *entries = audit_read(&damaged);
+    AUTO_JSON *json = json_document();
+    cJSON *chosen = json_set(json, "entries", cJSON_CreateArray());
+    if (!entries)
+        return command_failed(options);
+    for (cJSON *entry; (entry = cJSON_DetachItemFromArray(entries, 0));) {
+        if (options->agent && !text_equal(field(entry, "agent"), options->agent))
+            cJSON_Delete(entry);
+        else
+            json_append(chosen, entry);
+    }
+    for (const cJSON *entry = chosen->child; entry && !options->json; entry = entry->next)
+        printf("%s  %-8s  %s  %s  [%s]\n", field(entry, "time"), field(entry, "decision"),
+               field(entry, "agent"),
+               text_escape(text_quote_words(json_get_strings(entry, "command"))),
+               field(entry, "reason"));
+    if (options->json)
+        fputs(json_line(json), stdout);
+    if (damaged)
+        say("%zu damaged line%s of the log passed over", damaged, damaged == 1 ? "" : "s");
+    return 0;
+}
