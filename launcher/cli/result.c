@@ -46,7 +46,7 @@ cJSON *result_json(const Launch *launch)
         spool_is_cut = spool_is_cut || spool->problem;
     add_outcome(json, launch);
     json_set(json, "job", json_text(launch->job.id));
-    json_set(json, "approval", json_text(NULL));
+    json_set(json, "approval", json_text(launch->approval));
     json_set(json, "stdout_truncated",
              cJSON_CreateBool(clip_has_cut(&launch->streams.each[0].clip)));
     json_set(json, "stderr_truncated",
@@ -92,8 +92,6 @@ static void say_outcome(Launch *launch)
         say("killed for using more than its memory limit of %s", size_show(granted->memory));
     else if (granted && outcome->status == STATUS_PIDS)
         say("the run reached its limit of %" PRId64 " processes and threads (pids)", granted->pids);
-    if (outcome->exit_status)
-        network_say_refusals(&launch->denied);
     else if (outcome->status == STATUS_KILLED)
         say("stopped by `cordon kill`");
     else if (granted && launch->limits.method == LIMITS_RLIMITS &&
@@ -101,6 +99,8 @@ static void say_outcome(Launch *launch)
         say("a process had more resident than the memory limit of %s; without a cgroup, brief "
             "peaks and mapped files can pass it",
             size_show(granted->memory));
+    if (outcome->exit_status)
+        network_say_refusals(&launch->denied);
 }
 
 /* Once the clock runs, a reader gets only as long as the command had. */
