@@ -6,9 +6,10 @@ VERSION := 0.1.0
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
-CC_FOR_BUILD ?= $(CC)
-PKG_CONFIG_FOR_BUILD ?= $(PKG_CONFIG)
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+IS_CROSS := $(filter-out $(shell uname -m),$(ARCH))
+CC_FOR_BUILD ?= $(if $(IS_CROSS),cc,$(CC))
+PKG_CONFIG_FOR_BUILD ?= $(if $(IS_CROSS),pkg-config,$(PKG_CONFIG))
 
 PACKAGES := libseccomp libcap libmnl libcjson yaml-0.1
 STATIC ?= seccomp cap yaml mnl cjson
@@ -76,4 +77,5 @@ clean:
 	rm -rf build
 
 -include $(OBJECTS:.o=.d) $(BUILD)/launcher/main.d
+include scripts/packaging/packaging.mk
 -include tests/tests.mk
