@@ -9,4 +9,20 @@ deny:
   - "!**/.env.template"
   - "!**/cacert.pem"
   - "!**/ca-bundle.pem"
-protect: [.git/hooks, .git/config]
+protect:
+  - .git/hooks
+  - .git/config
+  - .git/config.worktree
+  - .git/commondir
+  - .git/worktrees/*/hooks
+  - .git/worktrees/*/config
+  - .git/worktrees/*/config.worktree
+  - .git/worktrees/*/commondir
+  - .git/modules/*/**/hooks
+  - .git/modules/*/**/config
+  - .git/modules/*/**/config.worktree
+  - .git/modules/*/**/commondir
+  # A submodule's branch or tag may have one of those names.
+  - "!.git/modules/*/**/refs/heads/**"
+  - "!.git/modules/*/**/refs/remotes/**"
+  - "!.git/modules/*/**/refs/tags/**"
