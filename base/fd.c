@@ -41,6 +41,32 @@ bool fd_close_others(const int *kept, size_t count)
     }
 }
 
+int fd_named(const char *path)
+{
+    static const char *const standard[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    if (*path != '/')
+        return -1;
+    path = path_normalise(path);
+    for (size_t fd = 0; fd < COUNT(standard); fd++)
+        if (text_equal(path, standard[fd]))
+            return (int)fd;
+    const char *folder = path_parent(path), *name = path_name(path);
+    bool is_number = strlen(name) < 10 && !name[strspn(name, "0123456789")];
+    return is_number && (text_equal(folder, "/dev/fd") || text_equal(folder, "/proc/self/fd"))
+               ? (int)strtol(name, NULL, 10)
+               : -1;
+}
+
+int fd_borrow(int fd, int access_mode)
+{
+    /* One that closes on exec cannot have been inherited, so it is cordon's own. */
+    int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+    if (fcntl(fd, F_GETFD) == 0 && (mode == access_mode || mode == O_RDWR))
+        return fcntl(fd, F_DUPFD_CLOEXEC, 3);
+    errno = EBADF;
+    return -1;
+}
+
 static int open_component(int folder, const char *name, int flags, mode_t mode, bool link_is_fine)
 {
     AUTO_FD fd = openat(folder, name, flags | O_NOFOLLOW | O_CLOEXEC, mode);

@@ -18,6 +18,12 @@ int fd_take(int *fd);
 /* Closes every descriptor from 3 up that is not in `kept`. */
 bool fd_close_others(const int *kept, size_t count);
 
+/* The descriptor that a path such as /dev/fd/3 or /dev/stdin names, or -1. */
+int fd_named(const char *path);
+/* A copy of one of the caller's descriptors, for O_RDONLY or O_WRONLY. Opening its name again
+ * would fail for a socket, and for another user's pipe. */
+int fd_borrow(int fd, int access_mode);
+
 /* Opens `path` below `folder` (or an absolute one) and fails with ELOOP if any component is a
  * link. With O_PATH | O_NOFOLLOW the last component may be a link, which is itself opened. */
 int open_without_links(int folder, const char *path, int flags, mode_t mode);

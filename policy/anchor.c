@@ -1,11 +1,20 @@
 #include <errno.h>
 
+#include "base/fd.h"
 #include "policy/deciding.h"
 #include "policy/kinds.h"
 
-/* The sandbox has a /proc of its own; the host's would show every other process. */
-static const char *unusable(const Entry *entry, const Resolved *resolved)
+/* The sandbox has a /proc of its own; the host's would show every other process. A ceiling may
+ * list /dev, to let single devices be asked for. */
+static const char *unusable(const Entry *entry, const Resolved *resolved, bool is_ceiling)
 {
+    int fd = fd_named(entry->text);
+    if (fd > STDERR_FILENO)
+        return text_format("a descriptor, not a path; pass it with --keep-fd %d", fd);
+    if (fd >= 0)
+        return "a standard stream, which the command has without a grant";
+    if (!is_ceiling && text_equal(resolved->real, "/dev"))
+        return "the sandbox has its own /dev; name a device, such as /dev/kvm";
     if (resolved->problem)
         return resolved->problem;
     if (!resolved->type && strchr(entry->text, '*'))
@@ -66,12 +75,12 @@ static Entries without_redirected(Grant *grant, Entries rules)
     return direct;
 }
 
-static Entries anchor_operator_list(Grant *grant, Entries list, Strings writable)
+static Entries anchor_operator_list(Grant *grant, Entries list, Strings writable, bool is_ceiling)
 {
     Entries kept = {0};
     EACH (entry, list) {
         Resolved resolved = resolve(places_expand(&grant->places, entry->text));
-        const char *reason = unusable(entry, &resolved);
+        const char *reason = unusable(entry, &resolved, is_ceiling);
         bool is_relative = *entry->text != '/' && *entry->text != '~';
         if (!reason)
             reason = moved_by_link(grant, &resolved, writable);
@@ -95,7 +104,7 @@ void anchor_operator_paths(Grant *grant, Policy *policy, bool is_ceiling)
     Entries *lists[] = {&policy->fs, &policy->unix_sockets, &policy->trusted, &policy->base_read,
                         &policy->rootfs};
     for (size_t i = 0; i < COUNT(lists); i++)
-        *lists[i] = anchor_operator_list(grant, *lists[i], writable);
+        *lists[i] = anchor_operator_list(grant, *lists[i], writable, is_ceiling);
     if (is_ceiling && grant->links.count > known_links) {
         policy->fs = without_redirected(grant, policy->fs);
         policy->base_read = without_redirected(grant, policy->base_read);
@@ -109,7 +118,7 @@ static Entries anchor_declared_list(Grant *grant, Entries list)
     Entries kept = {0};
     EACH (entry, list) {
         Resolved resolved = resolve(places_expand(&grant->places, entry->text));
-        const char *reason = unusable(entry, &resolved);
+        const char *reason = unusable(entry, &resolved, false);
         /* A wide request is clamped, but a link to a wide place is not a request for it. */
         if (!reason && entry->ops && resolved_escape(&resolved, grant->places.workspace) &&
             !rules_ops_at(grant->allowed.fs, resolved.real))

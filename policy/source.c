@@ -1,6 +1,7 @@
 #include "policy/source.h"
 
 #include <errno.h>
+#include <poll.h>
 
 #include "base/fd.h"
 #include "base/utf8.h"
@@ -42,11 +43,30 @@ const char *source_decode(const char *bytes, size_t length)
     return clean;
 }
 
+/* A file behind a descriptor is opened anew if it can be, so that it is read from its start. */
+static int open_source(const char *path)
+{
+    struct stat info;
+    int named = fd_named(path);
+    bool is_stream = named >= 0 && (fstat(named, &info) < 0 || !S_ISREG(info.st_mode));
+    int fd = is_stream ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    return fd < 0 && named >= 0 ? fd_borrow(named, O_RDONLY) : fd;
+}
+
+/* The caller's descriptor may be non-blocking. */
+static bool read_patiently(int fd, size_t limit, Buffer *bytes)
+{
+    while (!read_up_to(fd, limit - bytes->length, bytes))
+        if (errno != EAGAIN || poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1) < 0)
+            return false;
+    return true;
+}
+
 const char *source_read(const char *path)
 {
-    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    AUTO_FD fd = open_source(path);
     AUTO_BUFFER bytes = {0};
-    if (fd < 0 || !read_up_to(fd, POLICY_MAX_BYTES + 1, &bytes))
+    if (fd < 0 || !read_patiently(fd, POLICY_MAX_BYTES + 1, &bytes))
         fail_errno("cannot read %s", path);
     else if (bytes.length > POLICY_MAX_BYTES)
         fail("%s is larger than the limit of %d KiB", path, POLICY_MAX_BYTES >> 10);

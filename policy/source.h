@@ -6,7 +6,7 @@
 
 /* Any of UTF-8 and UTF-16, with or without a mark and with any line ending, as UTF-8 with LF. */
 const char *source_decode(const char *bytes, size_t length);
-/* Reads and decodes a file or pipe of at most POLICY_MAX_BYTES. */
+/* Reads and decodes a file, pipe or socket of at most POLICY_MAX_BYTES. */
 const char *source_read(const char *path);
 /* Reads and decodes the start of a regular file, whatever its size. */
 const char *source_read_start(const char *path);

@@ -46,13 +46,10 @@ static bool check_descriptors(const Launch *launch)
 static bool open_spool(Launch *launch)
 {
     const Options *options = launch->options;
-    struct stat info;
     if (!output_file_open(options, "spool", options->spool, &launch->spool))
         return false;
     if (launch->spool.fd < 0)
         return true;
-    if (fstat(launch->spool.fd, &info) < 0 || S_ISFIFO(info.st_mode) || isatty(launch->spool.fd))
-        return fail("--spool: %s could stall the run; name a file", options->spool);
     PUSH(launch->streams.spools, (Spool){launch->spool.fd, options->spool, options->spool_limit});
     return true;
 }

@@ -27,6 +27,10 @@ bool output_file_open(const Options *options, const char *flag, const char *writ
     if (!places_find(options->request.workspace, NULL, &places))
         return false;
     const char *spelled = places_expand(&places, written);
+    if (fd_named(spelled) >= 0) {
+        file->fd = fd_borrow(fd_named(spelled), O_WRONLY);
+        return file->fd >= 0 || fail("--%s: %s is not open for writing", flag, written);
+    }
     Resolved resolved = resolve(spelled);
     const Link *link = redirection(&resolved, spelled, places.workspace);
     if (link) {
@@ -36,13 +40,10 @@ bool output_file_open(const Options *options, const char *flag, const char *writ
                                places_shorten(&places, link->path), resolved.real)};
         return true;
     }
-    /* /dev/fd/3 and its like lead to a descriptor rather than a path. */
-    bool is_descriptor = path_within(spelled, "/dev") && resolved.links.count;
-    file->fd = is_descriptor ? open(spelled, FLAGS | O_APPEND, 0666)
-                             : open_without_links(AT_FDCWD, resolved.real, FLAGS | O_TRUNC, 0666);
+    file->fd = open_without_links(AT_FDCWD, resolved.real, FLAGS | O_TRUNC, 0666);
     if (file->fd < 0 || fstat(file->fd, &info) < 0)
         return fail_errno("--%s: cannot open %s", flag, written);
-    file->path = S_ISREG(info.st_mode) && !is_descriptor ? resolved.real : NULL;
+    file->path = S_ISREG(info.st_mode) ? resolved.real : NULL;
     return true;
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     int fd;           /* -1 if none was asked for, or it was dropped */
-    const char *path; /* real; NULL unless it is a regular file */
+    const char *path; /* real; NULL unless a regular file was named by its path */
     Drop drop;        /* has a key if it was dropped */
 } OutputFile;
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/fd.h"
 #include "base/utf8.h"
 #include "policy/kinds.h"
 
@@ -14,6 +13,14 @@ static size_t part_that_fits(const Spool *spool, const char *bytes, size_t lengt
     return whole > remains ? whole : remains;
 }
 
+void spool_check(Spool *spool)
+{
+    int error = spool->sink.error;
+    if (error && !spool->problem)
+        spool->problem = text_format("%s is incomplete: %s", spool->name,
+                                     error == ETIMEDOUT ? "its reader stalled" : strerror(error));
+}
+
 void spool_write(Spool *spool, const char *bytes, size_t length)
 {
     if (spool->problem || length == 0)
@@ -21,13 +28,13 @@ void spool_write(Spool *spool, const char *bytes, size_t length)
     bool overflows = (int64_t)length > spool->limit - spool->size;
     size_t part = overflows ? part_that_fits(spool, bytes, length) : length;
     spool->size += (int64_t)part;
-    if (!write_all(spool->fd, bytes, part)) {
-        spool->problem = text_format("%s is incomplete: %s", spool->name, strerror(errno));
-    } else if (overflows) {
+    sink_write(&spool->sink, bytes, part);
+    spool_check(spool);
+    if (overflows && !spool->problem) {
         const char *limit = size_show(spool->limit);
         const char *marker =
             text_format("\n[cordon: the spool is cut at its limit of %s]\n", limit);
-        write_all(spool->fd, marker, strlen(marker));
+        sink_write(&spool->sink, marker, strlen(marker));
         spool->problem = text_format("%s is cut at its limit of %s; --spool-limit raises that",
                                      spool->name, limit);
     }

@@ -45,9 +45,18 @@ static bool read_once(Stream *stream)
 static void follow_sink(void *owner)
 {
     Stream *stream = owner;
-    if (stream->sink.error ||
-        !loop_want(&stream->source, sink_is_busy(&stream->sink) ? 0 : EPOLLIN))
+    bool must_wait = sink_is_busy(&stream->sink);
+    EACH (spool, stream->all->spools)
+        must_wait = must_wait || sink_is_busy(&spool->sink);
+    if (stream->sink.error || !loop_want(&stream->source, must_wait ? 0 : EPOLLIN))
         loop_close(&stream->source);
+}
+
+static void follow_spool(void *owner)
+{
+    Streams *streams = owner;
+    for (size_t i = 0; i < streams->count; i++)
+        follow_sink(&streams->each[i]);
 }
 
 static void on_readable(void *owner)
@@ -97,6 +106,8 @@ bool streams_open(Streams *streams, Supervisor *supervisor)
     int *ends = supervisor->options.streams;
     bool passes = streams->use == OUTPUT_PASS, is_whole = streams->max_output == NO_LIMIT;
     streams->supervisor = supervisor;
+    EACH (spool, streams->spools)
+        sink_open(&spool->sink, spool->fd, follow_spool, streams);
     bool on_terminal = passes && is_whole && pty_is_fitting(supervisor);
     if (passes && is_whole && !streams->spools.count && !streams->redactor->needles.count &&
         !(on_terminal && pty_is_needed(supervisor)))
@@ -146,6 +157,10 @@ void streams_finish(Streams *streams)
         drain(&streams->each[i]);
     for (size_t i = 0; i < streams->count; i++)
         supervisor_flush(streams->supervisor, &streams->each[i].sink);
+    EACH (spool, streams->spools) {
+        supervisor_flush(streams->supervisor, &spool->sink);
+        spool_check(spool);
+    }
     if (streams->pty.supervisor)
         pty_close(&streams->pty);
 }

@@ -151,7 +151,7 @@ stalled() {
     stalled --report "$BOX/stalled"
     expect_error 124 'timed out' report
     stalled --spool "$BOX/stalled"
-    expect_error 125 'name a file'
+    expect_error 124 'its reader stalled'
 }
 
 @test "a size that makes no sense is refused" {
