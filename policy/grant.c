@@ -192,9 +192,9 @@ static void lift_confinement(Grant *grant, const Request *request)
     size_t kept = 0;
     EACH (dropped, grant->drops) {
         bool is_path = text_starts(dropped->key, "fs");
-        bool is_clock = text_equal(dropped->key, "timeout") && grant->allowed.mode == MODE_FULL;
-        if (is_clock || text_equal(dropped->key, "secrets") ||
-            (is_path && grant->allowed.mode == MODE_JAIL))
+        bool is_limit = strings_have(text_split("timeout memory pids", " "), dropped->key);
+        if ((is_limit && grant->allowed.mode == MODE_FULL) || text_equal(dropped->key, "secrets") ||
+            text_equal(dropped->key, "max_output") || (is_path && grant->allowed.mode == MODE_JAIL))
             grant->drops.at[kept++] = *dropped;
     }
     grant->drops.count = kept;
@@ -207,15 +207,16 @@ static void lift_confinement(Grant *grant, const Request *request)
     }
     if (request->no_network)
         drop(grant, &(Entry){.key = key_named("network"), .spelled = "false"}, reason);
-    if (grant->allowed.mode != MODE_FULL)
+    if (grant->allowed.mode != MODE_FULL) {
         grant->granted.timeout_ms = request->flags.timeout_ms;
-    grant->granted.memory = request->flags.memory;
-    grant->granted.pids = request->flags.pids;
+        grant->granted.memory = request->flags.memory;
+        grant->granted.pids = request->flags.pids;
+    }
     grant->granted.network = network_of_host();
     grant->granted.listen = (Entries){0};
 }
 
-const Grant *grant_decide(const Request *request)
+static const Grant *decide(const Request *request)
 {
     Grant *grant = arena_alloc(sizeof *grant);
     if (!places_find(request->workspace, request->cwd, &grant->places) ||
@@ -233,4 +234,11 @@ const Grant *grant_decide(const Request *request)
     if (!grant->confined)
         lift_confinement(grant, request);
     return grant;
+}
+
+const Grant *grant_decide(const Request *request)
+{
+    resolve_begin_budget();
+    const Grant *grant = decide(request);
+    return resolve_end_budget() ? grant : NULL;
 }

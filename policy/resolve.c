@@ -3,10 +3,35 @@
 #include <errno.h>
 #include <limits.h>
 #include <pwd.h>
+#include <stdint.h>
 
 #include "base/fd.h"
 
 enum { MAX_LINKS = 40 }; /* the kernel's own limit */
+enum { BUDGET_STEPS = 1000000, BYTES_PER_STEP = 128 };
+
+static int64_t steps_left = INT64_MAX;
+
+/* A long path costs the kernel more, and the arena too. */
+static bool spend_step_on(const char *path)
+{
+    steps_left -= 1 + (int64_t)strlen(path) / BYTES_PER_STEP;
+    return steps_left >= 0;
+}
+
+void resolve_begin_budget(void)
+{
+    steps_left = BUDGET_STEPS;
+}
+
+bool resolve_end_budget(void)
+{
+    bool was_enough = steps_left >= 0;
+    steps_left = INT64_MAX;
+    return was_enough || fail("following the links in the policy's paths takes more than the limit "
+                              "of %d steps; list fewer paths, or their real ones",
+                              BUDGET_STEPS);
+}
 
 /* Most paths hold no link, and the kernel can say so in one call. */
 static bool resolve_plain(const char *absolute, Resolved *resolved)
@@ -48,6 +73,8 @@ static Resolved resolve_stepwise(const char *absolute)
         const char *next = text_format("%s/%.*s", at.real, (int)length, rest), *target = NULL;
         bool inside_link = strlen(rest) > written_left;
         struct stat info;
+        if (!spend_step_on(next))
+            return (Resolved){.real = absolute, .problem = "too many links to follow"};
         if (lstat(next, &info) < 0 || (S_ISLNK(info.st_mode) && !(target = read_link(next))))
             return stop_at(at, rest, inside_link);
         rest += length;
@@ -62,6 +89,7 @@ static Resolved resolve_stepwise(const char *absolute)
         PUSH(at.links, (Link){path_normalise(next), target});
         at.real = *target == '/' ? "/" : at.real;
         rest = text_format("%s%s", target, rest);
+        spend_step_on(rest);
     }
     return at;
 }

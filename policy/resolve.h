@@ -37,5 +37,9 @@ const char *places_shorten(const Places *places, const char *path);
 Resolved resolve(const char *absolute);
 /* The same for a path given to cordon itself, which starts at the caller's current folder. */
 Resolved resolve_from_here(const char *path);
+/* Between these, all lookups share one limit on their work. If the second fails, some of them were
+ * cut short, and nothing may be built on their results. */
+void resolve_begin_budget(void);
+bool resolve_end_budget(void);
 /* A link inside `root` that took the path out of `root`, or up to one of its own parents. */
 const Link *resolved_escape(const Resolved *resolved, const char *root);

@@ -167,6 +167,14 @@ load helpers
     expect_success ran PRIVATE
 }
 
+@test "trust: core keeps the ceiling's limits" {
+    skill 'trust: core' 'for i in {1..30}; do sleep 20 & done; wait' run.bash
+    ceiling "trusted: [$WS/skills]" 'memory: 256m' 'pids: 8'
+    try cordon run --json --memory 1g "$SCRIPT"
+    expect_json '.status == "pids" and (.grant | .memory == 268435456 and (.confined | not))'
+    expect_json '[.dropped[].key] == ["memory"]'
+}
+
 @test "a trusted skill does not vouch for a script outside it" {
     skill 'trust: core' true
     ceiling "trusted: [$WS/skills]"

@@ -170,6 +170,23 @@ static void flags_widen_only_a_ceiling_that_nobody_chose(void **)
     assert_false(may(grant_decide(&request), OP_CREATE, "a"));
 }
 
+static void following_links_has_a_limit(void **)
+{
+    Buffer detour = {0};
+    tree_file("d/a", "");
+    for (int i = 0; i < 800; i++)
+        buffer_add_text(&detour, "d/../");
+    const char *way = buffer_keep(&detour);
+    for (int i = 0; i < 30; i++)
+        tree_link(text_format("%d", i), i ? text_format("%s%d", way, i - 1) : "d");
+    Request request = {.flags = policy_empty("flags")};
+    for (int i = 0; i < 1000; i++)
+        assert_true(policy_set(&request.flags, key_named("fs_read"), text_format("29/%d", i)));
+    assert_null(grant_decide(&request));
+    expect_part("many detours", error_message(), "limit of 1000000 steps");
+    assert_true(may(tree_grant("fs_read: [d, 29/a]", "true"), OP_READ, "d/a"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +203,7 @@ int main(void)
         tree_test(what_later_runs_depend_on_is_guarded),
         tree_test(secrets_are_asked_for_by_name),
         tree_test(flags_widen_only_a_ceiling_that_nobody_chose),
+        tree_test(following_links_has_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
