@@ -83,6 +83,14 @@ const Entry *network_find(Entries network, const char *host, unsigned port)
     return NULL;
 }
 
+const Entry *network_find_localhost(Entries network, unsigned port)
+{
+    EACH (entry, network)
+        if (entry->port == port && host_is_localhost(entry->text))
+            return entry;
+    return NULL;
+}
+
 static const char *canonical_host(char *host)
 {
     Address address;
@@ -92,11 +100,34 @@ static const char *canonical_host(char *host)
     return valid ? host : NULL;
 }
 
+/* What must follow the host of a URL that names no port. */
+static const char *port_for_scheme(const char *url)
+{
+    static const struct {
+        const char *scheme, *port;
+    } schemes[] = {
+        {"http://", ""},   {"https://", ""},      {"ws://", ""},       {"wss://", ""},
+        {"ssh://", ":22"}, {"git+ssh://", ":22"}, {"git://", ":9418"},
+    };
+    for (size_t i = 0; i < COUNT(schemes); i++)
+        if (strncasecmp(url, schemes[i].scheme, strlen(schemes[i].scheme)) == 0)
+            return schemes[i].port;
+    return strstr(url, "://") ? ":PORT" : strchr(url, '@') ? ":22" : "";
+}
+
+/* Also for ssh's form, git@example.com:team/project.git. */
 static bool fail_url(const char *url)
 {
-    const char *scheme_end = strstr(url, "://"), *host = scheme_end ? scheme_end + 3 : url;
-    host = text_copy(host, strcspn(host, "/?#"));
-    return fail("name the host alone, as %s", strchr(host, '@') ? strrchr(host, '@') + 1 : host);
+    const char *scheme_end = strstr(url, "://"), *start = scheme_end ? scheme_end + 3 : url;
+    char *host = text_copy(start, strcspn(start, "/?#"));
+    host = strchr(host, '@') ? strrchr(host, '@') + 1 : host;
+    char *colon = strchr(host + (*host == '[' ? strcspn(host, "]") : 0), ':');
+    unsigned port;
+    bool has_port = colon && port_parse(colon + 1, &port);
+    if (colon && !has_port)
+        *colon = '\0';
+    return fail("name the host alone, as %s%s", *host ? host : "example.com",
+                has_port ? "" : port_for_scheme(url));
 }
 
 static bool read_host(const Key *key, const char *text, Entries *list)

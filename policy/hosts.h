@@ -14,6 +14,8 @@ Entries network_of_host(void);
 NetworkMode network_mode(Entries network);
 /* The entry that grants a canonical name or address on `port` (0 for any port), or NULL. */
 const Entry *network_find(Entries network, const char *host, unsigned port);
+/* The entry for localhost, or a name below it, on `port`; or NULL. */
+const Entry *network_find_localhost(Entries network, unsigned port);
 /* Lower-cases a name in place and drops a final dot. False if it is not a host name. */
 bool host_name_clean(char *name);
 bool host_is_localhost(const char *name);

@@ -6,8 +6,7 @@
 #include "base/fd.h"
 #include "launcher/net/workshop.h"
 
-/* A SYN is sent again after 1, 2, 4 ... seconds. Behind a proxy, silence is all there will be. */
-enum { STAGGER_MS = 250, PATIENCE_MS = 30000, PATIENCE_BEHIND_PROXY_MS = 4000 };
+enum { STAGGER_MS = 250, PATIENCE_MS = 30000, SUSPICIOUS_SILENCE_MS = 900 };
 
 typedef struct Dialling Dialling;
 
@@ -24,7 +23,8 @@ struct Dialling {
     Addresses addresses;
     unsigned port;
     size_t started, pending;
-    bool was_refused;
+    int64_t started_ms;
+    bool has_route; /* as far as is known */
     Try tries[ADDRESSES_MAX];
     Watch timer;
 };
@@ -34,10 +34,17 @@ static void conclude(Dialling *dialling, int server)
     for (size_t i = 0; i < dialling->started; i++)
         loop_close(&dialling->tries[i].watch);
     loop_close(&dialling->timer);
-    if (server < 0 && !dialling->was_refused && dialling->direction == DIAL_OUT)
+    if (server < 0 && !dialling->has_route && dialling->direction == DIAL_OUT)
         network_blame_proxy(dialling->network, dialling->host);
     relay_connect(dialling->connection, server);
     free(dialling);
+}
+
+static void abandon(void *owner)
+{
+    Dialling *dialling = owner;
+    dialling->has_route |= clock_ms() - dialling->started_ms < SUSPICIOUS_SILENCE_MS;
+    conclude(dialling, -1);
 }
 
 static void on_answer(void *owner);
@@ -57,7 +64,7 @@ static bool start_try(Dialling *dialling)
         (connect(fd, &address.any, address.length) == 0 || errno == EINPROGRESS) &&
         loop_want(&try->watch, EPOLLOUT))
         return true;
-    dialling->was_refused |= errno == ECONNREFUSED;
+    dialling->has_route |= errno == ECONNREFUSED;
     loop_close(&try->watch);
     return false;
 }
@@ -76,8 +83,7 @@ static void try_next(void *owner)
         loop_close(&dialling->timer);
 }
 
-/* A server may answer, write and reset before this looks; the relay still has its bytes to carry.
- */
+/* A server may answer, write and reset before this looks; its bytes are still carried. */
 static void on_answer(void *owner)
 {
     Try *try = owner;
@@ -90,7 +96,7 @@ static void on_answer(void *owner)
         conclude(dialling, fd_take(&try->watch.fd));
         return;
     }
-    dialling->was_refused |= errno == ECONNREFUSED || errno == ECONNRESET;
+    dialling->has_route |= errno == ECONNREFUSED || errno == ECONNRESET;
     loop_close(&try->watch);
     dialling->pending--;
     try_next(dialling);
@@ -102,10 +108,11 @@ void dial(Network *network, int client, Direction direction, const char *host,
     Dialling *dialling = must_have(malloc(sizeof *dialling));
     *dialling = (Dialling){
         .network = network,
-        .connection = relay_accept(network, client, direction == DIAL_OUT),
+        .connection = relay_accept(network, client, direction == DIAL_OUT, abandon, dialling),
         .direction = direction,
         .addresses = *addresses,
         .port = port,
+        .started_ms = clock_ms(),
         .timer = WATCH(-1, try_next, dialling),
     };
     snprintf(dialling->host, sizeof dialling->host, "%s", host);

@@ -4,7 +4,7 @@
 #include "launcher/net/relay.h"
 #include "launcher/net/workshop.h"
 
-enum { ON_DEMAND_MAX = 256, BACKLOG = 4096 };
+enum { BACKLOG = 4096 };
 
 typedef struct Door {
     Network *network;
@@ -92,7 +92,7 @@ static Door *vacant_door(Network *network)
     for (size_t i = network->doors.count; i-- > 0;)
         if (network->doors.at[i]->kind == DOOR_ON_DEMAND && ++on_demand)
             oldest = i;
-    if (on_demand < ON_DEMAND_MAX) {
+    if (on_demand <= network->connection_limit / 2) {
         PUSH(network->doors, arena_alloc(sizeof(Door)));
         return network->doors.at[network->doors.count - 1];
     }
@@ -113,6 +113,14 @@ bool door_open(Network *network, DoorKind kind, Endpoint endpoint, DoorHandler *
     *door = (Door){network, kind, endpoint, handler, WATCH(fd, on_client, door)};
     keep_spare_descriptor();
     return loop_want(&door->watch, EPOLLIN);
+}
+
+bool door_open_pair(Network *network, DoorKind kind, const char *ipv4, const char *ipv6,
+                    unsigned port, DoorHandler *handler)
+{
+    return door_open(network, kind, endpoint_at(ipv4, port), handler) &&
+           (door_open(network, kind, endpoint_at(ipv6, port), handler) || errno == EAFNOSUPPORT ||
+            errno == EADDRNOTAVAIL);
 }
 
 void doors_close(Network *network)

@@ -14,5 +14,8 @@ typedef void DoorHandler(Network *network, int client, Endpoint dialled);
 
 /* True also if a door is there already. Reports through errno. */
 bool door_open(Network *network, DoorKind kind, Endpoint endpoint, DoorHandler *handler);
+/* A host without IPv6 does without the second. */
+bool door_open_pair(Network *network, DoorKind kind, const char *ipv4, const char *ipv6,
+                    unsigned port, DoorHandler *handler);
 /* Lets through those who are already waiting to leave, and closes every door. */
 void doors_close(Network *network);

@@ -1,5 +1,18 @@
 #include "launcher/net/endpoint.h"
 
+#include <stdio.h>
+
+TargetText target_show(const char *host, unsigned port)
+{
+    TargetText target;
+    if (port)
+        snprintf(target.text, sizeof target.text, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host,
+                 port);
+    else
+        snprintf(target.text, sizeof target.text, "%s", host);
+    return target;
+}
+
 Endpoint endpoint_at(const char *address, unsigned port)
 {
     Endpoint endpoint = {.port = port};

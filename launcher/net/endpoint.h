@@ -29,6 +29,14 @@ typedef struct {
     size_t count;
 } Addresses;
 
+/* For messages. Unlike host_and_port, it takes nothing from the arena. */
+typedef struct {
+    char text[HOST_MAX_LENGTH + sizeof "[]:65535"];
+} TargetText;
+
+/* The host alone if the port is 0. */
+TargetText target_show(const char *host, unsigned port);
+
 /* `address` must be a valid one. */
 Endpoint endpoint_at(const char *address, unsigned port);
 Endpoint endpoint_from(const struct sockaddr *address);

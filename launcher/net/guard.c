@@ -35,17 +35,20 @@ static bool is_listed(Entries network, Endpoint endpoint)
 {
     AddressText shown = address_show(&endpoint.address);
     EACH (entry, network)
-        if ((!endpoint.port || entry->port == endpoint.port) &&
+        if (entry->port == endpoint.port &&
             (text_equal(entry->text, shown.text) ||
              (host_is_localhost(entry->text) && address_is_loopback(&endpoint.address))))
             return true;
     return false;
 }
 
-const char *guard_refusal(const Policy *ceiling, Endpoint endpoint)
+const char *guard_refusal(const Grant *grant, Endpoint endpoint)
 {
+    const Policy *ceiling = &grant->allowed;
+    /* A ceiling of `true` allows any address, so it is enough that the grant lists it. */
+    bool allows_all = network_mode(ceiling->network) == NETWORK_HOST;
     const char *class = address_class(&endpoint.address);
-    if (is_listed(ceiling->network, endpoint) ||
+    if (is_listed(allows_all ? grant->granted.network : ceiling->network, endpoint) ||
         ranges_hold(ceiling->private_networks, &endpoint.address))
         return NULL;
     return class ? class : is_hosts_own(&endpoint.address) ? "this host's own" : NULL;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "launcher/net/endpoint.h"
+#include "policy/grant.h"
 
-/* NULL if the endpoint may be dialled under this ceiling, and otherwise what kind of address it is.
- * A port of 0 stands for any. */
-const char *guard_refusal(const Policy *ceiling, Endpoint endpoint);
+/* NULL if the endpoint may be dialled under this grant, and otherwise what kind of address it is.
+ */
+const char *guard_refusal(const Grant *grant, Endpoint endpoint);

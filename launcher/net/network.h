@@ -2,7 +2,7 @@
  *
  * In the sandbox every address is local, so nothing has a route out. The stub resolver (resolver.c)
  * answers for granted names and opens a door (doors.c) at each address that it gives out. What
- * comes through a door is judged (network.c, guard.c), dialled from outside (dial.c) and carried
+ * comes through a door is judged (outgoing.c, guard.c), dialled from outside (dial.c) and carried
  * (relay.c). Anything else finds no listener, which is noticed in knocks.c. */
 #pragma once
 
@@ -21,8 +21,7 @@ typedef struct Network {
     Attempts *denied, used;
     int workshop; /* where the sandbox's first process hands out sockets of its namespace */
 
-    VEC(Answered) answered; /* what the resolver gave out; a ring once it is full */
-    size_t answers_given;
+    VEC(Answered) answered; /* what the resolver gave out, the oldest first */
     VEC(struct Door *) doors;
     Watch knocks[2];
     struct Connection *connections;
@@ -37,15 +36,17 @@ void network_finish(Network *network);
 /* One line with the refused hosts and the key that would grant them. */
 void network_say_refusals(const Attempts *denied);
 
-/* For the files named above. */
+/* For the files named above. First, from answers.c. */
+void network_remember(Network *network, const char *name, const Addresses *addresses);
+/* The latest answer with this address whose name is granted on `port` (0 for any). */
+const Answered *network_answer_with(const Network *network, const Address *address, unsigned port);
+
+/* From refusals.c. */
 void network_deny(Network *network, const char *host, unsigned port, const char *key,
                   const char *reason);
 void network_deny_unlisted(Network *network, const char *host, unsigned port);
-/* Keeps the addresses that the guard lets `name` lead to, and opens their doors. */
-void network_admit(Network *network, const char *name, Addresses *addresses);
-/* The latest answer that held this address; with a `port`, only for a name that is granted on it.
- */
-const Answered *network_answer_with(const Network *network, const Address *address, unsigned port);
-/* Whether the caller reaches the web through a proxy, which cordon does not use. */
+/* Whether the caller reaches the web through a proxy, which cordon does not use. Behind one, the
+ * host's resolver and a direct connection may give nothing but silence. */
 bool network_has_proxy(void);
+enum { PATIENCE_BEHIND_PROXY_MS = 4000 };
 void network_blame_proxy(Network *network, const char *host);

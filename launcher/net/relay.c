@@ -9,6 +9,7 @@
 enum {
     CHUNK_SIZE = 256 << 10,
     CHUNKS_PER_TURN = 4,
+    KEEP_ALIVE_SECONDS = 60,
     CLOSING_LOOK_MS = 5,
     CLOSING_PATIENCE_MS = 5000
 };
@@ -25,6 +26,8 @@ struct Connection {
     Connection *next, **link;
     End inside, outside;
     bool is_reset;
+    void (*abandon)(void *dialler);
+    void *dialler; /* NULL once both ends are there */
 };
 
 static uint64_t bytes_carried;
@@ -110,7 +113,8 @@ static void on_ready(void *owner)
         destroy(connection);
 }
 
-Connection *relay_accept(Network *network, int client, bool client_is_inside)
+Connection *relay_accept(Network *network, int client, bool client_is_inside,
+                         void (*abandon)(void *dialler), void *dialler)
 {
     Connection *connection = must_have(malloc(sizeof *connection));
     *connection = (Connection){
@@ -119,6 +123,8 @@ Connection *relay_accept(Network *network, int client, bool client_is_inside)
         .link = &network->connections,
         .inside.watch = WATCH(client_is_inside ? client : -1, on_ready, connection),
         .outside.watch = WATCH(client_is_inside ? -1 : client, on_ready, connection),
+        .abandon = abandon,
+        .dialler = dialler,
     };
     if (connection->next)
         connection->next->link = &connection->next;
@@ -128,9 +134,10 @@ Connection *relay_accept(Network *network, int client, bool client_is_inside)
 
 void relay_connect(Connection *connection, int server)
 {
-    static const int on = 1;
+    static const int on = 1, idle = KEEP_ALIVE_SECONDS;
     (connection->inside.watch.fd < 0 ? &connection->inside : &connection->outside)->watch.fd =
         server;
+    connection->dialler = NULL;
     connection->is_reset = server < 0;
     if (server < 0) {
         destroy(connection);
@@ -139,6 +146,9 @@ void relay_connect(Connection *connection, int server)
     /* The programs at both ends have already decided when to send. */
     setsockopt(connection->inside.watch.fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(connection->outside.watch.fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    /* The command's own keep-alive probes go no further than the relay. */
+    setsockopt(connection->outside.watch.fd, IPPROTO_TCP, TCP_KEEPIDLE, &idle, sizeof idle);
+    setsockopt(connection->outside.watch.fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
     on_ready(connection);
 }
 
@@ -149,11 +159,10 @@ typedef struct {
     int64_t progress_ms;
 } Closing;
 
-static bool has_sent_nothing(const Connection *connection)
+static bool has_unread(const End *end)
 {
     char byte;
-    return connection->inside.watch.fd < 0 ||
-           recv(connection->inside.watch.fd, &byte, 1, MSG_PEEK) <= 0;
+    return end->watch.fd >= 0 && recv(end->watch.fd, &byte, 1, MSG_PEEK) > 0;
 }
 
 /* Closing a socket with unread input resets it and drops its unsent output. No event says that the
@@ -165,8 +174,8 @@ static void on_closing_timer(void *owner)
     bool is_awaited = false;
     for (Connection *each = closing->network->connections, *next; each; each = next) {
         next = each->next;
-        if (each->inside.watch.fd < 0 || each->outside.watch.fd < 0) {
-            is_awaited = is_awaited || !has_sent_nothing(each);
+        if (each->dialler) {
+            is_awaited = is_awaited || has_unread(&each->inside);
             continue;
         }
         progress -= (uint64_t)unsent(&each->outside);
@@ -188,17 +197,30 @@ static bool is_delivering(const void *subject)
     return closing->timer.fd >= 0 && closing->network->connections;
 }
 
+/* False if bytes were lost. The peer then gets a reset, so as not to take a part for the whole. */
+static bool cut_off(Connection *connection)
+{
+    bool loses_bytes = has_unread(&connection->inside) ||
+                       (has_unread(&connection->outside) && unsent(&connection->outside));
+    connection->is_reset |= loses_bytes || connection->inside.flow != FLOW_ENDED;
+    if (connection->dialler)
+        connection->abandon(connection->dialler);
+    else
+        destroy(connection);
+    return !loses_bytes;
+}
+
 void relay_finish(Network *network)
 {
     Closing closing = {network, WATCH(-1, on_closing_timer, &closing), bytes_carried, clock_ms()};
     on_closing_timer(&closing);
     supervisor_linger(network->supervisor, is_delivering, &closing);
     loop_close(&closing.timer);
-    for (const Connection *each = network->connections; each; each = each->next) {
-        if (!has_sent_nothing(each) || unsent(&each->outside)) {
-            say("some of what the command sent was not delivered, because its peer did not take "
-                "it");
-            return;
-        }
+    bool is_delivered = true;
+    for (Connection *each = network->connections, *next; each; each = next) {
+        next = each->next;
+        is_delivered &= cut_off(each);
     }
+    if (!is_delivered)
+        say("some of what the command sent was not delivered, because its peer did not take it");
 }

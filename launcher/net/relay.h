@@ -8,7 +8,9 @@ typedef struct Connection Connection;
 
 /* Resets and closes a socket. */
 void relay_refuse(int fd);
-Connection *relay_accept(Network *network, int client, bool client_is_inside);
+/* If the run ends before relay_connect, `abandon` is called and must call it. */
+Connection *relay_accept(Network *network, int client, bool client_is_inside,
+                         void (*abandon)(void *dialler), void *dialler);
 /* Starts carrying, or with a `server` of -1, resets the client. */
 void relay_connect(Connection *connection, int server);
 /* After the run, delivers what the command had sent. */
