@@ -44,7 +44,7 @@ function add_entry(head, description,    parts) {
 }
 
 # Consumes the words that name a command, and returns that name with a space before it.
-function read_command(    name, entry, rest) {
+function read_command(    name, entry, rest, is_family) {
     for (at = 2; at < NR; at++)
         if (substr(name = name " " typed[at], 2) in entries) {
             at++
@@ -53,7 +53,8 @@ function read_command(    name, entry, rest) {
     for (entry in entries)
         if (index(" " entry, name " ") == 1) {
             rest = substr(entry, length(name) + 1)
-            offer(rest, sub(/ .*/, "", rest) ? "" : entries[entry])
+            is_family = sub(/ .*/, "", rest)
+            offer(rest, is_family ? "" : entries[entry])
         }
     if (NR == 2 && typed[NR] ~ /^-/)
         offer_each("--help --version", " ")

@@ -17,8 +17,8 @@ function __cordon_complete
     switch $answer[1]
         case 'command *'
             set -l line (string escape -- $words) "$current"
-            set -l count (string split ' ' $answer[1])[2]
-            complete -C (string join -- ' ' $line[-$count..-1])
+            set -l first (string replace 'command ' - $answer[1])
+            complete -C (string join -- ' ' $line[$first..-1])
             return
         case files
             set -a candidates (__fish_complete_path "$value")

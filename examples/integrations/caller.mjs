@@ -1,0 +1,49 @@
+// Calls cordon from Node: `run` for a short command, `follow` for a long one.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { realpathSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+
+// cordon prints a result even when it fails, so its exit status is not needed.
+export async function cordon([subcommand, ...args], stdin = '') {
+  const child = spawn('cordon', [subcommand, '--json', ...args], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  child.stdin.on('error', () => {}); // After a usage error, cordon exits without reading.
+  child.stdin.end(stdin);
+  const [output] = await Promise.all([text(child.stdout), once(child, 'close')]);
+  return JSON.parse(output);
+}
+
+// Runs the command with no more than `declaration` asks for.
+export function run(command, declaration) {
+  return cordon(['run', '--declare', '-', '--', ...command], JSON.stringify(declaration));
+}
+
+// Starts a job and yields a result with its new output every second, until it ends.
+export async function* follow(command, declaration) {
+  const options = ['--wait', '0', '--declare', '-'];
+  let result = await cordon(['start', ...options, '--', ...command], JSON.stringify(declaration));
+  yield result;
+  while (result.status === 'running') {
+    result = await cordon(['watch', '--wait', '1', result.job]);
+    yield result;
+  }
+}
+
+// Lists ./data, then runs the arguments as a job that may write ./out.
+async function main(command) {
+  const listing = await run(['ls', 'data'], { fs_read: ['./data'] });
+  process.stdout.write(listing.stdout ?? '');
+  let result;
+  for await (result of follow(command, { fs_read: ['./data'], fs_write: ['./out'] })) {
+    process.stdout.write(result.output ?? '');
+  }
+  console.log(`${result.status} ${result.exit_code}`);
+  process.exitCode = result.exit_code;
+}
+
+if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
+  await main(process.argv.slice(2));
+}
