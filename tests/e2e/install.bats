@@ -15,8 +15,9 @@ project_make() {
 }
 
 only_once() {
-    ((EUID != 0)) && ! grep -q __asan_init "$BUILD/cordon" ||
+    if ((EUID == 0)) || grep -q __asan_init "$BUILD/cordon"; then
         skip 'builds and packages are tested once: unprivileged, without sanitizers'
+    fi
 }
 
 files_in() {
@@ -88,22 +89,22 @@ fake_apparmor() {
 @test "the .deb installs, runs a skill and is removed without a trace" {
     only_once
     need_tool dpkg dpkg-shlibdeps
-    local root=$BOX/root
-    in_root() {
-        dpkg --root="$root" --log=/dev/null --force-not-root --force-script-chrootless \
+    local system=$BOX/root
+    in_system() {
+        dpkg --root="$system" --log=/dev/null --force-not-root --force-script-chrootless \
             --force-depends "$@"
     }
     project_make deb
-    mkdir -p "$root"/var/lib/dpkg/{info,updates}
+    mkdir -p "$system"/var/lib/dpkg/{info,updates}
     fake_apparmor 0
-    in_root --install "$BOX"/build/cordon_*.deb
+    in_system --install "$BOX"/build/cordon_*.deb
     rm -r "$BOX/build"
-    try dpkg-query --admindir="$root/var/lib/dpkg" -Wf 'cordon ${Version}\n${Depends}' cordon
+    try dpkg-query --admindir="$system/var/lib/dpkg" -Wf 'cordon ${Version}\n${Depends}' cordon
     output_has "$(cordon --version)" 'libc6 (>= '
-    runs_a_skill "$root/usr/bin/cordon"
-    grep -F '"/usr/bin/cordon"' "$root/etc/apparmor.d/usr.bin.cordon"
-    in_root --remove cordon
-    expect_absent "$root/usr" "$root/etc/apparmor.d/usr.bin.cordon"
+    runs_a_skill "$system/usr/bin/cordon"
+    grep -F '"/usr/bin/cordon"' "$system/etc/apparmor.d/usr.bin.cordon"
+    in_system --remove cordon
+    expect_absent "$system/usr" "$system/etc/apparmor.d/usr.bin.cordon"
 }
 
 @test "built from a git URL by way of make dist, it runs a skill with the sources gone" {
@@ -157,7 +158,7 @@ fake_apparmor() {
         project_make "$page"
         mandoc -T lint -W warning "$page"
         text=$(mandoc -T utf8 -O width=1000 "$page" | sed 's/.\x08//g')
-        [[ $text != *'`'* && $text != *'](' && $text != *'|--'* ]] || fail "Markdown is left in $page"
+        [[ $text != *'`'* && $text != *']('* && $text != *'|--'* ]] || fail "Markdown is left in $page"
         code=$(grep -v '^[`#]' "$ROOT/docs/${pair#*:}.md" | grep -oE '`[^ `]+`' | tr -d '`' |
             sed 's/\\|/|/g; s/…/.../g' | sort -u)
         try comm -23 <(echo "$code") <(grep -oFf <(echo "$code") <<<"$text" | sort -u)

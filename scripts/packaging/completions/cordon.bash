@@ -16,7 +16,7 @@ _cordon() {
 
     case ${answer[0]-} in
     folders) action=directory ;;
-    'command 1') action=command ;;
+    'command 1') action='command' ;;
     files | command*) action='file' ;;
     esac
     [[ $action == command && $current == */* ]] && action='file'
