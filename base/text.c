@@ -69,11 +69,13 @@ Strings text_data_lines(const char *text)
     return data;
 }
 
-/* Besides C0 and C1 controls, the marks that reorder text on screen. */
+/* Besides C0 and C1 controls, the marks that reorder text on screen or hide in it. */
 static bool is_control(uint32_t point)
 {
     return point < 0x20 || (point >= 0x7f && point < 0xa0) ||
-           (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+           (point >= 0x2028 && point <= 0x202e) || (point >= 0x2060 && point <= 0x2069) ||
+           point == 0x200b || point == 0x200e || point == 0x200f || point == 0xfeff ||
+           (point >= 0xe0000 && point <= 0xe007f);
 }
 
 char *text_escape(const char *text)

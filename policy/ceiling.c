@@ -139,8 +139,7 @@ static const char *ambient_ceiling(const Places *places)
     struct stat info;
     if (named && *named)
         return named;
-    bool is_there =
-        lstat(file, &info) == 0 || (errno == EACCES && lstat(places->config, &info) == 0);
+    bool is_there = may_exist(file) || (errno == EACCES && lstat(places->config, &info) == 0);
     return is_there ? file : NULL;
 }
 

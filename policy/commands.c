@@ -1,8 +1,8 @@
 /* The `commands` and `exec.allow` keys: named and allowed argument vectors. */
+#include "policy/gate.h"
 #include "policy/kinds.h"
 
-/* A list of words, or one string split at spaces. Quotes would need a shell, so they are refused.
- */
+/* A list of words, or one string split at spaces. Quotes would need a shell. */
 static bool read_words(const Node *value, Strings *words)
 {
     not_this_form();
@@ -25,6 +25,9 @@ static bool read_aliases(const Key *key, const Node *value, Entries *list)
         return node_is_null(value) || fail_form(key, value);
     EACH (member, value->items) {
         Entry alias = {.text = member->name, .spelled = member->name, .key = key};
+        if (!*alias.text || *alias.text == '@')
+            return fail_at(member, "commands: give the name alone, as in {tests: [make, test]}; "
+                                   "the @ is for running it");
         if (list_has(*list, alias.text))
             return fail_at(member, "commands: %s is given twice; keep one", alias.text);
         if (!read_words(member, &alias.words))
@@ -47,7 +50,7 @@ static bool meet_aliases(const Key *key, Entries a, Entries b, Entries *common)
 static bool read_program_node(const Key *key, const Node *item, Entries *list)
 {
     Entry program = {.key = key};
-    if (!read_words(item, &program.words))
+    if (!read_words(item, &program.words) || !gate_check_entry(program.words))
         return false;
     program.text = program.spelled = text_quote_words(program.words);
     PUSH(*list, program);

@@ -18,8 +18,17 @@ Decision gate_rule_decide(GateRule rule);
 /* The index of the rule that decides: the strictest. `count` is at least 1. */
 size_t gate_deciding_rule(const GateRule *rules, size_t count);
 
-/* Whether the command, whose program has this real path, is on an allowlist or is one of `aliases`.
- */
-bool gate_matches(const Grant *grant, const char *program, Entries allowed, Entries aliases);
+typedef struct {
+    bool is_found;
+    const char *near_miss; /* why an entry with the command's words is for another program */
+} Match;
+
+/* Looks for the command, whose program has this real path, on an allowlist and in `aliases`. */
+Match gate_match(const Grant *grant, const char *program, Entries allowed, Entries aliases);
+/* Whether a bare name in an entry has a meaning that does not depend on PATH. */
+bool gate_is_system_program(const char *name);
+/* Refuses an entry that could never match what its author meant. */
+bool gate_check_entry(Strings words);
 /* A warning if the entry allows any code at all, else NULL. */
 const char *gate_warning(const Entry *allowed);
+Strings gate_ceiling_warnings(const Policy *ceiling);

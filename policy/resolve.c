@@ -114,6 +114,19 @@ Resolved resolve_from_here(const char *path)
     return resolve(text_format("%s/%s", here, path));
 }
 
+bool may_exist(const char *absolute)
+{
+    struct stat info = {0};
+    if (lstat(absolute, &info) == 0)
+        return true;
+    if (errno != EACCES)
+        return errno != ENOENT && errno != ENOTDIR;
+    const char *path = resolve(absolute).real;
+    while (lstat(path, &info) < 0 && !text_equal(path, "/"))
+        path = path_parent(path);
+    return info.st_uid == geteuid();
+}
+
 const Link *resolved_escape(const Resolved *resolved, const char *root)
 {
     EACH (link, resolved->links)

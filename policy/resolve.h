@@ -41,5 +41,7 @@ Resolved resolve_from_here(const char *path);
  * cut short, and nothing may be built on their results. */
 void resolve_begin_budget(void);
 bool resolve_end_budget(void);
+/* Whether a file is there, or may be: a command can close a folder of the caller's to hide it. */
+bool may_exist(const char *absolute);
 /* A link inside `root` that took the path out of `root`, or up to one of its own parents. */
 const Link *resolved_escape(const Resolved *resolved, const char *root);

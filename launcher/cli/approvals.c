@@ -8,10 +8,9 @@
 #include "launcher/gate/prompt.h"
 #include "launcher/gate/settings.h"
 #include "launcher/jobs/state.h"
+#include "launcher/supervise/secrets.h"
 #include "policy/gate.h"
 #include "policy/kinds.h"
-
-enum { LONGEST_ELEVATION_MS = 24 * 3600000 };
 
 static const char *choice(const Policy *policy, const char *key)
 {
@@ -62,10 +61,23 @@ static void print_settings_json(const Options *options, const Settings *settings
     fputs(json_line(json), stdout);
 }
 
+/* With --agent, only what is that agent's. Takes over `all`. */
+static cJSON *of_agent(const Options *options, cJSON *all)
+{
+    for (cJSON *item = all && options->agent ? all->child : NULL, *next; item; item = next) {
+        const char *agent = json_get_text(item, "agent");
+        next = item->next;
+        if (!agent || !text_equal(agent, options->agent))
+            cJSON_Delete(cJSON_DetachItemViaPointer(all, item));
+    }
+    return all;
+}
+
 int command_approvals_get(const Options *options)
 {
     Settings settings;
-    AUTO_JSON *requests = settings_load(options->agent, &settings) ? approvals_list() : NULL;
+    AUTO_JSON *requests =
+        settings_load(options->agent, &settings) ? of_agent(options, approvals_list()) : NULL;
     if (!requests)
         return command_failed(options);
     if (options->json)
@@ -99,10 +111,15 @@ static void change_choices(cJSON *section, const void *policy)
 int command_approvals_set(const Options *options)
 {
     Policy policy = policy_empty("");
+    Settings settings;
     if (!policy_set(&policy, key_named("exec.security"), options->operands.at[0]) ||
         !policy_set(&policy, key_named("exec.ask"), options->operands.at[1]) ||
-        !settings_update(options->agent, change_choices, &policy))
+        !settings_update(options->agent, change_choices, &policy) ||
+        !settings_load(options->agent, &settings))
         return command_failed(options);
+    if (!options->agent && settings.agents_apart.count)
+        say("these agents keep their own settings, which --agent changes: %s",
+            text_join(settings.agents_apart, ", "));
     return conclude(options, "set", text_join(options->operands, " "), NULL);
 }
 
@@ -122,39 +139,93 @@ static void add_allowed(cJSON *section, const void *entry)
     json_set(item, "words", json_strings(((const Entry *)entry)->words));
 }
 
-/* Stored entries hold in every folder, so a relative path is fixed now. */
-static bool read_pattern(const Options *options, Entry *entry)
+/* Stored entries hold in every folder and under every PATH, so the program is fixed now. */
+static const char *fixed_program(const char *written)
+{
+    if (*written == '/' || *written == '~')
+        return written;
+    if (strchr(written, '/'))
+        return path_join(resolve_from_here(path_parent(written)).real, path_name(written));
+    if (gate_is_system_program(written))
+        return written;
+    Strings candidates = command_candidates(written, resolve_from_here(".").real);
+    return candidates.count ? path_normalise(candidates.at[0]) : written;
+}
+
+/* One operand holds all the words, unless it is the path of a file. */
+static bool read_pattern(Strings operands, Entry *entry)
 {
     Policy parsed = policy_empty("");
-    entry->words = options->operands;
-    if (entry->words.count == 1 &&
-        !policy_set(&parsed, key_named("exec.allow"), entry->words.at[0]))
+    const char *first = operands.at[0];
+    bool is_whole = operands.count > 1 || (strchr(first, '/') && resolve_from_here(first).type);
+    if (is_whole ? !gate_check_entry(operands)
+                 : !policy_set(&parsed, key_named("exec.allow"), first))
         return false;
-    if (parsed.exec_allow.count)
-        entry->words = parsed.exec_allow.at->words;
-    const char *program = entry->words.at[0];
-    if (strchr(program, '/') && *program != '/' && *program != '~')
-        entry->words.at[0] =
-            path_join(resolve_from_here(path_parent(program)).real, path_name(program));
+    entry->words = is_whole ? operands : parsed.exec_allow.at->words;
+    entry->spelled = text_quote_words(entry->words);
+    entry->words.at[0] = fixed_program(entry->words.at[0]);
     entry->text = text_quote_words(entry->words);
-    return !strchr(program, '*') ||
-           fail("%s: an entry is a program and its leading arguments, without wildcards", program);
+    return true;
+}
+
+/* An argument may be a secret that the usual ceiling names. */
+static const char *without_secrets(Strings words)
+{
+    const Grant *grant = grant_decide(&(Request){.flags = policy_empty("")});
+    Redactor redactor = {0};
+    Strings clean = {0};
+    if (!grant || !secrets_load(grant, false, &redactor))
+        return words.at[0];
+    EACH (word, words)
+        PUSH(clean, redact_text(&redactor, *word));
+    return prompt_spell(clean);
+}
+
+static int disallow(const Options *options, Entry entry)
+{
+    Settings before, after;
+    if (!settings_load(options->agent, &before))
+        return command_failed(options);
+    if (list_has(before.policy.exec_allow, entry.spelled))
+        entry.text = entry.spelled;
+    if (!settings_update(options->agent, remove_allowed, &entry) ||
+        !settings_load(options->agent, &after))
+        return command_failed(options);
+    if (after.policy.exec_allow.count < before.policy.exec_allow.count)
+        return conclude(options, "disallow", without_secrets(entry.words), NULL);
+    fail("%s is not on %s; `cordon approvals get` shows the entries", entry.text,
+         options->agent ? "that agent's own list" : "the list");
+    return command_failed(options);
+}
+
+static void advise_on(const Entry *entry, const Settings *settings)
+{
+    const char *program = entry->words.at[0];
+    if (gate_warning(entry))
+        say("%s", gate_warning(entry));
+    if (!text_equal(entry->text, entry->spelled))
+        say("stored as %s", program);
+    if (*program == '/' ? !resolve(program).type
+                        : *program != '~' && !gate_is_system_program(program))
+        say("there is no program %s at present", program);
+    if (settings->policy.exec_security != SECURITY_ALLOWLIST)
+        say("the stored list counts only after `cordon approvals set allowlist ASK`, and never "
+            "adds to a ceiling's");
 }
 
 int command_approvals_allow(const Options *options)
 {
     Entry entry = {0};
     Settings settings;
-    if (!read_pattern(options, &entry) ||
-        !settings_update(options->agent, options->remove ? remove_allowed : add_allowed, &entry) ||
+    if (!read_pattern(options->operands, &entry))
+        return command_failed(options);
+    if (options->remove)
+        return disallow(options, entry);
+    if (!settings_update(options->agent, add_allowed, &entry) ||
         !settings_load(options->agent, &settings))
         return command_failed(options);
-    if (!options->remove && gate_warning(&entry))
-        say("%s", gate_warning(&entry));
-    if (!options->remove && settings.policy.exec_security != SECURITY_ALLOWLIST)
-        say("the stored list counts only after `cordon approvals set allowlist ASK`, and never "
-            "adds to a ceiling's");
-    return conclude(options, options->remove ? "disallow" : "allow", entry.text, NULL);
+    advise_on(&entry, &settings);
+    return conclude(options, "allow", without_secrets(entry.words), NULL);
 }
 
 int command_approvals_approve(const Options *options)
@@ -197,21 +268,14 @@ static const char *field(const cJSON *entry, const char *name)
 int command_approvals_audit(const Options *options)
 {
     size_t damaged;
-    AUTO_JSON *entries = audit_read(&damaged);
-    AUTO_JSON *json = json_document();
-    cJSON *chosen = json_set(json, "entries", cJSON_CreateArray());
+    cJSON *entries = of_agent(options, audit_read(&damaged));
     if (!entries)
         return command_failed(options);
-    for (cJSON *entry; (entry = cJSON_DetachItemFromArray(entries, 0));) {
-        if (options->agent && !text_equal(field(entry, "agent"), options->agent))
-            cJSON_Delete(entry);
-        else
-            json_append(chosen, entry);
-    }
-    for (const cJSON *entry = chosen->child; entry && !options->json; entry = entry->next)
+    AUTO_JSON *json = json_document();
+    json_set(json, "entries", entries);
+    for (const cJSON *entry = entries->child; entry && !options->json; entry = entry->next)
         printf("%s  %-8s  %s  %s  [%s]\n", field(entry, "time"), field(entry, "decision"),
-               field(entry, "agent"),
-               text_escape(text_quote_words(json_get_strings(entry, "command"))),
+               field(entry, "agent"), prompt_spell(json_get_strings(entry, "command")),
                field(entry, "reason"));
     if (options->json)
         fputs(json_line(json), stdout);

@@ -166,9 +166,9 @@ bool announce_grant(const Options *options, const Grant *grant)
     EACH (warning, grant->warnings)
         say("%s", *warning);
     EACH (ceiling, grant->ceilings.each) {
-        EACH (entry, ceiling->exec_allow)
-            if (!options->quiet && gate_warning(entry))
-                say("%s: %s", ceiling->origin, gate_warning(entry));
+        Strings warnings = options->quiet ? (Strings){0} : gate_ceiling_warnings(ceiling);
+        EACH (warning, warnings)
+            say("%s: %s", ceiling->origin, *warning);
     }
     EACH (dropped, grant->drops)
         if (!options->quiet || options->strict)

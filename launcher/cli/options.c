@@ -20,8 +20,10 @@ static const Option *option_named(const char *name, unsigned groups)
             PUSH(known, option->name);
     }
     const char *nearest = text_nearest(name, known);
+    const char *advice =
+        groups & GROUP_REMOVE ? "if it is the program's, put -- before the program" : "see --help";
     fail("unknown option %s; %s", name,
-         nearest ? text_format("did you mean %s?", nearest) : "see --help");
+         nearest ? text_format("did you mean %s?", nearest) : advice);
     return NULL;
 }
 

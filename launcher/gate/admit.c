@@ -21,14 +21,17 @@ typedef struct {
     const char *reason;
 } Ruling;
 
-static const char *reason_for(GateRule rule, const Policy *party)
+static const char *reason_for(GateRule rule, const Policy *party, Match match)
 {
     const char *why = rule.is_lifted                   ? "elevated"
                       : rule.security == SECURITY_DENY ? "security is deny"
                       : rule.ask == ASK_ALWAYS         ? "ask is always"
                       : rule.matches                   ? "on the allowlist"
-                                                       : "not on the allowlist";
-    return text_format("%s (%s)", why, party->origin);
+                                                       : NULL;
+    if (why)
+        return text_format("%s (%s)", why, party->origin);
+    return text_format("not on the allowlist (%s%s%s)", party->origin, match.near_miss ? "; " : "",
+                       match.near_miss ? match.near_miss : "");
 }
 
 /* Each ceiling and the stored settings judge by their own list, so none can widen another. */
@@ -37,19 +40,29 @@ static Ruling rule_on(const Admission *admission, const Settings *stored)
     const Grant *grant = admission->grant;
     size_t count = grant->ceilings.each.count + 1;
     GateRule *rules = arena_alloc(count * sizeof *rules);
+    const char **reasons = arena_alloc(count * sizeof *reasons);
     for (size_t i = 0; i < count; i++) {
         const Policy *party = i ? &grant->ceilings.each.at[i - 1] : &stored->policy;
-        rules[i] = (GateRule){party->exec_security, party->exec_ask, false,
-                              !i && wall_clock_ms() < stored->elevated_until_ms};
+        Match match = {0};
         if (party->exec_security == SECURITY_ALLOWLIST)
-            rules[i].matches = gate_matches(grant, admission->program->real, party->exec_allow,
-                                            i ? party->commands : grant->allowed.commands);
+            match = gate_match(grant, admission->program->real, party->exec_allow,
+                               i ? party->commands : grant->allowed.commands);
+        rules[i] = (GateRule){party->exec_security, party->exec_ask, match.is_found,
+                              !i && wall_clock_ms() < stored->elevated_until_ms};
+        reasons[i] = reason_for(rules[i], party, match);
     }
     size_t deciding = gate_deciding_rule(rules, count);
-    GateRule rule = rules[deciding];
-    return (Ruling){
-        gate_rule_is_on(rule), gate_rule_decide(rule),
-        reason_for(rule, deciding ? &grant->ceilings.each.at[deciding - 1] : &stored->policy)};
+    return (Ruling){gate_rule_is_on(rules[deciding]), gate_rule_decide(rules[deciding]),
+                    redact_text(admission->redactor, reasons[deciding])};
+}
+
+/* Quoting would change a secret's spelling, so it comes second. */
+static Strings redacted(const Admission *admission, Strings words)
+{
+    Strings clean = {0};
+    EACH (word, words)
+        PUSH(clean, redact_text(admission->redactor, *word));
+    return clean;
 }
 
 static const char *version_of(const char *path)
@@ -66,13 +79,19 @@ static const char *identity_of(const Admission *admission)
 {
     const Grant *grant = admission->grant;
     AUTO_JSON *granted = explain_grant_json(grant);
+    Strings variables = {0};
+    EACH (secret, grant->granted.secrets)
+        PUSH(variables, secret->variable);
     const char *parts[] = {
-        text_quote_words(grant->command.words),
+        text_quote_words(redacted(admission, grant->command.words)),
         grant->places.cwd,
         admission->agent ? admission->agent : "",
         version_of(admission->program->real),
         version_of(grant->command.script),
-        text_quote_words(admission->terms),
+        text_quote_words(redacted(admission, admission->terms)),
+        text_quote_words(variables),
+        key_show(key_named("isolation"), &grant->allowed).at[0],
+        text_quote_words(list_texts(grant->allowed.workspace_at)),
         text_quote_words(list_texts(grant->allowed.base_read)),
         text_quote_words(list_texts(grant->allowed.private_networks)),
         text_quote_words(list_texts(grant->allowed.rootfs)),
@@ -91,12 +110,10 @@ static cJSON *describe(const Admission *admission)
             *line = text_format("%.*s... (and more: see `cordon explain`)", LONGEST_GRANT_LINE,
                                 redact_text(admission->redactor, *line));
     if (admission->terms.count)
-        PUSH(summary, text_format("with %s", text_quote_words(admission->terms)));
-    Strings words = {0};
-    EACH (word, grant->command.words)
-        PUSH(words, redact_text(admission->redactor, *word));
+        PUSH(summary, text_format("with %s", prompt_spell(redacted(admission, admission->terms))));
+    Strings words = redacted(admission, grant->command.words);
     json_set(request, "command", json_strings(words));
-    json_set(request, "typed", json_text(text_escape(text_quote_words(words))));
+    json_set(request, "typed", json_text(prompt_spell(words)));
     json_set(request, "program", json_text(admission->program->real));
     json_set(request, "folder", json_text(grant->places.cwd));
     json_set(request, "agent", json_text(admission->agent));
@@ -157,12 +174,24 @@ static bool ask(Admission *admission, const cJSON *request, const char *reason)
     return log_decision(admission, request, "allowed", "approved at the prompt");
 }
 
+/* A script learns its name from its path, and some act by it: xzegrep is a link to xzgrep. Whoever
+ * could turn a link beside the script could as well replace the script. */
+static const char *steady_path(const char *real, const char *typed)
+{
+    const char *sibling = path_join(path_parent(real), path_name(typed));
+    Resolved resolved = resolve(sibling);
+    bool is_beside = resolved.links.count == 1 && text_equal(resolved.real, real);
+    return is_beside ? sibling : real;
+}
+
 /* A link on the way to the program could be turned after it was judged. */
 static void pin_program(const Admission *admission)
 {
     Program *program = admission->program;
-    const char *real = grant_inside(admission->grant, program->real);
-    size_t added = program->words.count - admission->grant->command.words.count;
+    const Grant *grant = admission->grant;
+    const char *steady = steady_path(program->real, grant->command.words.at[0]);
+    const char *real = grant_inside(grant, grant_shows(grant, steady) ? steady : program->real);
+    size_t added = program->words.count - grant->command.words.count;
     if (added)
         program->words.at[added] = real; /* behind its interpreter */
     else

@@ -33,7 +33,7 @@ static cJSON *load_all(int folder)
             json_set(json_append(all, request), "approval", json_text(*id));
             continue;
         }
-        if (request || errno != EPROTO)
+        if (request || !state_is_id(*id) || errno == EBADMSG)
             unlinkat(folder, *id, 0);
         cJSON_Delete(request);
     }

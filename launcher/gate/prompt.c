@@ -11,6 +11,26 @@ int prompt_open(void)
     return terminal >= 0 && tcgetpgrp(terminal) == getpgrp() ? fd_take(&terminal) : -1;
 }
 
+/* In $'...' a backslash is doubled, so that an escape cannot be taken for the text that spells it.
+ */
+static const char *spell_escaped(const char *word)
+{
+    AUTO_BUFFER doubled = {0};
+    for (; *word; word++)
+        buffer_format(&doubled, strchr("\\'", *word) ? "\\%c" : "%c", *word);
+    return text_format("$'%s'", text_escape(doubled.data));
+}
+
+const char *prompt_spell(Strings words)
+{
+    Strings spelled = {0};
+    EACH (word, words)
+        PUSH(spelled, text_equal(text_escape(*word), *word)
+                          ? text_quote_words((Strings){word, 1, 0})
+                          : spell_escaped(*word));
+    return text_join(spelled, " ");
+}
+
 static void describe_field(Buffer *out, const char *label, const char *value)
 {
     if (value)
@@ -43,6 +63,8 @@ bool prompt_ask(int terminal, const cJSON *request)
     buffer_add(&answer, "", 0);
     while (read(terminal, &key, 1) == 1 && !strchr("\n\r\x03\x04", key))
         buffer_add(&answer, &key, key != ' ');
-    return (key == '\n' || key == '\r') &&
-           (strcasecmp(answer.data, "y") == 0 || strcasecmp(answer.data, "yes") == 0);
+    bool is_entered = key == '\n' || key == '\r';
+    if (!is_entered)
+        write_all(terminal, "\n", 1);
+    return is_entered && (strcasecmp(answer.data, "y") == 0 || strcasecmp(answer.data, "yes") == 0);
 }

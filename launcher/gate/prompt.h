@@ -5,6 +5,8 @@
 
 /* The controlling terminal if cordon is in its foreground, else -1. */
 int prompt_open(void);
+/* Words as bash would read them back, byte for byte, with no control character. */
+const char *prompt_spell(Strings words);
 /* What a request would run and be granted, in a few lines, with control characters escaped. */
 const char *prompt_describe(const cJSON *request);
 /* Anything but "y" or "yes" is a no. */

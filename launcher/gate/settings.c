@@ -5,8 +5,19 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "launcher/jobs/state.h"
+#include "policy/resolve.h"
 
 #define SETTINGS "approvals.json"
+
+/* A misspelt or repeated name would otherwise turn the gate off unseen. */
+static bool is_object_of(const cJSON *object, const char *names)
+{
+    for (const cJSON *member = object ? object->child : NULL; member; member = member->next)
+        if (!member->string || cJSON_GetObjectItemCaseSensitive(object, member->string) != member ||
+            (names && !strings_have(text_split(names, " "), member->string)))
+            return false;
+    return cJSON_IsObject(object);
+}
 
 static bool read_choice(const cJSON *section, const char *name, Policy *policy)
 {
@@ -26,37 +37,55 @@ static bool read_allowed(const cJSON *entry, Policy *policy)
     return true;
 }
 
+static bool read_elevation(const cJSON *section, Settings *settings)
+{
+    double until = json_get_number(section, "elevated_until_ms", -1);
+    /* A time too far ahead means that the clock was set back. */
+    if (until >= 0 && until <= (double)(wall_clock_ms() + LONGEST_ELEVATION_MS))
+        settings->elevated_until_ms = MAX(settings->elevated_until_ms, (int64_t)until);
+    return until >= 0 || !cJSON_HasObjectItem(section, "elevated_until_ms");
+}
+
 static bool read_section(const cJSON *section, Settings *settings)
 {
     const cJSON *allow = cJSON_GetObjectItem(section, "allow");
-    double until = json_get_number(section, "elevated_until_ms", 0);
-    if (!cJSON_IsObject(section) || !cJSON_IsArray(allow) || !(until >= 0 && until < 1e15))
+    if (!is_object_of(section, "security ask allow elevated_until_ms") || !cJSON_IsArray(allow))
         return false;
     for (const cJSON *entry = allow->child; entry; entry = entry->next)
         if (!read_allowed(entry, &settings->policy))
             return false;
-    settings->elevated_until_ms = MAX(settings->elevated_until_ms, (int64_t)until);
-    return read_choice(section, "security", &settings->policy) &&
+    return read_elevation(section, settings) &&
+           read_choice(section, "security", &settings->policy) &&
            read_choice(section, "ask", &settings->policy);
 }
 
 bool settings_from_json(const cJSON *json, const char *agent, Settings *settings)
 {
     const cJSON *agents = cJSON_GetObjectItem(json, "agents");
-    const cJSON *own = agent ? cJSON_GetObjectItemCaseSensitive(agents, agent) : NULL;
     *settings = (Settings){policy_empty("the stored settings")};
-    return !json ||
-           (cJSON_IsObject(agents) && read_section(cJSON_GetObjectItem(json, "all"), settings) &&
-            (!own || read_section(own, settings)));
+    if (!json)
+        return true;
+    if (!is_object_of(json, "version all agents") || !is_object_of(agents, NULL) ||
+        !read_section(cJSON_GetObjectItem(json, "all"), settings))
+        return false;
+    for (const cJSON *section = agents->child; section; section = section->next) {
+        Settings others = {policy_empty("")};
+        if (!read_section(section,
+                          agent && text_equal(agent, section->string) ? settings : &others))
+            return false;
+        if (cJSON_HasObjectItem(section, "security"))
+            PUSH(settings->agents_apart, text_format("%s", section->string));
+    }
+    return true;
 }
 
-/* A home that the caller cannot enter holds no settings of theirs, and a sandbox hides the outer
- * ones. */
-static bool is_absent(void)
+/* A sandbox hides the settings that its own launch has already obeyed. */
+static bool is_absent(const char *path)
 {
-    struct stat info;
-    return errno == ENOENT || errno == ENOTDIR ||
-           (errno == EACCES && (getenv("CORDON") || stat(state_path("."), &info) < 0));
+    bool is_closed = errno == EACCES;
+    if (is_closed && getenv("CORDON"))
+        return true;
+    return !may_exist(path) && !(is_closed && access(state_path("."), F_OK) == 0);
 }
 
 static bool read_file(const char *agent, cJSON **json, Settings *settings)
@@ -64,7 +93,7 @@ static bool read_file(const char *agent, cJSON **json, Settings *settings)
     const char *path = state_path(SETTINGS);
     *json = state_read(AT_FDCWD, path, path);
     if (*json ? settings_from_json(*json, agent, settings) || fail("%s is damaged", path)
-              : is_absent() && settings_from_json(NULL, agent, settings))
+              : is_absent(path) && settings_from_json(NULL, agent, settings))
         return true;
     return fail_in("nothing runs until the gate's settings are repaired or removed");
 }

@@ -5,9 +5,12 @@
 
 #include "policy/policy.h"
 
+enum { LONGEST_ELEVATION_MS = 24 * 3600000 };
+
 typedef struct {
     Policy policy; /* only its exec_ keys are used */
     int64_t elevated_until_ms;
+    Strings agents_apart; /* those with a security and ask of their own */
 } Settings;
 
 /* What holds for `agent`, which may be NULL. With no file, the gate is off. */
