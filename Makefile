@@ -37,9 +37,9 @@ ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 
 SOURCES := $(wildcard base/*.c policy/*.c launcher/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o
-DATA := profiles/baseline.list $(sort $(wildcard profiles/ceilings/*.yml))
+DATA := profiles/baseline.list profiles/routine.list $(sort $(wildcard profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
-FILTERS := strict default nested nested_pinned nested_root
+FILTERS := strict default nested nested_pinned nested_root trace trace_datagrams
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

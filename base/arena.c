@@ -42,11 +42,21 @@ void *arena_grow(void *items, size_t count, size_t *room, size_t item_size)
     return items ? memcpy(larger, items, count * item_size) : larger;
 }
 
-void arena_reset(void)
+const void *arena_mark(void)
 {
-    while (newest) {
+    return newest;
+}
+
+void arena_release(const void *mark)
+{
+    while (newest && newest != mark) {
         Block *block = newest;
         newest = block->previous;
         free(block);
     }
+}
+
+void arena_reset(void)
+{
+    arena_release(NULL);
 }

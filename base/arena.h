@@ -13,6 +13,9 @@
 void *arena_alloc(size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *arena_grow(void *items, size_t count, size_t *room, size_t item_size)
     __attribute__((returns_nonnull));
+/* Frees all that was allocated since `mark` was taken, for work that repeats without bound. */
+const void *arena_mark(void);
+void arena_release(const void *mark);
 /* Frees everything. For programs that parse many inputs, such as fuzzers. */
 void arena_reset(void);
 void *must_have(void *allocation) __attribute__((returns_nonnull));

@@ -39,8 +39,9 @@ typedef struct {
 
     Policy declared; /* as it was written, before any flag */
     Policy asked, allowed, granted;
-    Entries view; /* every path the command may use: granted.fs, the baseline, the skill */
-    Links links;  /* other spellings of those paths */
+    Entries view;    /* every path the command may use: granted.fs, the baseline, the skill */
+    Entries unasked; /* the last two of those, unsorted */
+    Links links;     /* other spellings of those paths */
     Globs globs;
     VEC(Guard) guards;
     Entries secrets; /* to redact: every one that a ceiling or a flag names */
@@ -56,6 +57,7 @@ const Grant *grant_decide(const Request *request);
 typedef struct {
     bool allowed;
     const char *reason;
+    bool is_final; /* no declaration or ceiling could allow it */
 } Answer;
 
 /* `rules` is the grant's `view` for a command, and `granted.fs` for a file tool. */
@@ -67,5 +69,7 @@ const char *grant_lack(bool is_asked, bool is_allowed);
 const Guard *grant_guard_over(const Grant *grant, const char *path);
 /* Whether a real path exists for the command. */
 bool grant_shows(const Grant *grant, const char *path);
+/* Whether the command finds a link of the host in its place. */
+bool grant_shows_link(const Grant *grant, const Link *link);
 /* Where a path of the host appears to the command, given `workspace_at`. */
 const char *grant_inside(const Grant *grant, const char *path);

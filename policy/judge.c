@@ -40,7 +40,7 @@ Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *
 {
     const char *reason = overruled(grant, op, path, is_folder);
     if (reason)
-        return (Answer){false, reason};
+        return (Answer){false, reason, .is_final = true};
     /* Making and removing a name are done to the folder that holds it. */
     const Entry *own = rules_nearest(rules, path);
     bool is_target = own && !own->type && text_equal(own->text, path);
@@ -60,6 +60,15 @@ Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *
 bool grant_shows(const Grant *grant, const char *path)
 {
     return !grant->confined || rules_ops_at(grant->view, path);
+}
+
+bool grant_shows_link(const Grant *grant, const Link *link)
+{
+    EACH (known, grant->links)
+        if (text_equal(known->path, link->path) && (rules_ops_at(grant->view, known->leads_to) ||
+                                                    rules_ops_below(grant->view, known->leads_to)))
+            return true;
+    return grant_shows(grant, link->path);
 }
 
 const char *grant_inside(const Grant *grant, const char *path)

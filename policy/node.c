@@ -73,6 +73,11 @@ static bool read_scalar(const Reader *reader, Node *node)
     return true;
 }
 
+static Mark mark_at(const Reader *reader, yaml_mark_t mark)
+{
+    return (Mark){reader->first_line + mark.line, mark.column};
+}
+
 static bool read_node(Reader *reader, int depth, Node *node);
 
 static bool read_items(Reader *reader, int depth, Node *node)
@@ -92,6 +97,7 @@ static bool read_items(Reader *reader, int depth, Node *node)
         if (node->type == NODE_MAP) {
             item.name = key.text ? key.text : "?";
             item.line = key.line;
+            item.name_start = key.start;
         }
         PUSH(node->items, item);
     }
@@ -102,6 +108,7 @@ static bool read_node(Reader *reader, int depth, Node *node)
 {
     const yaml_event_t *event = &reader->event;
     *node = (Node){.file = reader->file, .line = reader->first_line + event->start_mark.line};
+    node->start = mark_at(reader, event->start_mark);
     const char *anchor;
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader, node);
@@ -109,13 +116,19 @@ static bool read_node(Reader *reader, int depth, Node *node)
         anchor = keep(event->data.scalar.anchor);
     } else if (event->type == YAML_MAPPING_START_EVENT) {
         node->type = NODE_MAP;
+        node->is_flow = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
         anchor = keep(event->data.mapping_start.anchor);
     } else {
         node->type = NODE_LIST;
+        node->is_flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
         anchor = keep(event->data.sequence_start.anchor);
     }
     if (!(node->type == NODE_SCALAR ? read_scalar(reader, node) : read_items(reader, depth, node)))
         return false;
+    /* libyaml ends a block where the next thing starts, after any comments. */
+    bool is_block = node->items.count && !node->is_flow;
+    node->end =
+        is_block ? node->items.at[node->items.count - 1].end : mark_at(reader, event->end_mark);
     if (anchor)
         PUSH(reader->anchors, (Anchor){anchor, *node});
     return true;

@@ -8,6 +8,11 @@ enum { POLICY_MAX_BYTES = 1 << 20, POLICY_MAX_DEPTH = 32, POLICY_MAX_ALIASES = 6
 
 typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeType;
 
+/* A place in a file: its line from 1, and the characters before it on that line. */
+typedef struct {
+    size_t line, column;
+} Mark;
+
 typedef struct Node {
     NodeType type;
     const char *text; /* of a scalar */
@@ -16,6 +21,8 @@ typedef struct Node {
     VEC(struct Node) items; /* of a list or map */
     const char *file;
     size_t line;
+    Mark name_start, start, end;
+    bool is_flow; /* a list or map in brackets */
 } Node;
 
 /* Parses UTF-8 text that begins on line `first_line` of `file`. Empty text is a null scalar. */

@@ -64,7 +64,7 @@ static const char *read_link(const char *path)
     return length > 0 ? text_copy(target, (size_t)length) : NULL;
 }
 
-static Resolved resolve_stepwise(const char *absolute)
+static Resolved resolve_stepwise(const void *tree, Placer *place, const char *absolute)
 {
     Resolved at = {.real = "/", .type = S_IFDIR};
     size_t written_left = strlen(absolute); /* how much of `rest` is not some link's target */
@@ -73,9 +73,14 @@ static Resolved resolve_stepwise(const char *absolute)
         const char *next = text_format("%s/%.*s", at.real, (int)length, rest), *target = NULL;
         bool inside_link = strlen(rest) > written_left;
         struct stat info;
+<<<<<<< Updated upstream
         if (!spend_step_on(next))
             return (Resolved){.real = absolute, .problem = "too many links to follow"};
         if (lstat(next, &info) < 0 || (S_ISLNK(info.st_mode) && !(target = read_link(next))))
+=======
+        const char *seen = place ? place(tree, path_normalise(next)) : next;
+        if (lstat(seen, &info) < 0 || (S_ISLNK(info.st_mode) && !(target = read_link(seen))))
+>>>>>>> Stashed changes
             return stop_at(at, rest, inside_link);
         rest += length;
         written_left = inside_link ? written_left : strlen(rest);
@@ -94,14 +99,19 @@ static Resolved resolve_stepwise(const char *absolute)
     return at;
 }
 
-Resolved resolve(const char *absolute)
+Resolved resolve_in(const void *tree, Placer *place, const char *absolute)
 {
     Resolved resolved;
-    if (!resolve_plain(absolute, &resolved))
-        resolved = resolve_stepwise(absolute);
+    if (place || !resolve_plain(absolute, &resolved))
+        resolved = resolve_stepwise(tree, place, absolute);
     EACH (link, resolved.links)
         link->leads_to = resolved.real;
     return resolved;
+}
+
+Resolved resolve(const char *absolute)
+{
+    return resolve_in(NULL, NULL, absolute);
 }
 
 Resolved resolve_from_here(const char *path)

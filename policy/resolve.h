@@ -35,6 +35,9 @@ const char *places_expand(const Places *places, const char *written);
 const char *places_shorten(const Places *places, const char *path);
 
 Resolved resolve(const char *absolute);
+/* The same in another tree than the host's. `place` says where a path of that tree can be seen. */
+typedef const char *Placer(const void *tree, const char *path);
+Resolved resolve_in(const void *tree, Placer *place, const char *absolute);
 /* The same for a path given to cordon itself, which starts at the caller's current folder. */
 Resolved resolve_from_here(const char *path);
 /* Between these, all lookups share one limit on their work. If the second fails, some of them were

@@ -72,6 +72,11 @@ static bool is_manifest_key(const char *parent, const char *key)
     return !text_equal(parent, "metadata") || text_equal(key, "cordon");
 }
 
+bool manifest_parse(const char *yaml, const char *file, size_t first_line, Node *root)
+{
+    return source_parse_shared(yaml, file, first_line, is_manifest_key, root);
+}
+
 static void warn_near_miss(const Node *member, const char *meant, Strings *warnings)
 {
     const char *advice = is_top_level_key(meant) || text_equal(meant, "cordon")
@@ -122,7 +127,7 @@ bool declaration_from_manifest(const char *text, const char *file, Policy *decla
     Node root, ours = {.type = NODE_MAP};
     *declaration = declaration_empty(file);
     if (!source_front_matter(text, file, &yaml, &first_line) ||
-        !source_parse_shared(yaml, file, first_line, is_manifest_key, &root))
+        !manifest_parse(yaml, file, first_line, &root))
         return false;
     if (root.type != NODE_MAP)
         return root.type != NODE_SCALAR || !strstr(root.text, "fs_") ||

@@ -16,6 +16,8 @@ bool skill_at(const char *folder, const Command *command, const Places *places, 
 /* Reads the front matter of a SKILL.md. Near misses of cordon's keys go to `warnings`. */
 bool declaration_from_manifest(const char *text, const char *file, Policy *declaration,
                                Strings *warnings);
+/* Parses the YAML between a SKILL.md's two lines of dashes. */
+bool manifest_parse(const char *yaml, const char *file, size_t first_line, Node *root);
 /* Reads a YAML or JSON file, or a pipe, that holds only declaration keys. */
 bool declaration_from_file(const char *path, Policy *declaration, Strings *warnings);
 /* What a skill that declares nothing asks for. */

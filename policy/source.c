@@ -20,15 +20,23 @@ static void decode_utf16(const unsigned char *bytes, size_t length, bool big_end
     }
 }
 
-const char *source_decode(const char *bytes, size_t length)
+Encoding source_encoding(const char *bytes, size_t length)
 {
     const unsigned char *raw = (const unsigned char *)bytes;
-    bool big_endian = length >= 2 && ((raw[0] == 0xfe && raw[1] == 0xff) || (!raw[0] && raw[1]));
-    bool little_endian = length >= 2 && ((raw[0] == 0xff && raw[1] == 0xfe) || (raw[0] && !raw[1]));
+    if (length >= 2 && ((raw[0] == 0xfe && raw[1] == 0xff) || (!raw[0] && raw[1])))
+        return ENCODING_UTF16_BIG;
+    if (length >= 2 && ((raw[0] == 0xff && raw[1] == 0xfe) || (raw[0] && !raw[1])))
+        return ENCODING_UTF16_LITTLE;
+    return ENCODING_UTF8;
+}
+
+const char *source_decode(const char *bytes, size_t length)
+{
+    Encoding encoding = source_encoding(bytes, length);
     AUTO_BUFFER utf8 = {0};
     buffer_add(&utf8, "", 0);
-    if (big_endian || little_endian)
-        decode_utf16(raw, length, big_endian, &utf8);
+    if (encoding != ENCODING_UTF8)
+        decode_utf16((const unsigned char *)bytes, length, encoding == ENCODING_UTF16_BIG, &utf8);
     else
         buffer_add(&utf8, bytes, length);
 

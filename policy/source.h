@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "policy/node.h"
 
+typedef enum { ENCODING_UTF8, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
+Encoding source_encoding(const char *bytes, size_t length);
 /* Any of UTF-8 and UTF-16, with or without a mark and with any line ending, as UTF-8 with LF. */
 const char *source_decode(const char *bytes, size_t length);
 /* Reads and decodes a file, pipe or socket of at most POLICY_MAX_BYTES. */

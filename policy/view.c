@@ -66,7 +66,7 @@ static void add_skill(Grant *grant, Entries *rules)
 
 void view_compose(Grant *grant)
 {
-    Entries rules = list_concat(grant->granted.fs, (Entries){0});
+    Entries rules = {0};
     if (!grant->allowed.rootfs.count)
         add_baseline(grant, &rules);
     EACH (rule, grant->allowed.base_read)
@@ -74,6 +74,8 @@ void view_compose(Grant *grant)
             PUSH(rules, *rule);
     if (grant->skill.folder)
         add_skill(grant, &rules);
+    grant->unasked = rules;
+    rules = list_concat(grant->granted.fs, rules);
     EACH (rule, rules) {
         const Guard *guard = grant_guard_over(grant, rule->text);
         rule->ops = guard && guard->is_hidden ? 0 : rule->ops;

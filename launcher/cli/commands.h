@@ -8,6 +8,7 @@ int commands_dispatch(Strings words);
 
 int command_run(const Options *options);
 int command_explain(const Options *options);
+int command_learn(const Options *options);
 int command_doctor(const Options *options);
 int command_start(const Options *options);
 int command_watch(const Options *options);

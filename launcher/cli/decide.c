@@ -66,6 +66,10 @@ static bool decide_grant(Launch *launch)
     launch->grant = grant;
     launch->sandbox =
         (Sandbox){.grant = grant, .kept = options->kept, .cgroup = -1, .workshop = -1};
+    launch->sandbox.is_learning = options->request.ask_for_all;
+    launch->sandbox.is_traced = launch->sandbox.is_learning || (options->trace && grant->confined);
+    if (options->trace && !grant->confined)
+        say("--trace: the command is not confined, so nothing is refused");
     launch->streams.max_output = grant->granted.max_output;
     if (!secrets_load(grant, true, &launch->redactor) || !open_spool(launch))
         return false;

@@ -86,6 +86,7 @@ static bool set_up(Launch *launch)
         !network_open(&launch->network, supervisor, &launch->denied))
         return false;
     limits_open(&launch->limits, supervisor);
+    tracer_open(&launch->tracer, supervisor, &launch->denied);
     return start(launch);
 }
 
@@ -100,6 +101,7 @@ static void supervise(Launch *launch)
     else
         supervisor_abort(supervisor);
     supervisor_wait(supervisor);
+    tracer_finish(&launch->tracer);
     streams_finish(&launch->streams);
     network_finish(&launch->network);
 }

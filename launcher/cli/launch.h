@@ -6,6 +6,7 @@
 #include "launcher/net/network.h"
 #include "launcher/supervise/limits.h"
 #include "launcher/supervise/streams.h"
+#include "launcher/trace/tracer.h"
 
 typedef struct Launch {
     const Options *options;
@@ -24,7 +25,9 @@ typedef struct Launch {
     Limits limits;
     Writes writes;
     Network network;
+    Tracer tracer;
     Attempts denied;
+    cJSON *learnt; /* a declaration, for the result */
 
     int64_t started_ms; /* since 1970 */
     bool is_supervisor, has_started;

@@ -151,12 +151,15 @@ const Option option_table[] = {
     {ASK, "--max-output", "SIZE", "of each stream; its start and end are kept", KEY("max_output")},
     {ASK, "--tmp-size", "SIZE", "of /tmp, /dev/shm and HOME together (default 2g)", KEY("tmp_size")},
     {ASK, "--syscalls", "LIST", "strict, default or nested", KEY("syscalls")},
+    {ASK, "--isolation", "KIND", "auto, namespaces or landlock", KEY("isolation")},
 
     {"The gate", GROUP_AGENT, "--agent", "NAME", "whose stored settings apply", TEXT(agent)},
     {"The gate", GROUP_REMOVE, "--remove", NULL, "take the entry off the list instead", SWITCH(remove)},
 
     {"Running", GROUP_WRITES, "--write-mode", "MODE", "direct, staged (to review), atomic (on success) or ephemeral", set_write_mode},
     {"Running", GROUP_WRITES, "--changes", NULL, "report the paths that were created, modified or deleted", SWITCH(changes)},
+    {"Running", GROUP_TRACE, "--trace", NULL, "list what the command tried and was refused, and how to grant it", SWITCH(trace)},
+    {"Running", GROUP_LEARN, "--update", NULL, "add what was learnt to the skill's SKILL.md", SWITCH(update)},
     {"Running", GROUP_FOREGROUND, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},
     {"Running", GROUP_WAIT, "--wait", "TIME", "how long to wait for the job to end (default 30s)", set_duration, offsetof(Options, wait_ms)},
 
@@ -174,6 +177,7 @@ const Option option_table[] = {
     {OUTPUT, "--spool", "FILE", "also write stdout and stderr, merged, to this file", TEXT(spool)},
     {OUTPUT, "--spool-limit", "SIZE", "where a spool stops growing (default 2g)", set_size, offsetof(Options, spool_limit)},
     {OUTPUT, "--report", "FILE", "write the result, without the output, to this file", TEXT(report)},
+    {"Output", GROUP_CAN, "--can", "OP:PATH", "answer one question, or connect:HOST:PORT; exit 0 for yes, 1 for no", TEXT(can)},
     {"Output", GROUP_DIFF, "--summary", NULL, "list the changed paths instead", SWITCH(summary)},
     {"Output", GROUP_LOGS, "--follow", NULL, "keep printing until the job ends", SWITCH(follow)},
     {"Output", GROUP_JSON, "--json", NULL, "print one JSON object", SWITCH(json)},

@@ -14,8 +14,8 @@ typedef struct {
     Strings assignments; /* from --env NAME=VALUE */
     Descriptors kept;
     WriteMode write_mode;
-    const char *agent;
-    bool changes, summary, remove;
+    const char *agent, *can;
+    bool changes, summary, remove, trace, update;
     const char *report, *spool;
     int64_t spool_limit, wait_ms;
     bool help, json, quiet, strict, follow;
@@ -41,6 +41,9 @@ typedef enum {
     GROUP_FS_GREP = 1 << 15,
     GROUP_FS_READ = 1 << 16,
     GROUP_FS_EDIT = 1 << 17,
+    GROUP_TRACE = 1 << 18,
+    GROUP_LEARN = 1 << 19,
+    GROUP_CAN = 1 << 20,
 } Group;
 
 /* With `command_follows`, options end at the first other word. Parsing goes on after an error, so

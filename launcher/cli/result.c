@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include "base/fd.h"
+#include "launcher/trace/advice.h"
 #include "policy/explain.h"
 #include "policy/kinds.h"
 
@@ -60,6 +61,8 @@ cJSON *result_json(const Launch *launch)
     json_set(json, "appeared", json_strings(launch->writes.appeared));
     json_set(json, "command", json_strings(launch->options->request.command));
     json_set(json, "started_ms", number_if(true, launch->started_ms));
+    if (launch->learnt)
+        json_set(json, "declaration", cJSON_Duplicate(launch->learnt, true));
     redact_json(&launch->redactor, json);
     return json;
 }
@@ -99,8 +102,21 @@ static void say_outcome(Launch *launch)
         say("a process had more resident than the memory limit of %s; without a cgroup, brief "
             "peaks and mapped files can pass it",
             size_show(granted->memory));
-    if (outcome->exit_status)
+}
+
+static void say_refusals(const Launch *launch)
+{
+    const Outcome *outcome = &launch->outcome;
+    bool has_failed = outcome->status == STATUS_EXITED && outcome->exit_status;
+    if (launch->sandbox.is_traced && launch->has_started) {
+        if (!launch->options->quiet)
+            advice_say(&launch->tracer);
+    } else if (outcome->exit_status && launch->denied.kept.count) {
         network_say_refusals(&launch->denied);
+    } else if (has_failed && launch->grant->confined && !launch->options->quiet &&
+               !launch->options->json && isatty(STDERR_FILENO)) {
+        say("if the sandbox is why that failed, run it again with --trace to see what was refused");
+    }
 }
 
 /* Once the clock runs, a reader gets only as long as the command had. */
@@ -140,6 +156,7 @@ int result_conclude(Launch *launch)
     if (launch->has_started && !is_detached)
         say_through(say_without_waiting);
     say_outcome(launch);
+    say_refusals(launch);
     AUTO_JSON *json = result_json(launch);
     int status = launch->outcome.exit_status, own_failure = 0;
     if (launch->report.fd >= 0 && !write_report(launch, json))

@@ -51,3 +51,5 @@ struct Sandbox;
 bool plan_build(struct Sandbox *sandbox);
 /* Whether a mount's flags alone can hold a path to these operations. */
 bool ops_fit_mounts(const Entry *rule);
+/* Whether the sandbox's own /tmp or /dev stands in front of a path that the view holds. */
+bool plan_hides(const Grant *grant, const char *path);

@@ -66,6 +66,14 @@ unsigned plan_ops_by_name(const Sandbox *sandbox, const char *folder)
                : rules_ops_at(named_in_own_folders(sandbox), folder);
 }
 
+bool plan_hides(const Grant *grant, const char *path)
+{
+    const Entry *rule = rules_nearest(grant->view, path);
+    return rule && path_within("/dev", rule->text) &&
+           (path_within(path, "/tmp") || path_within(path, "/dev")) &&
+           !rules_ops_at(named_in_own_folders(&(Sandbox){.grant = grant}), path);
+}
+
 Entries plan_host_rules(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;

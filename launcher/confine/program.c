@@ -14,14 +14,6 @@ static const struct {
     {".mjs", "node"},   {".cjs", "node"}, {".rb", "ruby"}, {".pl", "perl"},
 };
 
-static bool link_is_shown(const Grant *grant, const Link *link)
-{
-    EACH (known, grant->links)
-        if (text_equal(known->path, link->path))
-            return true;
-    return grant_shows(grant, link->path);
-}
-
 const char *program_reach(const Grant *grant, const char *path)
 {
     Resolved resolved = resolve(path_join(grant->places.cwd, path));
@@ -29,7 +21,7 @@ const char *program_reach(const Grant *grant, const char *path)
         return NULL;
     bool as_spelled = !grant->confined || !strstr(path, "..");
     EACH (link, resolved.links)
-        as_spelled = as_spelled && link_is_shown(grant, link);
+        as_spelled = as_spelled && grant_shows_link(grant, link);
     const char *reached = as_spelled ? path : resolved.real;
     return *reached == '/' ? grant_inside(grant, reached) : reached;
 }

@@ -36,6 +36,7 @@ typedef struct Sandbox {
     int cgroup;          /* a cgroup.procs to join, or -1 */
 
     bool has_relay, is_traced;
+    bool is_learning; /* so the run is pointless unless it can be traced */
     Program program;
     Strings environment;
     Descriptors kept; /* besides 0 to 2 */

@@ -6,16 +6,54 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "launcher/confine/filters.h"
+#include "launcher/confine/privileges.h"
+#include "launcher/supervise/channel.h"
 #include "policy/kinds.h"
 
-static bool install(const Filter *filter)
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
+static int load(const Filter *filter, unsigned long flags)
 {
     struct sock_fprog program = {filter->length, (struct sock_filter *)filter->code};
     /* Without this flag, kernels before 5.16 slow the process down with speculation barriers. */
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-                   &program) == 0 ||
-           fail_errno("seccomp");
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                        flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
+}
+
+static bool install(const Filter *filter)
+{
+    return load(filter, 0) == 0 || fail_errno("seccomp");
+}
+
+/* Since Linux 5.19, a signal need not interrupt a call that the supervisor is looking at. */
+static int listen_to(const Filter *filter)
+{
+    int listener =
+        load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    return listener < 0 && errno == EINVAL ? load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER)
+                                           : listener;
+}
+
+bool seccomp_start_tracing(Sandbox *sandbox)
+{
+    if (!sandbox->is_traced)
+        return true;
+    bool has_host_network = network_mode(sandbox->grant->granted.network) == NETWORK_HOST;
+    if (!privileges_forbid_gaining(sandbox))
+        return false;
+    AUTO_FD listener = listen_to(sandbox->is_learning && has_host_network ? &filter_trace_datagrams
+                                                                          : &filter_trace);
+    if (listener >= 0)
+        return channel_send(sandbox->channel, &(Message){.kind = MESSAGE_TRACING}, listener) ||
+               fail_errno("cannot reach the supervisor");
+    fail("%s", errno == EBUSY ? "something around cordon already listens to its system calls, and "
+                                "the kernel allows only one listener"
+                              : text_format("seccomp notification: %s", strerror(errno)));
+    return !sandbox->is_learning && channel_tell_error(sandbox->channel, MESSAGE_TRACING);
 }
 
 bool seccomp_install_list(Sandbox *sandbox)

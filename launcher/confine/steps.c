@@ -43,8 +43,10 @@ static const Stage inside_namespaces[] = {
 /* Taken by the command's own process. */
 static const Stage before_exec[][8] = {
     [BACKEND_NONE] = {{"join the cgroup", resources_join_cgroup},
-                      {"enter the working folder", mounts_enter_cwd}},
-    [BACKEND_NAMESPACES] = {{"apply deny_syscalls", seccomp_install_denials}},
+                      {"enter the working folder", mounts_enter_cwd},
+                      {"trace the command", seccomp_start_tracing}},
+    [BACKEND_NAMESPACES] = {{"trace the command", seccomp_start_tracing},
+                            {"apply deny_syscalls", seccomp_install_denials}},
 };
 
 static bool take_all(const Stage *stages, Sandbox *sandbox)

@@ -11,6 +11,7 @@ void attempts_add(Attempts *attempts, Attempt attempt)
         return;
     attempt.target = text_format("%s", attempt.target);
     attempt.reason = text_format("%s", attempt.reason);
+    attempt.remedy = attempt.remedy ? text_format("%s", attempt.remedy) : attempt.target;
     PUSH(attempts->kept, attempt);
 }
 

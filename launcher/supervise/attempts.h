@@ -7,7 +7,8 @@ enum { ATTEMPTS_MAX = 256 };
 
 typedef struct {
     const char *operation, *target, *reason;
-    const char *key; /* of the policy, that would grant it; NULL if none would */
+    const char *key;    /* of the policy, that would grant it; NULL if none would */
+    const char *remedy; /* what to list under that key, if not the target */
 } Attempt;
 
 typedef struct {

@@ -11,6 +11,7 @@ typedef enum {
     MESSAGE_HOST_REFUSED, /* no namespaces here; `text` is the symptom */
     MESSAGE_FAILED,       /* `value` is the exit status, `text` the error */
     MESSAGE_STOPPED,      /* the command was stopped by the signal `value` */
+    MESSAGE_TRACING,      /* carries the listener; or `text` says why there is none */
     MESSAGE_TIMED_OUT,
     MESSAGE_ENDED, /* every process is gone; `value` is the command's wait status */
     /* To the sandbox. */

@@ -108,8 +108,13 @@ static void on_message(void *owner)
 {
     Supervisor *supervisor = owner;
     Message message;
-    if (!channel_receive(supervisor->channel.fd, &message, NULL)) {
+    AUTO_FD carried = -1;
+    if (!channel_receive(supervisor->channel.fd, &message, &carried)) {
         lose_init(supervisor);
+    } else if (message.kind == MESSAGE_TRACING && carried >= 0 && supervisor->tracing_hook.call) {
+        supervisor->tracing_hook.call(supervisor->tracing_hook.owner, fd_take(&carried));
+    } else if (message.kind == MESSAGE_TRACING) {
+        say("cannot trace the command, so refused paths will not be listed: %s", message.text);
     } else if (message.kind == MESSAGE_FAILED && !supervisor->outcome.error) {
         fail_with(message.value, "%s", message.text);
         outcome_from_error(&supervisor->outcome);

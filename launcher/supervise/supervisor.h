@@ -18,6 +18,7 @@ typedef struct {
     InitOptions options;
     Terminal terminal;
     Hook terminal_hook; /* gets SIGWINCH, SIGCONT, and SIGTSTP just before cordon stops */
+    Hook tracing_hook;  /* gets the descriptor on which the command's calls are reported */
     Outcome outcome;
 
     int root; /* of the sandbox, if `options.sends_root` */

@@ -62,7 +62,7 @@ static bool publish(int folder, const char *draft, const char *name, bool may_re
            (errno == EINVAL && linkat(folder, draft, folder, name, 0) == 0);
 }
 
-static bool store_by_draft(int folder, const char *name, const Held *old, const Buffer *contents)
+bool store_by_draft(int folder, const char *name, const Held *old, const Buffer *contents)
 {
     const char *draft = text_format(".cordon-%s", random_name(16));
     AUTO_FD fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);

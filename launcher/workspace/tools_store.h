@@ -22,3 +22,5 @@ bool store_hold(const Subject *subject, Held *held);
 void store_release(Held *held);
 /* Replaces the file in one step where that is possible, and otherwise overwrites it. */
 bool store_over(Tool *tool, const Subject *subject, const Held *held, const Buffer *contents);
+/* Only the one step, keeping the permissions of `old` if there is one. Reports through errno. */
+bool store_by_draft(int folder, const char *name, const Held *old, const Buffer *contents);

@@ -1,0 +1,238 @@
+#include "launcher/trace/files.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "base/fd.h"
+#include "launcher/trace/locate.h"
+#include "policy/kinds.h"
+
+enum { LINKS_MAX = 1024, SHEBANG_DEPTH = 4 };
+
+/* The outcome for one access, outside the arena. */
+typedef struct {
+    Use use;
+    const char *refused, *key; /* the operation, and the key that would grant it */
+    char path[PATH_MAX], remedy[PATH_MAX], reason[512], interpreter[256];
+    Buffer links; /* each with its NUL */
+} Finding;
+
+static bool is_above_project(const Grant *grant, const char *folder)
+{
+    const char *roots[] = {grant->places.workspace, grant->skill.folder};
+    for (size_t i = 0; i < COUNT(roots); i++)
+        if (roots[i] && path_within(path_parent(roots[i]), folder))
+            return !path_within(folder, grant->places.workspace);
+    return false;
+}
+
+static bool line_matches(const Grant *grant, const char *line, const char *path, bool only_reads)
+{
+    if (text_starts(line, "any "))
+        return fnmatch(line + strlen("any "), path, FNM_LEADING_DIR) == 0;
+    if (text_starts(line, "above "))
+        return only_reads && text_equal(line + strlen("above "), path_name(path)) &&
+               is_above_project(grant, path_parent(path));
+    if (*line == '~' && path_within(path, grant->places.home))
+        return only_reads &&
+               fnmatch(line + 1, path + strlen(grant->places.home), FNM_LEADING_DIR) == 0;
+    return only_reads && line[1] == path[1] && fnmatch(line, path, FNM_LEADING_DIR) == 0;
+}
+
+static bool is_routine(const Tracer *tracer, const char *path, Intent intent)
+{
+    bool only_reads = intent == INTENT_LOOK || intent == INTENT_READ;
+    EACH (line, tracer->routine)
+        if (line_matches(tracer->sandbox->grant, *line, path, only_reads))
+            return true;
+    return false;
+}
+
+/* What the kernel will ask for; 0 if the call fails whatever the grant. */
+static unsigned operations_for(Intent intent, const Located *at)
+{
+    unsigned reading = S_ISDIR(at->type) ? OP_LIST : OP_READ;
+    unsigned making = at->is_there ? reading : OP_CREATE;
+    const unsigned if_present[] = {
+        [INTENT_LOOK] = reading,
+        [INTENT_READ] = reading,
+        [INTENT_EXECUTE] = S_ISREG(at->type) ? OP_EXECUTE : 0,
+        [INTENT_EDIT] = OP_EDIT,
+        [INTENT_READ_EDIT] = OP_READ | OP_EDIT,
+        [INTENT_WRITE] = OP_EDIT,
+        [INTENT_READ_WRITE] = OP_READ | OP_EDIT,
+        [INTENT_CREATE] = making,
+        [INTENT_CREATE_FOLDER] = making,
+        [INTENT_REPLACE] = OP_CREATE | OP_DELETE,
+        [INTENT_DELETE] = OP_DELETE,
+        [INTENT_CONNECT] = S_ISSOCK(at->type) ? OP_CONNECT : 0,
+    };
+    bool creates = intent >= INTENT_WRITE && intent <= INTENT_REPLACE;
+    return at->type ? if_present[intent] : creates ? OP_CREATE : 0;
+}
+
+static void refuse(Finding *finding, const char *operation, const char *key, const char *reason)
+{
+    finding->refused = operation;
+    finding->key = key;
+    snprintf(finding->reason, sizeof finding->reason, "%s", reason);
+}
+
+static bool was_made(const Tracer *tracer, const char *path)
+{
+    EACH (use, tracer->uses)
+        if (use->ops == OP_CREATE && text_equal(use->path, path))
+            return true;
+    return false;
+}
+
+static void judge_socket(const Tracer *tracer, const Located *at, Finding *finding)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    const Key *key = key_named("unix_sockets");
+    Entry socket = {.text = at->path};
+    if (was_made(tracer, at->path))
+        finding->use.ops = 0;
+    else if (grant->confined && !list_covers(key, grant->granted.unix_sockets, &socket))
+        refuse(finding, "connect", key->name,
+               grant_lack(grant->is_bare || list_covers(key, grant->asked.unix_sockets, &socket),
+                          list_covers(key, grant->allowed.unix_sockets, &socket)));
+}
+
+/* The path as it is spelled through the link that the sandbox lacks. */
+static const char *through_missing_link(const Located *at)
+{
+    const char *target = resolve(at->missing_link).real;
+    return path_within(at->path, target)
+               ? path_normalise(path_join(at->missing_link, path_relative(at->path, target)))
+               : at->missing_link;
+}
+
+/* Making or removing a name takes its folder, but cordon can make a granted folder itself. */
+static const char *path_to_grant(const Grant *grant, Operation op, const Located *at,
+                                 const Use *use)
+{
+    const char *path = at->missing_link ? through_missing_link(at) : at->path;
+    bool takes_folder = op == OP_DELETE || (op == OP_CREATE && !S_ISDIR(use->type));
+    return takes_folder && !path_within(grant->places.home, path_parent(path)) ? path_parent(path)
+                                                                               : path;
+}
+
+static Answer judge_operation(const Grant *grant, Operation op, const Located *at)
+{
+    Answer answer = grant_judge(grant, grant->view, op, at->path, S_ISDIR(at->type));
+    if (answer.allowed && at->missing_link)
+        return (Answer){false, text_format("the link %s is not granted, though its target is",
+                                           places_shorten(&grant->places, at->missing_link))};
+    if (answer.allowed && !at->is_there && plan_hides(grant, at->path))
+        return (Answer){false, "the sandbox has its own /tmp and /dev; grant this path by name"};
+    return answer;
+}
+
+static void judge_file(const Grant *grant, const Located *at, Finding *finding)
+{
+    static const Operation order[] = {OP_CREATE, OP_EDIT, OP_DELETE, OP_EXECUTE, OP_READ, OP_LIST};
+    if (finding->use.is_look && at->is_there && !at->missing_link) {
+        finding->use.ops &= rules_ops_at(grant->view, at->path); /* metadata is never refused */
+        return;
+    }
+    for (size_t i = 0; i < COUNT(order) && !finding->refused; i++) {
+        Operation op = order[i];
+        Answer answer = finding->use.ops & op ? judge_operation(grant, op, at) : (Answer){true};
+        if (answer.allowed)
+            continue;
+        refuse(finding, ops_names(op).at[0],
+               answer.is_final    ? NULL
+               : op & OPS_WRITING ? "fs_write"
+                                  : "fs_read",
+               answer.reason);
+        snprintf(finding->remedy, sizeof finding->remedy, "%s",
+                 path_to_grant(grant, op, at, &finding->use));
+    }
+}
+
+/* The kernel opens a script's interpreter without a call of the command's. */
+static void find_interpreter(const char *script, Finding *finding)
+{
+    char start[sizeof finding->interpreter] = "";
+    AUTO_FD file = open(script, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0 || read(file, start, sizeof start - 1) < 0 || !text_starts(start, "#!"))
+        return;
+    const char *word = start + 2 + strspn(start + 2, " \t");
+    snprintf(finding->interpreter, sizeof finding->interpreter, "%.*s",
+             (int)strcspn(word, " \t\r\n"), word);
+}
+
+static void examine(const Tracer *tracer, const Access *access, Finding *finding)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    if (is_routine(tracer, path_normalise(access->path), access->intent))
+        return;
+    Located at = locate(tracer, access->path, access->follows_link);
+    unsigned ops = at.path ? operations_for(access->intent, &at) : 0;
+    bool makes = access->intent >= INTENT_WRITE && access->intent <= INTENT_REPLACE;
+    if (!ops || (at.is_in_scratch && (at.is_there || makes)) ||
+        is_routine(tracer, at.path, access->intent))
+        return;
+    bool is_new_folder = access->intent == INTENT_CREATE_FOLDER && !at.type;
+    finding->use =
+        (Use){NULL, ops, is_new_folder ? S_IFDIR : at.type,
+              .is_look = access->intent == INTENT_LOOK || (makes && !(ops & OPS_WRITING))};
+    snprintf(finding->path, sizeof finding->path, "%s", at.path);
+    if (ops == OP_CONNECT)
+        judge_socket(tracer, &at, finding);
+    else if (grant->confined)
+        judge_file(grant, &at, finding);
+    if (ops == OP_EXECUTE && !finding->refused)
+        find_interpreter(at.path, finding);
+    if (!(ops & ~rules_ops_at(tracer->unasked, at.path)))
+        finding->use.ops = 0;
+    if (S_ISLNK(at.type) && finding->use.is_look)
+        PUSH(at.links, at.path);
+    EACH (link, at.links)
+        if (!rules_ops_at(tracer->unasked, *link))
+            buffer_add(&finding->links, *link, strlen(*link) + 1);
+}
+
+static void add_once(Strings *list, const char *text)
+{
+    if (list->count < LINKS_MAX && !strings_have(*list, text))
+        PUSH(*list, text_format("%s", text));
+}
+
+static void keep(Tracer *tracer, Finding *finding)
+{
+    Use *use = &finding->use;
+    if (finding->refused) {
+        attempts_add(tracer->denied,
+                     (Attempt){finding->refused, finding->path, finding->reason, finding->key,
+                               *finding->remedy ? finding->remedy : NULL});
+        return;
+    }
+    for (size_t at = 0; at < finding->links.length; at += strlen(finding->links.data + at) + 1)
+        add_once(&tracer->links, finding->links.data + at);
+    bool is_wanted = tracer->sandbox->is_learning
+                         ? use->ops && !(S_ISLNK(use->type) && use->is_look)
+                         : use->ops == OP_CREATE;
+    if (use->ops == OP_CONNECT) {
+        add_once(&tracer->sockets, finding->path);
+    } else if (is_wanted && tracer->uses.count < USES_MAX) {
+        use->path = text_format("%s", finding->path);
+        PUSH(tracer->uses, *use);
+    }
+}
+
+void files_note(Tracer *tracer, const Access *access)
+{
+    Access interpreter = {INTENT_EXECUTE, true};
+    for (int depth = 0; depth <= SHEBANG_DEPTH && *access->path == '/'; depth++) {
+        Finding finding = {0};
+        const void *mark = arena_mark();
+        examine(tracer, access, &finding);
+        arena_release(mark);
+        keep(tracer, &finding);
+        buffer_free(&finding.links);
+        memcpy(interpreter.path, finding.interpreter, sizeof finding.interpreter);
+        access = &interpreter;
+    }
+}

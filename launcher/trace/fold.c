@@ -1,0 +1,230 @@
+#include "launcher/trace/fold.h"
+
+#include "policy/kinds.h"
+
+/* How many things in a folder must be used before the folder is declared instead. */
+enum { MANY = 4, MANY_IN_WORKSPACE = 8 };
+
+typedef struct {
+    const Tracer *tracer;
+    const Grant *grant;
+    Entries rules;
+    Entries covered; /* the rules of the passes that are done, canonical */
+    Strings listed;  /* sorted */
+    unsigned ops;    /* of this pass */
+} Folder;
+
+static unsigned ops_at_hand(const Grant *grant, const char *path)
+{
+    return grant->confined ? rules_ops_at(grant->granted.fs, path) : OPS_ALL;
+}
+
+/* The home folder, what lies above it or the workspace, and the likes of /etc and /tmp. */
+static bool is_too_wide(const Grant *grant, const char *folder)
+{
+    const Places *places = &grant->places;
+    if (text_equal(folder, places->workspace))
+        return path_within(places->home, folder);
+    return path_within(places->home, folder) || path_within(places->workspace, folder) ||
+           text_equal(path_parent(folder), "/");
+}
+
+static bool is_utf8(const char *text)
+{
+    AUTO_JSON *json = json_text(text);
+    return text_equal(json->valuestring, text);
+}
+
+static void add_rule(Folder *folder, const char *path, const char *spelled, unsigned ops)
+{
+    while (!is_utf8(spelled)) /* YAML cannot spell it */
+        spelled = path = path_parent(spelled);
+    ops &= ops_at_hand(folder->grant, path);
+    mode_t type = resolve(path).type;
+    if (type && !S_ISDIR(type) && ops & OP_READ && !(ops & OP_EDIT))
+        ops &= OPS_READING;
+    if (ops)
+        PUSH(folder->rules, (Entry){.text = path, .spelled = spelled, .ops = ops, .type = type});
+}
+
+static bool was_listed(const Folder *folder, const char *path)
+{
+    size_t low = 0, high = folder->listed.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = path_compare(folder->listed.at[middle], path);
+        if (order == 0)
+            return true;
+        *(order < 0 ? &low : &high) = middle + (order < 0);
+    }
+    return false;
+}
+
+/* The paths at the start of `paths` that lie in the same child of `parent`. */
+static Strings first_group(Strings paths, const char *parent, const char **child)
+{
+    const char *below = paths.at[0] + strlen(parent) + (parent[1] != '\0');
+    size_t count = 0;
+    *child = text_copy(paths.at[0], (size_t)(strchrnul(below, '/') - paths.at[0]));
+    while (count < paths.count && path_within(paths.at[count], *child))
+        count++;
+    return (Strings){paths.at, count, 0};
+}
+
+static Strings after(Strings paths, Strings group)
+{
+    return (Strings){paths.at + group.count, paths.count - group.count, 0};
+}
+
+static bool is_worth_folding(const Folder *folder, const char *parent, Strings paths)
+{
+    const Grant *grant = folder->grant;
+    size_t children = 0, own_files = 0;
+    unsigned needed = ops_at_hand(grant, paths.at[0]) & folder->ops;
+    for (Strings group; paths.count; paths = after(paths, group)) {
+        const char *child;
+        group = first_group(paths, parent, &child);
+        children++;
+        own_files += text_equal(child, group.at[0]);
+        needed |= ops_at_hand(grant, group.at[0]) & folder->ops;
+    }
+    size_t many = text_equal(parent, grant->places.workspace) ? MANY_IN_WORKSPACE : MANY;
+    bool was_searched = folder->ops == OPS_READING && own_files && was_listed(folder, parent);
+    return (children >= many || was_searched) && !is_too_wide(grant, parent) &&
+           !(needed & ~ops_at_hand(grant, parent));
+}
+
+/* `paths` are sorted, and lie at or below `parent`. */
+static void fold(Folder *folder, const char *parent, Strings paths)
+{
+    if (text_equal(paths.at[0], parent) || is_worth_folding(folder, parent, paths)) {
+        add_rule(folder, parent, parent, folder->ops);
+        return;
+    }
+    for (Strings group; paths.count; paths = after(paths, group)) {
+        const char *child;
+        group = first_group(paths, parent, &child);
+        fold(folder, child, group);
+    }
+}
+
+static void run_pass(Folder *folder, unsigned ops, Strings wanted)
+{
+    Strings paths = {0};
+    EACH (path, wanted)
+        if (ops & ops_at_hand(folder->grant, *path) & ~rules_ops_at(folder->covered, *path))
+            PUSH(paths, *path);
+    paths_sort(&paths);
+    folder->ops = ops;
+    if (paths.count)
+        fold(folder, "/", paths);
+    folder->covered = rules_normalise(folder->rules);
+}
+
+/* Making and removing a name take its folder. cordon makes a missing target itself, so a new
+ * folder at the top of the workspace need not cost the whole workspace. */
+static const char *path_to_write(const Grant *grant, const Use *use)
+{
+    const char *parent = path_parent(use->path);
+    bool is_new_folder = use->ops == OP_CREATE && S_ISDIR(use->type);
+    bool stands_alone = !(use->ops & (OP_CREATE | OP_DELETE)) || is_too_wide(grant, parent) ||
+                        !(ops_at_hand(grant, parent) & use->ops & OPS_WRITING) ||
+                        (is_new_folder && text_equal(parent, grant->places.workspace));
+    return stands_alone ? use->path : parent;
+}
+
+/* Unconfined, the command had the host's /tmp; confined, it will have one of its own. */
+static bool is_temporary(const Grant *grant, const char *path)
+{
+    const char *parent = path_parent(path);
+    return !grant->confined && !path_within(grant->places.workspace, path) &&
+           (text_equal(parent, "/tmp") || text_equal(parent, "/dev/shm"));
+}
+
+static void fold_writes(Folder *folder)
+{
+    Strings paths = {0};
+    EACH (use, folder->tracer->uses)
+        if (use->ops & OPS_WRITING)
+            PUSH(paths, path_to_write(folder->grant, use));
+    run_pass(folder, OPS_ALL, paths);
+}
+
+static void fold_reads(Folder *folder)
+{
+    Strings paths = {0};
+    EACH (use, folder->tracer->uses) {
+        if (use->ops & (OP_READ | OP_EXECUTE))
+            PUSH(paths, use->path);
+        if (use->ops == OP_LIST && !use->is_look)
+            PUSH(folder->listed, use->path);
+    }
+    paths_sort(&folder->listed);
+    run_pass(folder, OPS_READING, paths);
+}
+
+/* The folders on the way to a granted path exist without a rule. */
+static bool exists_anyway(const Folder *folder, const char *path)
+{
+    return rules_ops_at(folder->covered, path) || rules_ops_below(folder->covered, path) ||
+           rules_ops_below(folder->tracer->unasked, path) ||
+           path_within(folder->grant->places.cwd, path);
+}
+
+static void fold_listings(Folder *folder)
+{
+    Strings paths = {0};
+    EACH (use, folder->tracer->uses)
+        if (use->ops == OP_LIST && !(use->is_look && (exists_anyway(folder, use->path) ||
+                                                      is_too_wide(folder->grant, use->path))))
+            PUSH(paths, use->path);
+    run_pass(folder, sandbox_has_file_rules(folder->tracer->sandbox) ? OP_LIST : OPS_READING,
+             paths);
+}
+
+/* A link is there only if a rule covers it or is spelled through it. */
+static void keep_link(Folder *folder, const char *link)
+{
+    const char *target = resolve(link).real;
+    bool is_spelled = false;
+    EACH (known, folder->grant->links)
+        if (text_equal(known->path, link) && rules_ops_at(folder->tracer->unasked, known->leads_to))
+            return;
+    EACH (rule, folder->rules) {
+        if (path_within(rule->text, target) && text_equal(rule->text, rule->spelled) &&
+            is_utf8(link)) {
+            rule->spelled = path_normalise(path_join(link, path_relative(rule->text, target)));
+            is_spelled = true;
+        }
+    }
+    unsigned ops = rules_ops_at(folder->covered, target);
+    if (!is_spelled && (ops || ops_at_hand(folder->grant, target)))
+        add_rule(folder, target, link, ops ? ops : OPS_READING);
+    else if (!is_spelled && !is_too_wide(folder->grant, path_parent(link)))
+        add_rule(folder, path_parent(link), path_parent(link), OPS_READING);
+}
+
+Entries fold_uses(const Tracer *tracer)
+{
+    Folder folder = {tracer, tracer->sandbox->grant};
+    Entries rules = {0};
+    fold_writes(&folder);
+    fold_reads(&folder);
+    fold_listings(&folder);
+    EACH (link, tracer->links)
+        if (!rules_ops_at(folder.covered, *link))
+            keep_link(&folder, *link);
+    EACH (rule, folder.rules) {
+        bool is_kept_folder = S_ISDIR(rule->type) && rule->ops & OP_CREATE &&
+                              strchr(path_name(rule->spelled) + 1, '.');
+        bool is_gone = !rule->type && !(rule->ops & OPS_WRITING);
+        if (is_gone || (rule->ops & OPS_WRITING && is_temporary(folder.grant, rule->text)))
+            continue;
+        /* If it is missing next time, the final slash has it made as a folder. */
+        rule->spelled = text_format(
+            "%s%s", places_shorten(&folder.grant->places, rule->spelled),
+            is_kept_folder && !text_equal(rule->text, folder.grant->places.workspace) ? "/" : "");
+        PUSH(rules, *rule);
+    }
+    return rules;
+}

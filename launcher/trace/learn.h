@@ -1,0 +1,7 @@
+/* The declaration that covers a traced run. */
+#pragma once
+
+#include "launcher/trace/tracer.h"
+
+/* `relayed` holds the connections that went through the relay. */
+Policy learn_declaration(const Tracer *tracer, const Attempts *relayed);

@@ -1,0 +1,94 @@
+#include "launcher/trace/locate.h"
+
+#include "base/fd.h"
+
+static const char *rebased(const char *path, const char *from, const char *to)
+{
+    return path_normalise(path_join(to, path_relative(path, from)));
+}
+
+/* Undoes what the plan moved, and takes the scratch home for the real one. */
+static const char *on_host(const Sandbox *sandbox, const char *path)
+{
+    const Places *places = &sandbox->grant->places;
+    const char *workspace = grant_inside(sandbox->grant, places->workspace);
+    const char *moved = sandbox->plan.own ? path_join(sandbox->plan.own, "host") : NULL;
+    if (sandbox->home && path_within(path, sandbox->home))
+        return rebased(path, sandbox->home, places->home);
+    if (moved && path_within(path, moved))
+        return rebased(path, moved, "/");
+    return path_within(path, workspace) ? rebased(path, workspace, places->workspace) : path;
+}
+
+static bool stat_inside(const Tracer *tracer, const char *path, struct stat *info)
+{
+    return fstatat(tracer->supervisor->root, path[1] ? path + 1 : ".", info, AT_SYMLINK_NOFOLLOW) ==
+           0;
+}
+
+/* The sandbox as it is, with the host's files wherever it has none. */
+static const char *in_sandbox_or_host(const void *tree, const char *path)
+{
+    const Tracer *tracer = tree;
+    struct stat info;
+    return stat_inside(tracer, path, &info)
+               ? text_format("/proc/self/fd/%d/%s", tracer->supervisor->root, path)
+               : on_host(tracer->sandbox, path);
+}
+
+static bool is_scratch(const Tracer *tracer, const char *path)
+{
+    const Sandbox *sandbox = tracer->sandbox;
+    struct stat info, scratch;
+    if (!sandbox->plan.own || !stat_inside(tracer, path, &info))
+        return false;
+    return sandbox->backend == BACKEND_NAMESPACES
+               ? stat_inside(tracer, sandbox->plan.own, &scratch) && info.st_dev == scratch.st_dev
+               : path_within(path, sandbox->plan.own);
+}
+
+static Resolved resolve_inside(const Tracer *tracer, const char *path, bool follows_link)
+{
+    const char *name = path_name(path);
+    if (follows_link || !*name || text_equal(name, ".") || text_equal(name, ".."))
+        return resolve_in(tracer, in_sandbox_or_host, path);
+    Resolved found = resolve_in(tracer, in_sandbox_or_host, path_parent(path));
+    struct stat info;
+    found.real = path_join(found.real, name);
+    found.type = found.type && lstat(in_sandbox_or_host(tracer, found.real), &info) == 0
+                     ? info.st_mode & S_IFMT
+                     : 0;
+    return found;
+}
+
+/* False if the way leads through /proc, whose links mean something else out here. */
+static bool note_links(const Tracer *tracer, Links links, Located *located)
+{
+    EACH (link, links) {
+        const char *host = on_host(tracer->sandbox, link->path);
+        struct stat info;
+        if (path_within(link->path, "/proc"))
+            return false;
+        if (lstat(host, &info) == 0 && S_ISLNK(info.st_mode))
+            PUSH(located->links, host);
+        if (!located->missing_link && !stat_inside(tracer, link->path, &info))
+            located->missing_link = host;
+    }
+    return true;
+}
+
+Located locate(const Tracer *tracer, const char *path, bool follows_link)
+{
+    Resolved found = resolve_inside(tracer, path, follows_link);
+    Located located = {.type = found.type};
+    struct stat info;
+    const char *parent = path_parent(found.real);
+    if ((found.problem && found.type) || !note_links(tracer, found.links, &located) ||
+        (!found.type &&
+         (lstat(in_sandbox_or_host(tracer, parent), &info) < 0 || !S_ISDIR(info.st_mode))))
+        return (Located){0};
+    located.is_there = found.type && stat_inside(tracer, found.real, &info);
+    located.is_in_scratch = is_scratch(tracer, located.is_there ? found.real : parent);
+    located.path = on_host(tracer->sandbox, found.real);
+    return located;
+}

@@ -1,0 +1,15 @@
+/* What a path of the command's means on the host, whether or not the sandbox has it. */
+#pragma once
+
+#include "launcher/trace/tracer.h"
+
+typedef struct {
+    const char *path;         /* real, on the host; NULL if it leads nowhere */
+    mode_t type;              /* 0 if it is missing, in a folder that is not */
+    bool is_there;            /* in the sandbox too */
+    bool is_in_scratch;       /* it, or else its folder, is the sandbox's own */
+    Strings links;            /* the host's links on the way */
+    const char *missing_link; /* the first of them that the sandbox lacks */
+} Located;
+
+Located locate(const Tracer *tracer, const char *path, bool follows_link);
