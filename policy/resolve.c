@@ -73,14 +73,10 @@ static Resolved resolve_stepwise(const void *tree, Placer *place, const char *ab
         const char *next = text_format("%s/%.*s", at.real, (int)length, rest), *target = NULL;
         bool inside_link = strlen(rest) > written_left;
         struct stat info;
-<<<<<<< Updated upstream
         if (!spend_step_on(next))
             return (Resolved){.real = absolute, .problem = "too many links to follow"};
-        if (lstat(next, &info) < 0 || (S_ISLNK(info.st_mode) && !(target = read_link(next))))
-=======
         const char *seen = place ? place(tree, path_normalise(next)) : next;
         if (lstat(seen, &info) < 0 || (S_ISLNK(info.st_mode) && !(target = read_link(seen))))
->>>>>>> Stashed changes
             return stop_at(at, rest, inside_link);
         rest += length;
         written_left = inside_link ? written_left : strlen(rest);

@@ -122,7 +122,7 @@ static Addresses look_up(const char *name)
 
 /* The names are looked up again. One that now leads elsewhere is taken to have meant the
  * connections that no other name explains. */
-bool dials_hosts(const Dials *dials, const Policy *ceiling, Strings *hosts)
+bool dials_hosts(const Dials *dials, const Grant *grant, Strings *hosts)
 {
     Strings names = candidate_names(dials), moved = {0};
     bool is_named[DIALS_MAX] = {0}, list_will_do = !dials->needs_it_all;
@@ -133,7 +133,7 @@ bool dials_hosts(const Dials *dials, const Policy *ceiling, Strings *hosts)
             if (!addresses_have(&addresses, &endpoint->address))
                 continue;
             is_named[endpoint - dials->dialled.at] = true;
-            list_will_do &= !guard_refusal(ceiling, *endpoint);
+            list_will_do &= !guard_refusal(grant, *endpoint);
             PUSH(*hosts, host_and_port(*name, endpoint->port));
         }
         if (addresses.count && hosts->count == known)

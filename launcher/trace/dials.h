@@ -4,6 +4,7 @@
 
 #include "launcher/net/endpoint.h"
 #include "launcher/trace/calls.h"
+#include "policy/grant.h"
 
 typedef struct {
     bool host_listens[1 << 16], command_binds[1 << 16];
@@ -20,4 +21,4 @@ struct Tracer;
 void dials_open(Dials *dials);
 void dials_note(struct Tracer *tracer, const Call *call);
 /* "host:port" for each connection on the host's network. False if no list would have done. */
-bool dials_hosts(const Dials *dials, const Policy *ceiling, Strings *hosts);
+bool dials_hosts(const Dials *dials, const Grant *grant, Strings *hosts);

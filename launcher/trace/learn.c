@@ -25,7 +25,7 @@ static void learn_network(const Tracer *tracer, const Attempts *relayed, Policy 
 {
     const Grant *grant = tracer->sandbox->grant;
     Strings hosts = {0};
-    bool list_will_do = dials_hosts(&tracer->dials, &grant->allowed, &hosts);
+    bool list_will_do = dials_hosts(&tracer->dials, grant, &hosts);
     EACH (attempt, relayed->kept)
         PUSH(hosts, attempt->target);
     paths_sort(&hosts);

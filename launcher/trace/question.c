@@ -21,8 +21,7 @@ static Answer judge_host(const Grant *grant, const Entry *asked)
                                       network_find(grant->asked.network, asked->text, asked->port),
                                   network_find(grant->allowed.network, asked->text, asked->port)))};
     bool is_literal = address_parse(asked->text, &endpoint.address);
-    const char *class =
-        is_literal && *rule->text == '*' ? guard_refusal(&grant->allowed, endpoint) : NULL;
+    const char *class = is_literal && *rule->text == '*' ? guard_refusal(grant, endpoint) : NULL;
     if (class)
         return (Answer){false, text_format("that address is %s", class)};
     bool is_guarded = rule->port && !is_literal && !host_is_localhost(asked->text);
