@@ -92,6 +92,10 @@ allowlist() {
     expect_success second-name
     try cordon run ./tool
     expect_refused
+    allowlist ./second-name 'workspace_at: /elsewhere'
+    chmod -x tool
+    try cordon run ./second-name
+    expect_success second-name
 }
 
 @test "an entry that allows everything, or nothing, gets a warning" {
