@@ -5,26 +5,13 @@
 #include <netinet/tcp.h>
 
 #include "base/fd.h"
+#include "launcher/net/outgoing.h"
 #include "launcher/net/workshop.h"
 
 enum { OFFSET_SEQUENCE = 4, OFFSET_FLAGS = 13, MOST_AT_ONCE = 1024 };
 
 /* A raw IPv4 socket shows the IP header, which has no options in a reset; an IPv6 one does not. */
 static const unsigned header_sizes[] = {sizeof(struct iphdr), 0};
-
-static void note(Network *network, Endpoint dialled)
-{
-    const Answered *answer = network_answer_with(network, &dialled.address, 0);
-    AddressText literal = address_show(&dialled.address);
-    const char *host = answer ? answer->name : literal.text;
-    if (address_is_loopback(&dialled.address))
-        return; /* a server of the command's own that is not up yet, most likely */
-    if (network_find(network->grant->granted.network, host, dialled.port))
-        network_deny(network, host, dialled.port, "network",
-                     "a pattern grants this port only by name; list the address");
-    else
-        network_deny_unlisted(network, host, dialled.port);
-}
 
 static void on_reset(void *owner)
 {
@@ -37,7 +24,7 @@ static void on_reset(void *owner)
                                           &from.any, &from.length) > header_sizes[i] + 1;
              n++) {
             const unsigned char *port = packet + header_sizes[i];
-            note(network,
+            outgoing_note_refusal(network,
                  (Endpoint){endpoint_from(&from.any).address, (unsigned)port[0] << 8 | port[1]});
         }
     }

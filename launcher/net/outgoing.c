@@ -44,14 +44,27 @@ static void deny_guarded(Network *network, const char *host, Endpoint endpoint, 
     network_deny(network, host, endpoint.port, "private_networks", reason);
 }
 
-static bool may_leave(Network *network, const char *host, Endpoint dialled)
+static void explain_refusal(Network *network, Endpoint dialled)
 {
+    const Answered *answer = network_answer_with(network, &dialled.address, dialled.port);
     const char *class = guard_refusal(network->grant, dialled);
-    if (*host && class)
+    AddressText literal = address_show(&dialled.address);
+    answer = answer ? answer : network_answer_with(network, &dialled.address, 0);
+    const char *host = answer ? answer->name : literal.text;
+    if (!network_find(network->grant->granted.network, host, dialled.port))
+        network_deny_unlisted(network, host, dialled.port);
+    else if (class)
         deny_guarded(network, host, dialled, class);
-    if (!*host && !address_is_loopback(&dialled.address))
-        network_deny_unlisted(network, address_show(&dialled.address).text, dialled.port);
-    return *host && !class;
+    else
+        network_deny(network, host, dialled.port, "network",
+                     "this port is open only at an address that was just looked up, or is listed");
+}
+
+/* On loopback it is most likely a server of the command's own that is not up yet. */
+void outgoing_note_refusal(Network *network, Endpoint dialled)
+{
+    if (!address_is_loopback(&dialled.address))
+        explain_refusal(network, dialled);
 }
 
 /* Every address that may be dialled passes the guard here, whatever the resolver said earlier. */
@@ -59,7 +72,8 @@ static void on_outgoing(Network *network, int client, Endpoint dialled)
 {
     Destination to = destination_of(network, dialled);
     Addresses allowed = {{dialled.address}, 1};
-    if (!may_leave(network, to.host, dialled)) {
+    if (!*to.host || guard_refusal(network->grant, dialled)) {
+explain_refusal(network, dialled);
         relay_refuse(client);
         return;
     }

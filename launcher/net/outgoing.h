@@ -7,3 +7,5 @@
 bool outgoing_begin(Network *network);
 /* Keeps the addresses that the guard lets `name` lead to, and opens their doors. */
 void outgoing_admit(Network *network, const char *name, Addresses *addresses);
+/* Puts in `denied` why there was no door at this endpoint. */
+void outgoing_note_refusal(Network *network, Endpoint dialled);
