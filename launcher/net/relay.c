@@ -108,6 +108,9 @@ static void on_ready(void *owner)
     else
         outside->flow = FLOW_ENDED; /* nobody is left to read it */
     bool is_done = inside->flow == FLOW_ENDED && outside->flow == FLOW_ENDED;
+    /* An end that takes nothing more may be stuck sending, and would never learn of the reset. */
+    is_done |=
+        connection->is_reset && (inside->flow == FLOW_BLOCKED || outside->flow == FLOW_BLOCKED);
     if (!await_next(inside, outside) || !await_next(outside, inside) ||
         (is_done && !(connection->network->is_closing && unsent(outside))))
         destroy(connection);

@@ -4,7 +4,7 @@
 load helpers
 load lib/testnet
 
-ECHO=7001 DIGEST=7002 END_FIRST=7003 RESET=7004
+ECHO=7001 DIGEST=7002 END_FIRST=7003 RESET=7004 FLOOD=7005
 
 # Python code that names the file in $NET which lets the digest server read, and gets its report.
 named() {
@@ -55,6 +55,12 @@ print(s.recv(4).decode()); s.recv(1)"
     stderr_has ConnectionResetError
 }
 
+@test "a reset reaches a client that is stuck sending and does not read" {
+    python_confined --net "granted.test:$FLOOD" "s = dial('granted.test', $FLOOD); s.settimeout(5)
+while True: s.sendall(bytes(1 << 20))"
+    stderr_has ConnectionResetError
+}
+
 @test "the client's reset arrives as a reset" {
     touch "$NET/reset"
     python_confined --net "granted.test:$END_FIRST" "import struct
@@ -62,6 +68,14 @@ s = dial('granted.test', $END_FIRST); $(named reset); s.makefile().read()
 s.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack('ii', 1, 0)); s.close()"
     expect_success
     expect_report reset reset
+}
+
+@test "an idle connection is kept alive from outside" {
+    background cordon run --net "granted.test:$ECHO" \
+        bash -c "exec 3<>/dev/tcp/granted.test/$ECHO; echo up >&3; cat <&3"
+    wait_for_output up
+    is_kept_alive() { near ss -Hnto state established "dport = $ECHO" | grep -q keepalive; }
+    wait_until is_kept_alive
 }
 
 @test "a closed port shows as a reset, and is no refusal of cordon's" {

@@ -110,7 +110,7 @@ print(web.urlopen(sys.argv[1], context=context).read().decode())' run.py
 @test "a failed run ends with one line that names the refused hosts and the key" {
     confined --net granted.test --net intranet.test 'curl -s other.test other.test intranet.test'
     expect_error 6 'to other.test, intranet.test;' "\`network\`" --net "\`private_networks\`"
-    [[ $stderr != *$'\n'* ]]
+    stderr_lacks $'\n'
     confined --net granted.test 'curl -s other.test || true'
     expect_success
     expect_quiet

@@ -1,4 +1,5 @@
-/* Host patterns and address classes, as text: nothing here opens a socket. */
+/* Host patterns, address classes and the guard, as text: nothing here dials an address. */
+#include "launcher/net/guard.h"
 #include "tests/unit/support.h"
 
 static void hosts_have_one_spelling(void **)
@@ -42,6 +43,75 @@ static void unclear_hosts_are_refused(void **)
     EACH_ROW (host, hosts) {
         Policy policy = policy_empty("flags");
         expect(!policy_set(&policy, key_named("network"), *host), "%s was accepted", *host);
+    }
+}
+
+static void a_url_gets_the_right_form(void **)
+{
+    static const struct {
+        const char *url, *form;
+    } rows[] = {
+        {"https://example.com/a?b", "example.com"},
+        {"example.com/a", "example.com"},
+        {"http://me:password@example.com:8080/", "example.com:8080"},
+        {"http://[2001:db8::1]/", "[2001:db8::1]"},
+        {"git@example.com:team/project.git", "example.com:22"},
+        {"ssh://example.com/project", "example.com:22"},
+        {"postgres://example.com/db", "example.com:PORT"},
+    };
+    EACH_ROW (row, rows) {
+        Policy policy = policy_empty("flags");
+        assert_false(policy_set(&policy, key_named("network"), row->url));
+        expect_part(row->url, error_message(), text_format("alone, as %s)", row->form));
+    }
+}
+
+static void lists_intersect_by_name_and_port(void **)
+{
+    static const struct {
+        const char *one, *other, *both;
+    } rows[] = {
+        {"['*.example.com']", "[API.example.com., example.com]", "api.example.com"},
+        {"['*.example.com']", "['*.a.example.com:443']", "*.a.example.com:443"},
+        {"['*']", "['*.example.com', 'example.com:22']", "*.example.com"},
+        {"['*']", "[localhost, 10.0.0.1, 192.0.2.7]", "192.0.2.7"},
+        {"[example.com:22]", "[example.com]", "false"},
+        {"true", "[localhost:8080]", "localhost:8080"},
+        {"true", "[]", "false"},
+    };
+    EACH_ROW (row, rows) {
+        Policy one = ceiling_from(text_format("network: %s", row->one)), both;
+        Policy other = ceiling_from(text_format("network: %s", row->other));
+        assert_true(policy_meet(&one, &other, SIDE_CEILING, &both));
+        expect_text(row->other, shown(&both, "network"), row->both);
+    }
+}
+
+static void only_the_ceiling_opens_the_guard(void **)
+{
+    static const struct {
+        const char *ceiling, *granted, *address, *refusal;
+    } rows[] = {
+        {"network: ['*']", "['*']", "169.254.169.254", "link-local"},
+        {"network: ['*']", "['*']", "fd00:ec2::254", "private"},
+        {"network: ['*']", "['*']", "100.100.100.200", "shared"},
+        {"network: true", "['*']", "169.254.169.254", "link-local"},
+        {"network: true", "[10.0.0.1]", "10.0.0.1", "none"},
+        {"network: true", "[10.0.0.1]", "10.0.0.2", "private"},
+        {"network: [a.test, 10.0.0.1]", "[a.test]", "::ffff:10.0.0.1", "none"},
+        {"network: [a.test, 10.0.0.1:22]", "[a.test]", "10.0.0.1", "private"},
+        {"network: [a.test, localhost]", "[a.test]", "::1", "none"},
+        {"network: [a.test, localhost]", "[a.test]", "0.0.0.0", "unspecified"},
+        {"private_networks: [10.0.0.0/8]", "[a.test]", "10.1.2.3", "none"},
+        {"private_networks: [10.0.0.0/8]", "[a.test]", "169.254.169.254", "link-local"},
+        {"private_networks: ['::/0']", "[a.test]", "::ffff:169.254.169.254", "link-local"},
+    };
+    EACH_ROW (row, rows) {
+        Grant grant = {.allowed = ceiling_from(row->ceiling),
+                       .granted = ceiling_from(text_format("network: %s", row->granted))};
+        const char *refusal = guard_refusal(&grant, endpoint_at(row->address, 80));
+        expect_text(text_format("%s, %s", row->ceiling, row->address), refusal ? refusal : "none",
+                    row->refusal);
     }
 }
 
@@ -122,6 +192,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hosts_have_one_spelling),
         cmocka_unit_test(unclear_hosts_are_refused),
+        cmocka_unit_test(a_url_gets_the_right_form),
+        cmocka_unit_test(lists_intersect_by_name_and_port),
+        cmocka_unit_test(only_the_ceiling_opens_the_guard),
         cmocka_unit_test(patterns_cover_what_they_say),
         cmocka_unit_test(addresses_are_classed_in_every_spelling),
         cmocka_unit_test(ranges_end_at_their_last_bit_and_keep_to_their_family),

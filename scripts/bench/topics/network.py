@@ -110,15 +110,15 @@ def through_socat(bench: Bench, port: int, way: str, *options: str) -> Trial:
 def compare_throughput(bench: Bench) -> None:
     rows = [("", "median MiB/s", "× socat")]
     with server(serve_stream) as port:
-        for direction in "upload", "download":
+        for way in "upload", "download":
             trials = {
-                "socat": through_socat(bench, port, direction[0]),
-                "socat -b 262144": through_socat(bench, port, direction[0], "-b", "262144"),
-                "cordon": through_cordon(bench, port, direction[0]),
+                "socat": through_socat(bench, port, way[0]),
+                "socat -b 262144": through_socat(bench, port, way[0], "-b", "262144"),
+                "cordon": through_cordon(bench, port, way[0]),
             }
             seconds = interleaved_medians(trials, ROUNDS)
             rows += [
-                (f"{direction}, {name}", f"{TOTAL_MIB / took:.0f}", f"{seconds['socat'] / took:.2f}")
+                (f"{way}, {name}", f"{TOTAL_MIB / took:.0f}", f"{seconds['socat'] / took:.2f}")
                 for name, took in seconds.items()
             ]
     print_table(rows)
@@ -131,14 +131,14 @@ def count_losses(bench: Bench) -> None:
         cordon = [bench.cordon, "run", "--net", f"bench.localhost:{port}"]
         echoed, seconds = run_client(bench, cordon, CROWD, str(port))
     resource.setrlimit(resource.RLIMIT_NOFILE, most)
-    row = (f"{CONNECTIONS} connections at once", f"{CONNECTIONS - echoed:.0f}", f"{seconds * 1000:.0f}")
-    print_table([("", "lost", "ms"), row])
+    figures = f"{CONNECTIONS - echoed:.0f}", f"{seconds * 1000:.0f}"
+    print_table([("", "lost", "ms"), (f"{CONNECTIONS} connections at once", *figures)])
 
 
 def compare_launches(bench: Bench) -> None:
-    lists = {"no list": [], "two names": ["--net=a.test", "--net=b.test"], '"*"': ["--net=*"]}
+    lists = {"no list": "", "two names": "--net=a.test --net=b.test", '"*"': "--net=*"}
     trials = {
-        name: bench.timed(bench.cordon, "run", *options, tool("true"))
+        name: bench.timed(bench.cordon, "run", *options.split(), tool("true"))
         for name, options in lists.items()
     }
     print_times(interleaved_medians(trials, LAUNCH_ROUNDS, warm_up=10), baseline="no list")

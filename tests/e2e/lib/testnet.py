@@ -170,8 +170,15 @@ def reset(client):
     client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
 
+def flood(client):
+    """Sends until no more is taken. Closing with unread input then resets."""
+    client.settimeout(0.2)
+    while True:
+        client.sendall(bytes(1 << 16))
+
+
 FAR_SERVERS = {22: ssh, 80: http, 443: https, 3128: proxy, 8080: http}
-FAR_SERVERS |= {7001: echo, 7002: digest, 7003: end_first, 7004: reset}
+FAR_SERVERS |= {7001: echo, 7002: digest, 7003: end_first, 7004: reset, 7005: flood}
 NEAR_SERVERS = {80: http, 8080: http, 8081: http}
 
 
