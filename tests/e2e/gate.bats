@@ -201,3 +201,14 @@ END
     done
     expect_decisions set set
 }
+
+@test "learn passes the gate too" {
+    allowlist 'touch yes' 'fs_write: [.]'
+    try cordon learn touch no
+    expect_refused
+    expect_absent no
+    try cordon learn --agent one touch yes
+    expect_status 0
+    expect_file yes
+    expect_decisions refused allowed
+}
