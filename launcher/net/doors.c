@@ -93,6 +93,7 @@ static Door *vacant_door(Network *network)
         if (network->doors.at[i]->kind == DOOR_ON_DEMAND && ++on_demand)
             oldest = i;
     if (on_demand <= network->connection_limit / 2) {
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
         PUSH(network->doors, arena_alloc(sizeof(Door)));
         return network->doors.at[network->doors.count - 1];
     }

@@ -3,6 +3,9 @@
 
 #include "launcher/net/network.h"
 
+/* The command has no capabilities, so it cannot bind a lower port. */
+enum { FIRST_UNPRIVILEGED_PORT = 1024 };
+
 typedef enum {
     DOOR_INSIDE,
     DOOR_ON_DEMAND, /* inside; the oldest is closed when there are too many */

@@ -24,8 +24,8 @@ static void on_reset(void *owner)
                                           &from.any, &from.length) > header_sizes[i] + 1;
              n++) {
             const unsigned char *port = packet + header_sizes[i];
-            outgoing_note_refusal(network,
-                 (Endpoint){endpoint_from(&from.any).address, (unsigned)port[0] << 8 | port[1]});
+            outgoing_note_refusal(network, (Endpoint){endpoint_from(&from.any).address,
+                                                      (unsigned)port[0] << 8 | port[1]});
         }
     }
 }

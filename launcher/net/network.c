@@ -22,6 +22,10 @@ static bool publish_ports(Network *network)
 {
     const Policy *granted = &network->grant->granted;
     EACH (entry, granted->listen) {
+        if (entry->port < FIRST_UNPRIVILEGED_PORT)
+            return fail(
+                "cannot publish port %u: a confined command can listen only on ports from %d up",
+                entry->port, FIRST_UNPRIVILEGED_PORT);
         if (network_find_localhost(granted->network, entry->port) ||
             network_find(granted->network, "127.0.0.1", entry->port) ||
             network_find(granted->network, "::1", entry->port))

@@ -7,7 +7,7 @@
 #include "launcher/net/doors.h"
 #include "launcher/net/guard.h"
 
-enum { FIRST_UNPRIVILEGED_PORT = 1024, REASON_SIZE = 160 };
+enum { REASON_SIZE = 160 };
 
 typedef struct {
     char host[HOST_MAX_LENGTH + 1]; /* under which it is granted; empty if it is not */
@@ -73,7 +73,7 @@ static void on_outgoing(Network *network, int client, Endpoint dialled)
     Destination to = destination_of(network, dialled);
     Addresses allowed = {{dialled.address}, 1};
     if (!*to.host || guard_refusal(network->grant, dialled)) {
-explain_refusal(network, dialled);
+        explain_refusal(network, dialled);
         relay_refuse(client);
         return;
     }
@@ -149,6 +149,9 @@ bool outgoing_begin(Network *network)
             return fail_errno("cannot relay port %u", entry->port);
     EACH (entry, granted)
         if (!open_fixed_door(network, entry))
-            return fail_errno("cannot relay %s", entry->spelled);
+            return errno == EINVAL ? fail("cannot relay %s: a link-local or multicast IPv6 address "
+                                          "needs `network: true`",
+                                          entry->spelled)
+                                   : fail_errno("cannot relay %s", entry->spelled);
     return true;
 }

@@ -110,7 +110,9 @@ for _ in range(2):
     expect_status 7
 }
 
-@test "listen refuses a port that is taken, or that also means the host's" {
+@test "listen refuses a port that is taken, privileged, or also means the host's" {
+    try cordon run --listen 81 echo ran
+    expect_error 125 'ports from 1024 up'
     try cordon run --listen 8080 echo ran
     expect_error 125 'cannot publish port 8080' 'in use'
     background near /usr/bin/python3 -uIS -c 'import signal, socket
@@ -145,8 +147,10 @@ print(os.listdir('$OUTSIDE'))"
     serve "$OUTSIDE/socket"
     serve "$HOME/socket"
     ceiling "unix_sockets: [$OUTSIDE]"
-    skill "metadata: {cordon: {unix_sockets: [$OUTSIDE/socket, $HOME/socket]}}" \
-        "for path in $OUTSIDE $HOME; do curl -s --http0.9 --unix-socket \$path/socket x; done"
-    try cordon run --json "$SCRIPT"
-    expect_json '.stdout == "HELLO\n" and (.dropped | map(.key)) == ["unix_sockets"]'
+    skill "metadata: {cordon: {unix_sockets: [$OUTSIDE/socket, $HOME/socket]}}" "import socket
+for folder in '$OUTSIDE', '$HOME':
+    s = socket.socket(socket.AF_UNIX); s.connect(folder + '/socket'); print(s.recv(5).decode())" run.py
+    try cordon run /usr/bin/python3 "$SCRIPT"
+    expect_output HELLO
+    stderr_has 'dropped unix_sockets' FileNotFoundError
 }

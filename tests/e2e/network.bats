@@ -107,6 +107,11 @@ print(web.urlopen(sys.argv[1], context=context).read().decode())' run.py
     expect_error 125 'name the host alone, as granted.test'
 }
 
+@test "an address that cannot be relayed stops the run" {
+    try cordon run --net '[fe80::7]:22' echo ran
+    expect_error 125 'link-local' 'network: true'
+}
+
 @test "a failed run ends with one line that names the refused hosts and the key" {
     confined --net granted.test --net intranet.test 'curl -s other.test other.test intranet.test'
     expect_error 6 'to other.test, intranet.test;' "\`network\`" --net "\`private_networks\`"
