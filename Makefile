@@ -39,7 +39,8 @@ SOURCES := $(wildcard base/*.c policy/*.c launcher/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o
 DATA := profiles/baseline.list profiles/routine.list $(sort $(wildcard profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
-FILTERS := strict default nested nested_pinned nested_root trace trace_datagrams
+FILTERS := strict default nested nested_pinned nested_root trace trace_datagrams \
+	alone alone_offline alone_no_unix alone_root
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

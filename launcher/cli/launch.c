@@ -3,8 +3,8 @@
 
 #include "base/fd.h"
 #include "launcher/cli/result.h"
-#include "launcher/confine/environment.h"
-#include "launcher/confine/refusal.h"
+#include "launcher/cli/backend.h"
+#include "launcher/confine/alone.h"
 
 bool launch_make_job(Launch *launch)
 {
@@ -44,40 +44,6 @@ static bool begin_job(Launch *launch)
     return has_begun;
 }
 
-static bool announce_weaknesses(const Launch *launch)
-{
-    const Sandbox *sandbox = &launch->sandbox;
-    EACH (weakness, sandbox->weaknesses)
-        say("not enforced on this host: %s", *weakness);
-    if (sandbox->plan.has_pins && launch->grant->granted.syscalls == SYSCALLS_NESTED &&
-        !launch->options->quiet)
-        say("syscalls: nested goes without pivot_root and umount here, because they could uncover "
-            "protected paths inside a write grant; grant a narrower folder if they are needed");
-    return !launch->options->strict || !sandbox->weaknesses.count ||
-           fail("--strict: something cannot be enforced, so nothing runs");
-}
-
-static bool start_with(Launch *launch, Backend backend, bool *host_refused)
-{
-    *host_refused = false;
-    if (!sandbox_prepare(&launch->sandbox, backend) || !announce_weaknesses(launch))
-        return false;
-    launch->sandbox.environment = environment_build(&launch->sandbox, launch->options->assignments);
-    return supervisor_start(&launch->supervisor, host_refused);
-}
-
-static bool start(Launch *launch)
-{
-    bool host_refused;
-    if (start_with(launch, launch->grant->confined ? BACKEND_NAMESPACES : BACKEND_NONE,
-                   &host_refused))
-        return true;
-    if (!host_refused)
-        return false;
-    Refusal refusal = refusal_diagnose(text_format("%s", error_message()));
-    return fail("cannot create namespaces: %s. To fix it: %s", refusal.cause, refusal.fix);
-}
-
 static bool set_up(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
@@ -87,7 +53,13 @@ static bool set_up(Launch *launch)
         return false;
     limits_open(&launch->limits, supervisor);
     tracer_open(&launch->tracer, supervisor, &launch->denied);
-    return start(launch);
+    return backend_start(launch);
+}
+
+static bool is_strong_enough(const Launch *launch)
+{
+    return !launch->options->strict || !launch->sandbox.weaknesses.count ||
+           fail("--strict: something cannot be enforced, so nothing runs");
 }
 
 /* The walls are up, and the command waits until all that serves or watches it is in place. */
@@ -95,7 +67,7 @@ static void supervise(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
     launch->has_started = true;
-    if (streams_begin(&launch->streams) && limits_begin(&launch->limits) &&
+    if (streams_begin(&launch->streams) && is_strong_enough(launch) && limits_begin(&launch->limits) &&
         network_begin(&launch->network) && writes_begin(launch) && begin_job(launch))
         supervisor_release(supervisor);
     else
@@ -113,7 +85,8 @@ void launch_carry_out(Launch *launch)
         supervise(launch);
     else
         outcome_from_error(&launch->supervisor.outcome);
-    limits_finish(&launch->limits);
+    if (!alone_tidy_up(&launch->sandbox)) say("cannot remove %s: %s", launch->sandbox.plan.own, strerror(errno));
+limits_finish(&launch->limits);
     launch->outcome = launch->supervisor.outcome;
     writes_finish(launch);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "launcher/confine/program.h"
+#include "policy/inside.h"
 #include "policy/kinds.h"
 
 static const char *const always_passed[] = {
@@ -65,9 +66,8 @@ static const char *visible_search_path(const Grant *grant)
         if (reached && !strings_have(visible, reached))
             PUSH(visible, reached);
     }
-    return visible.count && !grant->allowed.rootfs.count
-               ? text_join(visible, ":")
-               : "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+    return visible.count && !grant->allowed.rootfs.count ? text_join(visible, ":")
+                                                         : IMAGE_SEARCH_PATH;
 }
 
 Strings environment_build(const Sandbox *sandbox, Strings assignments)

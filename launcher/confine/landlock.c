@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/landlock.h>
+#include <signal.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
@@ -103,4 +104,24 @@ bool landlock_enforce(Sandbox *sandbox)
             return false;
     return syscall(SYS_landlock_restrict_self, sandbox->ruleset, 0) == 0 ||
            fail_errno("landlock_restrict_self");
+}
+
+/* Every layer must allow REFER, or no file could be moved between folders. */
+bool landlock_fence_signals(Sandbox *sandbox)
+{
+    if (sandbox->landlock_abi < LANDLOCK_ABI_SCOPES)
+        return true;
+    RulesetAttributes attributes = {.handled_files = ACCESS_REFER, .scoped = SCOPE_SIGNALS};
+    AUTO_FD ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    AUTO_FD root = open("/", O_PATH | O_CLOEXEC);
+    struct landlock_path_beneath_attr rule = {ACCESS_REFER, root};
+    pid_t supervisor = getppid();
+    bool could_signal = kill(supervisor, 0) == 0;
+    if (ruleset < 0 || root < 0 ||
+        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0 ||
+        syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+        return fail_errno("Landlock");
+    /* kill(-1) will rely on this, so it is proved and not assumed. */
+    sandbox->signals_stay_inside = could_signal && kill(supervisor, 0) < 0 && errno == EPERM;
+    return true;
 }

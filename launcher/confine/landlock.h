@@ -19,3 +19,5 @@ bool landlock_begin(Sandbox *sandbox);
 /* Allows `ops` at and below the file or folder `fd`. Reports through errno. */
 bool landlock_allow(const Sandbox *sandbox, int fd, unsigned ops);
 bool landlock_enforce(Sandbox *sandbox);
+/* Lets this process signal only its descendants, where the kernel can. */
+bool landlock_fence_signals(Sandbox *sandbox);

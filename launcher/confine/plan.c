@@ -118,7 +118,13 @@ static void link_whole_home(Sandbox *sandbox)
         closedir(folder);
 }
 
-static void plan_links(Sandbox *sandbox)
+static bool leads_into_view(const Grant *grant, const Link *link)
+{
+    return rules_ops_at(grant->view, link->leads_to) ||
+           rules_ops_below(grant->view, link->leads_to);
+}
+
+void plan_home_links(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
     if (text_equal(sandbox->home, grant->places.home))
@@ -127,20 +133,18 @@ static void plan_links(Sandbox *sandbox)
         link_whole_home(sandbox);
     EACH (rule, grant->view)
         link_into_home(sandbox, rule->text);
+    EACH (link, grant->links)
+        if (leads_into_view(grant, link))
+            link_into_home(sandbox, link->path);
 }
 
 /* A granted path is also reachable as it was spelled. */
 static void plan_spellings(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
-    EACH (link, grant->links) {
-        if (!rules_ops_at(grant->view, link->leads_to) &&
-            !rules_ops_below(grant->view, link->leads_to))
-            continue;
-        PLAN(sandbox, STEP_LINK, grant_inside(grant, link->path), link->target);
-        if (!text_equal(sandbox->home, grant->places.home))
-            link_into_home(sandbox, link->path);
-    }
+    EACH (link, grant->links)
+        if (leads_into_view(grant, link))
+            PLAN(sandbox, STEP_LINK, grant_inside(grant, link->path), link->target);
 }
 
 /* A rule on / is inherited everywhere, so it is left out if some folder may not be listed. */
@@ -174,10 +178,10 @@ bool plan_build(Sandbox *sandbox)
     plan_proc(sandbox);
     plan_dev(sandbox);
     plan_scratch(sandbox);
-    if (!plan_rules(sandbox, &skeletons))
+    if (!plan_image(sandbox) || !plan_rules(sandbox, &skeletons))
         return false;
     plan_etc(sandbox);
-    plan_links(sandbox);
+    plan_home_links(sandbox);
     plan_spellings(sandbox);
     PLAN(sandbox, STEP_FOLDER, sandbox->cwd);
     plan_listing(sandbox);

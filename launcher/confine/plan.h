@@ -49,6 +49,8 @@ typedef struct {
 struct Sandbox;
 /* Also sets the sandbox's home, tmp and cwd. */
 bool plan_build(struct Sandbox *sandbox);
+/* The same where Landlock confines alone: only folders, links and rules, at the host's paths. */
+bool plan_build_alone(struct Sandbox *sandbox);
 /* Whether a mount's flags alone can hold a path to these operations. */
 bool ops_fit_mounts(const Entry *rule);
 /* Whether the sandbox's own /tmp or /dev stands in front of a path that the view holds. */

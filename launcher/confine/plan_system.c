@@ -40,17 +40,18 @@ void plan_proc(Sandbox *sandbox)
         shield_proc_from_root(sandbox);
 }
 
+const char *const plan_devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
+                                    "/dev/urandom", "/dev/tty",  NULL};
+
 void plan_dev(Sandbox *sandbox)
 {
-    static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
-                                          "/dev/random", "/dev/urandom", "/dev/tty"};
     static const Link links[] = {
         {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"},
         {"/dev/stdout", "/proc/self/fd/1"}, {"/dev/stderr", "/proc/self/fd/2"},
         {"/dev/ptmx", "pts/ptmx"},
     };
-    for (size_t i = 0; i < COUNT(devices); i++)
-        PLAN(sandbox, STEP_BIND, devices[i], devices[i], ATTRIBUTES_DEVICE, OPS_DEVICE);
+    for (const char *const *device = plan_devices; *device; device++)
+        PLAN(sandbox, STEP_BIND, *device, *device, ATTRIBUTES_DEVICE, OPS_DEVICE);
     for (size_t i = 0; i < COUNT(links); i++)
         PLAN(sandbox, STEP_LINK, links[i].path, links[i].target);
     PLAN(sandbox, STEP_DEVPTS, "/dev/pts", .ops = OP_LIST | OPS_DEVICE);

@@ -36,6 +36,20 @@ bool privileges_drop(Sandbox *)
     return (cap_get_mode() == CAP_MODE_NOPRIV && holds_none()) || fail("some are still held");
 }
 
+/* Only a holder of CAP_SETPCAP may empty the bounding set. For others, no_new_privs keeps an exec
+ * from bringing anything back. */
+bool privileges_drop_callers(Sandbox *sandbox)
+{
+    cap_t held = cap_get_proc();
+    cap_flag_value_t may_bound = CAP_CLEAR;
+    bool is_read = held && cap_get_flag(held, CAP_SETPCAP, CAP_PERMITTED, &may_bound) == 0;
+    bool is_emptied = is_read && !may_bound && cap_clear(held) == 0 && cap_set_proc(held) == 0;
+    cap_free(held);
+    if (may_bound)
+        return privileges_drop(sandbox);
+    return (is_emptied && holds_none()) || fail("some are still held");
+}
+
 bool privileges_forbid_gaining(Sandbox *)
 {
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 || fail_errno("prctl");

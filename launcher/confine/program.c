@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/fd.h"
+#include "policy/inside.h"
 
 enum { SHEBANG_MAX = 255 };
 
@@ -47,9 +48,32 @@ static const char *visibility_advice(const Grant *grant, const char *path)
         path, folder, folder);
 }
 
+/* In an image or a moved workspace, a name may mean something that it does not on the host. */
+static bool find_inside(const Grant *grant, const char *name, Program *program)
+{
+    bool has_image = grant->allowed.rootfs.count, is_path = strchr(name, '/');
+    if (!grant->confined || !(has_image || (grant->allowed.workspace_at.count && is_path)))
+        return false;
+    Strings folders = text_split(is_path ? "." : IMAGE_SEARCH_PATH, ":");
+    EACH (folder, folders) {
+        program->path = is_path ? name : path_join(*folder, name);
+        Resolved found =
+            inside_resolve(grant, path_join(grant_inside(grant, grant->places.cwd), program->path));
+        program->real = found.real;
+        if (S_ISREG(found.type) &&
+            (inside_is_image(grant, found.real) ||
+             (path_within(name, grant_inside(grant, grant->places.workspace)) &&
+              grant_shows(grant, found.real))))
+            return true;
+    }
+    return false;
+}
+
 /* Sets the program's path and real path to the first visible meaning of `name`. */
 static bool find_visible(const Grant *grant, const char *name, Program *program, Strings *notes)
 {
+    if (find_inside(grant, name, program))
+        return true;
     Strings candidates = command_candidates(name, grant->places.cwd);
     EACH (candidate, candidates) {
         program->path = program_reach(grant, strchr(name, '/') ? name : *candidate);
@@ -61,6 +85,11 @@ static bool find_visible(const Grant *grant, const char *name, Program *program,
         if (program->path)
             return true;
     }
+    if (grant->confined && grant->allowed.rootfs.count &&
+        (!strchr(name, '/') ||
+         path_within(resolve(path_join(grant->places.cwd, name)).real, "/usr")))
+        return fail_with(EXIT_NOT_FOUND, "%s: not found in the rootfs %s", name,
+                         grant->allowed.rootfs.at->spelled);
     if (candidates.count && resolve(*candidates.at).type)
         return fail_with(strchr(name, '/') ? EXIT_REFUSED : EXIT_NOT_FOUND, "%s",
                          visibility_advice(grant, *candidates.at));
@@ -89,7 +118,7 @@ static const char *interpreter_for(const Grant *grant, const char *script)
     const char *interpreter = NULL;
     for (size_t i = 0; i < COUNT(by_extension); i++)
         if (text_ends(script, by_extension[i].extension) &&
-            (!interpreter || !command_candidates(interpreter, grant->places.cwd).count))
+            (!interpreter || !find_visible(grant, interpreter, &(Program){0}, &(Strings){0})))
             interpreter = by_extension[i].interpreter;
     return interpreter;
 }
@@ -143,7 +172,7 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
     program->words = grant->command.words;
     if (!find_visible(grant, name, program, notes))
         return false;
-    if (grant->confined) {
+    if (grant->confined && !inside_is_image(grant, program->real)) {
         Answer answer = grant_judge(grant, grant->view, OP_EXECUTE, program->real, false);
         if (!answer.allowed)
             return fail_with(EXIT_REFUSED, "%s may not be executed: %s", name, answer.reason);

@@ -28,7 +28,7 @@ static const char *user_name(uid_t uid)
 {
     const char *name = getenv("USER");
     if (uid == 0)
-        return "user";
+        return "root";
     if (name && *name && !strpbrk(name, ":\n") && !text_equal(name, "root"))
         return name;
     FILE *file = fopen("/etc/passwd", "re");
@@ -45,6 +45,7 @@ bool sandbox_prepare(Sandbox *sandbox, Backend backend)
 {
     sandbox->backend = backend;
     sandbox->ruleset = -1;
+    sandbox->plan = (Plan){0};
     sandbox->cwd = sandbox->grant->places.cwd;
     if (backend == BACKEND_NONE)
         return true;
@@ -52,7 +53,10 @@ bool sandbox_prepare(Sandbox *sandbox, Backend backend)
     sandbox->outer_gid = getgid();
     sandbox->uid = sandbox->outer_uid ? sandbox->outer_uid : ID_FOR_ROOT;
     sandbox->gid = sandbox->outer_gid ? sandbox->outer_gid : ID_FOR_ROOT;
-    sandbox->user = user_name(sandbox->outer_uid);
+    sandbox->user = backend == BACKEND_NAMESPACES && !sandbox->outer_uid
+                        ? "user"
+                        : user_name(sandbox->outer_uid);
     sandbox->landlock_abi = landlock_abi();
-    return plan_build(sandbox) && strength_assess(sandbox);
+    return strength_assess(sandbox) &&
+           (backend == BACKEND_NAMESPACES ? plan_build : plan_build_alone)(sandbox);
 }

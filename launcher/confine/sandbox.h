@@ -47,6 +47,7 @@ typedef struct Sandbox {
     int channel;  /* the first process's line to the supervisor */
     int workshop; /* its line for handing out sockets, or -1 */
     int ruleset;  /* Landlock's, while it is being filled */
+    bool signals_stay_inside; /* so that the first process may send one to all it can reach */
 } Sandbox;
 
 /* Fills in the identity, the plan and what is unenforced. Fails if the grant cannot be held. */

@@ -2,15 +2,15 @@
 
 #include <errno.h>
 #include <linux/seccomp.h>
-#include <seccomp.h>
+
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "launcher/confine/filters.h"
+#include "launcher/confine/landlock.h"
 #include "launcher/confine/privileges.h"
 #include "launcher/supervise/channel.h"
-#include "policy/kinds.h"
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
@@ -58,39 +58,28 @@ bool seccomp_start_tracing(Sandbox *sandbox)
 
 bool seccomp_install_list(Sandbox *sandbox)
 {
-    static const Filter *const lists[] = {
-        [SYSCALLS_STRICT] = &filter_strict,
-        [SYSCALLS_DEFAULT] = &filter_default,
-        [SYSCALLS_NESTED] = &filter_nested,
-    };
-    int64_t choice = sandbox->grant->granted.syscalls;
-    if (choice == SYSCALLS_NESTED && sandbox->plan.has_pins && !install(&filter_nested_pinned))
-        return false;
-    if (choice == SYSCALLS_NESTED && sandbox->outer_uid == 0 && !install(&filter_nested_root))
-        return false;
-    return install(lists[choice]);
-}
-
-bool seccomp_install_denials(Sandbox *sandbox)
-{
     const Policy *granted = &sandbox->grant->granted;
-    Entries names = list_concat(granted->deny_syscalls, (Entries){0});
-    /* For root, openat2 could create a file that is setuid root on the host. */
-    if (granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0)
-        PUSH(names, (Entry){.text = "openat2"});
-    if (!names.count)
-        return true;
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int error = filter ? seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS))
-                       : -ENOMEM;
-    EACH (name, names) {
-        /* A call that this architecture lacks has a negative number. Callers of clone3 and openat2
-         * fall back to the older call only on ENOSYS. */
-        int number = seccomp_syscall_resolve_name(name->text);
-        unsigned answer = number == SYS_clone3 || number == SYS_openat2 ? ENOSYS : EPERM;
-        if (!error && number >= 0)
-            error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(answer), number, 0);
-    }
-    errno = -(error ? error : seccomp_load(filter));
-    return errno == 0 || fail_errno("libseccomp");
+    bool is_alone = sandbox->backend == BACKEND_LANDLOCK, is_root = sandbox->outer_uid == 0;
+    /* Under Landlock's file rules nothing could be mounted anyway. */
+    bool is_nested = granted->syscalls == SYSCALLS_NESTED && !is_alone;
+    bool is_strict = granted->syscalls == SYSCALLS_STRICT;
+    const struct {
+        const Filter *filter;
+        bool applies;
+    } lists[] = {
+        {&filter_nested_pinned, is_nested && sandbox->plan.has_pins},
+        {&filter_nested_root, is_nested && is_root},
+        {&filter_alone, is_alone},
+        {&filter_alone_offline, is_alone && network_mode(granted->network) != NETWORK_HOST},
+        {&filter_alone_no_unix, is_alone && sandbox->landlock_abi < LANDLOCK_ABI_UNIX_PATHS},
+        {&filter_alone_root, is_alone && is_root},
+        {is_nested   ? &filter_nested
+         : is_strict ? &filter_strict
+                     : &filter_default,
+         true},
+    };
+    for (size_t i = 0; i < COUNT(lists); i++)
+        if (lists[i].applies && !install(lists[i].filter))
+            return false;
+    return true;
 }

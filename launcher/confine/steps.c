@@ -1,5 +1,7 @@
 /* The order of confinement. Each step needs something that a later one takes away, and the command
  * runs only if every one succeeds. */
+#include "launcher/confine/alone.h"
+#include "launcher/confine/denials.h"
 #include "launcher/confine/inherited.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/mounts.h"
@@ -40,13 +42,32 @@ static const Stage inside_namespaces[] = {
     {0},
 };
 
+/* Taken by the first process where Landlock confines alone. It stays outside the walls, to end what
+ * the command leaves running and to remove the scratch folder. */
+static const Stage without_namespaces[] = {
+    {"set no_new_privs", privileges_forbid_gaining},
+    {"start the Landlock rules", landlock_begin},
+    {"add the Landlock rules", alone_carry_out},
+    {"fence signals", landlock_fence_signals},
+    {0},
+};
+
 /* Taken by the command's own process. */
-static const Stage before_exec[][8] = {
+static const Stage before_exec[][10] = {
     [BACKEND_NONE] = {{"join the cgroup", resources_join_cgroup},
                       {"enter the working folder", mounts_enter_cwd},
                       {"trace the command", seccomp_start_tracing}},
     [BACKEND_NAMESPACES] = {{"trace the command", seccomp_start_tracing},
-                            {"apply deny_syscalls", seccomp_install_denials}},
+                            {"apply deny_syscalls", denials_install}},
+    [BACKEND_LANDLOCK] = {{"join the cgroup", resources_join_cgroup},
+                          {"enter the working folder", mounts_enter_cwd},
+                          {"drop capabilities", privileges_drop_callers},
+                          {"enforce Landlock", landlock_enforce},
+                          {"close descriptors", inherited_close_others},
+                          {"filter system calls", seccomp_install_list},
+                          {"shield the sandbox's first process", denials_shield_parent},
+                          {"trace the command", seccomp_start_tracing},
+                          {"apply deny_syscalls", denials_install}},
 };
 
 static bool take_all(const Stage *stages, Sandbox *sandbox)
@@ -60,7 +81,7 @@ static bool take_all(const Stage *stages, Sandbox *sandbox)
 bool confine_sandbox(Sandbox *sandbox, bool *host_refused)
 {
     if (sandbox->backend != BACKEND_NAMESPACES)
-        return true;
+        return sandbox->backend == BACKEND_NONE || take_all(without_namespaces, sandbox);
     *host_refused = !take_all(claiming_namespaces, sandbox);
     if (!*host_refused && take_all(inside_namespaces, sandbox))
         return true;

@@ -67,16 +67,79 @@ static void list_weaknesses(Sandbox *sandbox)
             "the host's Unix sockets in granted folders are reachable; grant narrower folders");
 }
 
+/* Landlock only adds rights, so it cannot hold back part of a folder that may be written. */
+static const char *cover_beyond_landlock(const Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    EACH (cover, sandbox->covers.rules) {
+        const Guard *guard = grant_guard_over(grant, cover->text);
+        const char *name = places_shorten(&grant->places, cover->text);
+        bool is_writable =
+            (rules_ops_at(grant->view, cover->text) | rules_ops_below(grant->view, cover->text)) &
+            OPS_WRITING;
+        if (guard && is_writable)
+            return text_format(
+                "keep %s (%s) unchanged inside a write grant; grant a folder beside it", name,
+                guard->what);
+        if (!guard && (is_writable || cover->ops == COVER_DENY))
+            return text_format("hold back %s, which matches %s; grant paths beside it", name,
+                               cover->ops == COVER_DENY ? "deny" : "protect");
+    }
+    return sandbox->covers.pins.count
+               ? text_format("keep %s from being moved; grant a folder beside it",
+                             places_shorten(&grant->places, *sandbox->covers.pins.at))
+               : NULL;
+}
+
+/* What Landlock and seccomp alone cannot do for this grant, or NULL. */
+static const char *beyond_landlock(const Sandbox *sandbox)
+{
+    const Policy *granted = &sandbox->grant->granted, *ceiling = &sandbox->grant->allowed;
+    NetworkMode network = network_mode(granted->network);
+    const struct {
+        bool is_needed;
+        const char *task;
+    } tasks[] = {
+        {sandbox->landlock_abi < LANDLOCK_ABI_TRUNCATE,
+         "hold files before Linux 6.2, or where it is not enabled"},
+        {network == NETWORK_LIST, "hold a host list; pass --no-net, or grant `network: true`"},
+        {network == NETWORK_NONE && granted->listen.count, "publish a port; grant `network: true`"},
+        {granted->unix_sockets.count && sandbox->landlock_abi < LANDLOCK_ABI_UNIX_PATHS,
+         "tell one Unix socket from another before Linux 7.1"},
+        {sandbox->is_staged, "stage writes; use --write-mode direct"},
+        {ceiling->rootfs.count, "show a rootfs"},
+        {ceiling->workspace_at.count, "move the workspace (workspace_at)"},
+        {key_is_stated(key_named("tmp_size"), granted) && granted->tmp_size != NO_LIMIT,
+         "bound TMPDIR; leave tmp_size out"},
+    };
+    for (size_t i = 0; i < COUNT(tasks); i++)
+        if (tasks[i].is_needed)
+            return tasks[i].task;
+    return cover_beyond_landlock(sandbox);
+}
+
+static void list_weaknesses_alone(Sandbox *sandbox)
+{
+    unenforced(sandbox, "metadata", true, "names, modes and times outside the grant");
+    unenforced(sandbox, "processes", true, "others are visible");
+    if (sandbox->landlock_abi < LANDLOCK_ABI_SCOPES)
+        unenforced(sandbox, "signals", true, "your other processes can be signalled");
+}
+
 bool strength_assess(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
+    bool is_alone = sandbox->backend == BACKEND_LANDLOCK;
+    const char *task = is_alone ? beyond_landlock(sandbox) : NULL;
     sandbox->unenforced = sandbox->weaknesses = (Strings){0};
+    if (task)
+        return fail("Landlock alone cannot %s", task);
     EACH (rule, grant->view) {
         const char *reason = unholdable(sandbox, rule);
         if (reason)
             return fail("cannot hold %s to %s: %s", places_shorten(&grant->places, rule->text),
                         text_join(ops_names(rule->ops), ","), reason);
     }
-    list_weaknesses(sandbox);
+    (is_alone ? list_weaknesses_alone : list_weaknesses)(sandbox);
     return true;
 }

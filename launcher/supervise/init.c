@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
+#include "launcher/confine/alone.h"
 #include "launcher/net/workshop.h"
 #include "launcher/supervise/channel.h"
 #include "launcher/supervise/loop.h"
@@ -56,8 +57,8 @@ sigset_t init_forwarded_signals(void)
 
 static void signal_all(const Init *init, int signal)
 {
-    if (init->sandbox->backend == BACKEND_NAMESPACES)
-        kill(-1, signal); /* reaches no further than the PID namespace */
+    if (init->sandbox->backend == BACKEND_NAMESPACES || init->sandbox->signals_stay_inside)
+        kill(-1, signal); /* reaches no further than the PID namespace or the Landlock domain */
     else
         processes_signal_own(signal, 0);
 }
@@ -218,7 +219,8 @@ static _Noreturn void end_everything(Init *init)
         waitid(P_ALL, 0, &info, WEXITED | WNOWAIT | __WALL);
         reap(init);
     }
-    struct rusage used = {0};
+    alone_tidy_up(init->sandbox);
+ struct rusage used = {0};
     getrusage(RUSAGE_CHILDREN, &used);
     Message ended = {
         .kind = MESSAGE_ENDED,
@@ -235,9 +237,8 @@ static _Noreturn void end_everything(Init *init)
 static bool take_position(Init *init)
 {
     const InitOptions *options = init->options;
-    sigset_t handled = init_forwarded_signals();
-    sigaddset(&handled, SIGCHLD);
-    if (command_line) /* anyone may read it, and it holds the operator's options */
+    uint64_t every_signal = UINT64_MAX; /* libc would leave out the two that it reserves */
+ if (command_line) /* anyone may read it, and it holds the operator's options */
         memset(command_line, 0, command_line_size);
     prctl(PR_SET_NAME, "sandbox-init");
     /* The channel closing is what tells of the supervisor's death. This covers a stopped PID 1. */
@@ -251,7 +252,7 @@ static bool take_position(Init *init)
             return fail_errno("cannot connect the command's streams");
     if (options->owns_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
         return fail_errno("cannot give the command its terminal");
-    return sigprocmask(SIG_BLOCK, &handled, NULL) == 0 || fail_errno("cannot block signals");
+    return syscall(SYS_rt_sigprocmask, SIG_BLOCK, &every_signal, NULL, sizeof every_signal) == 0 || fail_errno("cannot block signals");
 }
 
 static bool await_release(const Init *init)
@@ -294,8 +295,7 @@ _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
 {
     Init init = {.sandbox = sandbox, .options = options};
     bool host_refused = false;
-    if (!take_position(&init) || !confine_sandbox(sandbox, &host_refused) || !start_command(&init))
-        give_up(sandbox, host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
+    if (!take_position(&init) || !confine_sandbox(sandbox, &host_refused) || !start_command(&init)) { alone_tidy_up(sandbox); give_up(sandbox, host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED); }
     /* A reader sees the end of a stream only when every writer has let go of it. */
     fd_close_others((int[]){sandbox->channel, sandbox->workshop, init.signals}, 3);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)

@@ -1,6 +1,7 @@
 #include "launcher/supervise/processes.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,9 +69,10 @@ void process_signal(const Process *process, int signal)
 {
     AUTO_FD handle = (int)syscall(SYS_pidfd_open, process->pid, 0);
     Process now;
-    if (handle >= 0 && process_read(AT_FDCWD, process->pid, &now) &&
-        now.start_ticks == process->start_ticks)
-        syscall(SYS_pidfd_send_signal, handle, signal, NULL, 0);
+    if (!process_read(AT_FDCWD, process->pid, &now) || now.start_ticks != process->start_ticks) return;
+    /* A filter around cordon may refuse pidfds. */
+    if (handle < 0 || (syscall(SYS_pidfd_send_signal, handle, signal, NULL, 0) < 0 && errno != ESRCH))
+        kill(process->pid, signal);
 }
 
 size_t processes_signal_own(int signal, uint64_t since_ticks)

@@ -1,0 +1,10 @@
+/* The filters that depend on the run, and so are compiled when it starts. */
+#pragma once
+
+#include "launcher/confine/sandbox.h"
+
+/* `deny_syscalls`. */
+bool denials_install(Sandbox *sandbox);
+/* Where nothing else fences signals, keeps the command from killing or stopping its parent, which
+ * holds the clock. */
+bool denials_shield_parent(Sandbox *sandbox);
