@@ -1,8 +1,9 @@
 #include "policy/gate.h"
 
+#include "policy/inside.h"
 #include "policy/kinds.h"
 
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 
 bool gate_rule_is_on(GateRule rule)
 {
@@ -40,18 +41,25 @@ static bool could_be_planted(const Grant *grant, const char *path)
            rules_ops_at(grant->allowed.fs, path) & OPS_WRITING || path_within(path, "/tmp");
 }
 
-static Strings system_programs(const char *name)
+/* With a rootfs, the system is the image. */
+static Resolved find_program(const Grant *grant, const char *path)
+{
+    bool has_image = grant && grant->confined && grant->allowed.rootfs.count;
+    return has_image ? inside_resolve(grant, grant_inside(grant, path)) : resolve(path);
+}
+
+static Strings system_programs(const Grant *grant, const char *name)
 {
     Strings folders = text_split(SYSTEM_PATH, ":"), found = {0};
     EACH (folder, folders)
-        if (S_ISREG(resolve(path_join(*folder, name)).type))
+        if (S_ISREG(find_program(grant, path_join(*folder, name)).type))
             PUSH(found, path_join(*folder, name));
     return found;
 }
 
 bool gate_is_system_program(const char *name)
 {
-    return system_programs(name).count > 0;
+    return system_programs(NULL, name).count > 0;
 }
 
 /* A bare name means the system's program, wherever PATH may put a look-alike. Only a name that the
@@ -62,7 +70,7 @@ static Strings programs_meant(const Grant *grant, const char *written)
     if (strchr(written, '/'))
         PUSH(meant, places_expand(&grant->places, written));
     else
-        meant = system_programs(written);
+        meant = system_programs(grant, written);
     Strings candidates =
         meant.count ? (Strings){0} : command_candidates(written, grant->places.cwd);
     EACH (candidate, candidates)
@@ -104,7 +112,7 @@ static void match_entry(const Grant *grant, const char *program, const Entry *en
     Strings meant = programs_meant(grant, name);
     EACH (path, meant)
         match->is_found |=
-            text_equal(resolve(*path).real, program) && !brings_own_code(grant, *path);
+            text_equal(find_program(grant, *path).real, program) && !brings_own_code(grant, *path);
     match->near_miss = match->is_found ? NULL
                        : meant.count
                            ? text_format("there, %s means %s", name, path_normalise(meant.at[0]))

@@ -52,8 +52,10 @@ static void find_guards(Grant *grant)
         add_guard(grant, *file, "a ceiling file", false);
     EACH (folder, grant->ceilings.trusted)
         add_guard(grant, places_expand(&grant->places, *folder), "a trusted folder", false);
-    EACH (image, grant->allowed.rootfs) add_guard(grant, image->text, "the rootfs", false);
- if (grant->skill.folder) guard_skill(grant);
+    EACH (image, grant->allowed.rootfs)
+        add_guard(grant, image->text, "the rootfs", false);
+    if (grant->skill.folder)
+        guard_skill(grant);
 }
 
 const Guard *grant_guard_over(const Grant *grant, const char *path)

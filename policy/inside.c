@@ -23,5 +23,6 @@ Resolved inside_resolve(const Grant *grant, const char *absolute)
 
 bool inside_is_image(const Grant *grant, const char *path)
 {
-    return grant->confined && grant->allowed.rootfs.count && path_within(path, grant->allowed.rootfs.at->text);
+    return grant->confined && grant->allowed.rootfs.count &&
+           path_within(path, grant->allowed.rootfs.at->text);
 }

@@ -1,4 +1,5 @@
-/* Paths as the command spells them, where `workspace_at` or `rootfs` sets them apart from the host's. */
+/* Paths as the command spells them, where `workspace_at` or `rootfs` sets them apart from the
+ * host's. */
 #pragma once
 
 #include "policy/grant.h"
@@ -7,5 +8,3 @@
 Resolved inside_resolve(const Grant *grant, const char *absolute);
 /* Whether a real path is part of the `rootfs`. */
 bool inside_is_image(const Grant *grant, const char *path);
-/* The folders in which a command is looked for in an image. */
-#define IMAGE_SEARCH_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

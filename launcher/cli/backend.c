@@ -28,10 +28,14 @@ static bool start_alone(Launch *launch, const Refusal *refusal)
 {
     bool host_refused;
     if (!raise_walls(launch, BACKEND_LANDLOCK, &host_refused))
-        return refusal ? fail("cannot create namespaces: %s; and %s. To fix it: %s", refusal->cause, error_message(), refusal->fix) : false;
+        return refusal ? fail("cannot create namespaces: %s; and %s. To fix it: %s", refusal->cause,
+                              error_message(), refusal->fix)
+                       : false;
     const char *names = text_join(launch->sandbox.unenforced, ", ");
     if (refusal)
-        say("no namespaces (%s), so Landlock and seccomp confine alone; not enforced: %s; see `cordon doctor`", refusal->cause, names);
+        say("no namespaces (%s), so Landlock and seccomp confine alone; not enforced: %s; see "
+            "`cordon doctor`",
+            refusal->cause, names);
     else if (!launch->options->quiet || launch->options->strict)
         say("Landlock and seccomp confine alone; not enforced: %s", names);
     return true;

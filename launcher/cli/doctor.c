@@ -18,14 +18,16 @@ typedef VEC(Check) Checks;
 
 static _Noreturn void try_in_child(Strings words, int report)
 {
-    Options options = {0}; Launch *launch = launch_new(&options, OUTPUT_PASS);
+    Options options = {0};
+    Launch *launch = launch_new(&options, OUTPUT_PASS);
     launch->is_probe = true;
     AUTO_FD nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
     bool is_parsed = options_parse(words, ~0U, true, &options);
-options.request.ask_for_all = options.trace; /* as learn does, fail if it cannot be traced */
-if (!is_parsed) outcome_from_error(&launch->outcome);
+    options.request.ask_for_all = options.trace; /* as learn does, fail if it cannot be traced */
+    if (!is_parsed)
+        outcome_from_error(&launch->outcome);
     else if (launch_decide(launch))
         launch_carry_out(launch);
     const char *error = launch->outcome.error ? launch->outcome.error : "the test command failed";
@@ -39,9 +41,7 @@ if (!is_parsed) outcome_from_error(&launch->outcome);
 static Check try_launch(const char *name, const char *options, const char *script,
                         const char *success)
 {
-    Strings words = text_split(
-        text_format("%s --no-skill -- /bin/sh -c", options),
-        " ");
+    Strings words = text_split(text_format("%s --no-skill -- /bin/sh -c", options), " ");
     AUTO_BUFFER error = {0};
     int ends[2], status = -1;
     PUSH(words, script);
@@ -66,7 +66,9 @@ static Check check_staging(void)
     char folder[] = "/tmp/cordon-doctor.XXXXXX";
     if (!mkdtemp(folder))
         return (Check){"staging", false, "cannot make a folder in /tmp to try it in"};
-    Check check = try_launch("staging", text_format("--write-mode=ephemeral --workspace=%s --ceiling=ci", folder), ": >made", "writes can go to an overlay");
+    Check check = try_launch(
+        "staging", text_format("--write-mode=ephemeral --workspace=%s --ceiling=ci", folder),
+        ": >made", "writes can go to an overlay");
     tree_remove(AT_FDCWD, folder);
     return check;
 }
@@ -144,17 +146,26 @@ static void print_text(Checks checks, bool can_confine)
         if (!check->ok && check->fix)
             printf("%22sfix: %s\n", "", text_escape(check->fix));
     }
-    puts(!can_confine ? "\ncordon cannot confine commands here." : checks.at[0].ok ? "\ncordon can confine commands here." : "\ncordon can confine commands here, with Landlock alone.");
+    puts(!can_confine      ? "\ncordon cannot confine commands here."
+         : checks.at[0].ok ? "\ncordon can confine commands here."
+                           : "\ncordon can confine commands here, with Landlock alone.");
 }
 
 int command_doctor(const Options *options)
 {
     Checks checks = {0};
-    PUSH(checks, try_launch("namespaces", PLAIN "--isolation=namespaces", "test ! -e /etc/shadow && test $PPID = 1", "a command ran behind namespaces and seccomp"));
-PUSH(checks, try_launch("landlock_alone", PLAIN "--isolation=landlock", "ls /usr && ! ls /etc", "a command ran behind Landlock and seccomp, the fallback without namespaces"));
-bool can_confine = checks.at[0].ok || checks.at[1].ok;
-if (checks.at[0].ok)
- PUSH(checks, check_staging()); if (can_confine) PUSH(checks, try_launch("tracing", PLAIN "--trace", ":", "--trace and learn can listen to system calls"));
+    PUSH(checks, try_launch("namespaces", PLAIN "--isolation=namespaces",
+                            "test ! -e /etc/shadow && test $PPID = 1",
+                            "a command ran behind namespaces and seccomp"));
+    PUSH(checks,
+         try_launch("landlock_alone", PLAIN "--isolation=landlock", "ls /usr && ! ls /etc",
+                    "a command ran behind Landlock and seccomp, the fallback without namespaces"));
+    bool can_confine = checks.at[0].ok || checks.at[1].ok;
+    if (checks.at[0].ok)
+        PUSH(checks, check_staging());
+    if (can_confine)
+        PUSH(checks, try_launch("tracing", PLAIN "--trace", ":",
+                                "--trace and learn can listen to system calls"));
     check_landlock(&checks);
     PUSH(checks, check_cgroup());
     PUSH(checks, check_ceiling());

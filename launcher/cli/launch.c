@@ -2,8 +2,8 @@
 #include "launcher/cli/launch.h"
 
 #include "base/fd.h"
-#include "launcher/cli/result.h"
 #include "launcher/cli/backend.h"
+#include "launcher/cli/result.h"
 #include "launcher/confine/alone.h"
 
 bool launch_make_job(Launch *launch)
@@ -67,8 +67,9 @@ static void supervise(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
     launch->has_started = true;
-    if (streams_begin(&launch->streams) && is_strong_enough(launch) && limits_begin(&launch->limits) &&
-        network_begin(&launch->network) && writes_begin(launch) && begin_job(launch))
+    if (streams_begin(&launch->streams) && is_strong_enough(launch) &&
+        limits_begin(&launch->limits) && network_begin(&launch->network) && writes_begin(launch) &&
+        begin_job(launch))
         supervisor_release(supervisor);
     else
         supervisor_abort(supervisor);
@@ -85,8 +86,9 @@ void launch_carry_out(Launch *launch)
         supervise(launch);
     else
         outcome_from_error(&launch->supervisor.outcome);
-    if (!alone_tidy_up(&launch->sandbox)) say("cannot remove %s: %s", launch->sandbox.plan.own, strerror(errno));
-limits_finish(&launch->limits);
+    if (!alone_tidy_up(&launch->sandbox))
+        say("cannot remove %s: %s", launch->sandbox.plan.own, strerror(errno));
+    limits_finish(&launch->limits);
     launch->outcome = launch->supervisor.outcome;
     writes_finish(launch);
 }

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "launcher/confine/program.h"
-#include "policy/inside.h"
 #include "policy/kinds.h"
 
 static const char *const always_passed[] = {
@@ -67,7 +66,7 @@ static const char *visible_search_path(const Grant *grant)
             PUSH(visible, reached);
     }
     return visible.count && !grant->allowed.rootfs.count ? text_join(visible, ":")
-                                                         : IMAGE_SEARCH_PATH;
+                                                         : SYSTEM_PATH;
 }
 
 Strings environment_build(const Sandbox *sandbox, Strings assignments)

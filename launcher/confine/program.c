@@ -54,7 +54,7 @@ static bool find_inside(const Grant *grant, const char *name, Program *program)
     bool has_image = grant->allowed.rootfs.count, is_path = strchr(name, '/');
     if (!grant->confined || !(has_image || (grant->allowed.workspace_at.count && is_path)))
         return false;
-    Strings folders = text_split(is_path ? "." : IMAGE_SEARCH_PATH, ":");
+    Strings folders = text_split(is_path ? "." : SYSTEM_PATH, ":");
     EACH (folder, folders) {
         program->path = is_path ? name : path_join(*folder, name);
         Resolved found =

@@ -44,9 +44,9 @@ typedef struct Sandbox {
     Strings unenforced; /* names of what this host cannot hold */
     Strings weaknesses; /* a sentence for each of those that bears on this grant */
 
-    int channel;  /* the first process's line to the supervisor */
-    int workshop; /* its line for handing out sockets, or -1 */
-    int ruleset;  /* Landlock's, while it is being filled */
+    int channel;              /* the first process's line to the supervisor */
+    int workshop;             /* its line for handing out sockets, or -1 */
+    int ruleset;              /* Landlock's, while it is being filled */
     bool signals_stay_inside; /* so that the first process may send one to all it can reach */
 } Sandbox;
 

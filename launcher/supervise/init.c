@@ -220,7 +220,7 @@ static _Noreturn void end_everything(Init *init)
         reap(init);
     }
     alone_tidy_up(init->sandbox);
- struct rusage used = {0};
+    struct rusage used = {0};
     getrusage(RUSAGE_CHILDREN, &used);
     Message ended = {
         .kind = MESSAGE_ENDED,
@@ -238,7 +238,7 @@ static bool take_position(Init *init)
 {
     const InitOptions *options = init->options;
     uint64_t every_signal = UINT64_MAX; /* libc would leave out the two that it reserves */
- if (command_line) /* anyone may read it, and it holds the operator's options */
+    if (command_line) /* anyone may read it, and it holds the operator's options */
         memset(command_line, 0, command_line_size);
     prctl(PR_SET_NAME, "sandbox-init");
     /* The channel closing is what tells of the supervisor's death. This covers a stopped PID 1. */
@@ -252,7 +252,8 @@ static bool take_position(Init *init)
             return fail_errno("cannot connect the command's streams");
     if (options->owns_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
         return fail_errno("cannot give the command its terminal");
-    return syscall(SYS_rt_sigprocmask, SIG_BLOCK, &every_signal, NULL, sizeof every_signal) == 0 || fail_errno("cannot block signals");
+    return syscall(SYS_rt_sigprocmask, SIG_BLOCK, &every_signal, NULL, sizeof every_signal) == 0 ||
+           fail_errno("cannot block signals");
 }
 
 static bool await_release(const Init *init)
@@ -295,7 +296,11 @@ _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
 {
     Init init = {.sandbox = sandbox, .options = options};
     bool host_refused = false;
-    if (!take_position(&init) || !confine_sandbox(sandbox, &host_refused) || !start_command(&init)) { alone_tidy_up(sandbox); give_up(sandbox, host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED); }
+    if (!take_position(&init) || !confine_sandbox(sandbox, &host_refused) ||
+        !start_command(&init)) {
+        alone_tidy_up(sandbox);
+        give_up(sandbox, host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
+    }
     /* A reader sees the end of a stream only when every writer has let go of it. */
     fd_close_others((int[]){sandbox->channel, sandbox->workshop, init.signals}, 3);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)

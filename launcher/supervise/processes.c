@@ -69,9 +69,11 @@ void process_signal(const Process *process, int signal)
 {
     AUTO_FD handle = (int)syscall(SYS_pidfd_open, process->pid, 0);
     Process now;
-    if (!process_read(AT_FDCWD, process->pid, &now) || now.start_ticks != process->start_ticks) return;
+    if (!process_read(AT_FDCWD, process->pid, &now) || now.start_ticks != process->start_ticks)
+        return;
     /* A filter around cordon may refuse pidfds. */
-    if (handle < 0 || (syscall(SYS_pidfd_send_signal, handle, signal, NULL, 0) < 0 && errno != ESRCH))
+    if (handle < 0 ||
+        (syscall(SYS_pidfd_send_signal, handle, signal, NULL, 0) < 0 && errno != ESRCH))
         kill(process->pid, signal);
 }
 

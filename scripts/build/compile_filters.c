@@ -116,8 +116,9 @@ static void read_rule(Filter *filter, char **words)
         rule.action = errno_action(*rule.calls++);
     else if (strcmp(words[0], "allow") == 0)
         rule.action = SCMP_ACT_ALLOW;
-    else if (strcmp(words[0], "ignore") == 0) rule.action = SCMP_ACT_ERRNO(0);
- else if (strcmp(words[0], "notify") == 0)
+    else if (strcmp(words[0], "ignore") == 0)
+        rule.action = SCMP_ACT_ERRNO(0);
+    else if (strcmp(words[0], "notify") == 0)
         rule.action = SCMP_ACT_NOTIFY;
     else
         errx(1, "unknown rule %s", words[0]);
