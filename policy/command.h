@@ -6,7 +6,8 @@
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-typedef struct { Strings words;       /* with an alias expanded; empty if there is no command */
+typedef struct {
+    Strings words;       /* with an alias expanded; empty if there is no command */
     const char *alias;   /* the alias that was used, or NULL */
     const char *found;   /* the program by the name it was found under, or NULL */
     const char *program; /* its real path */

@@ -3,8 +3,6 @@
 #include "policy/inside.h"
 #include "policy/kinds.h"
 
-
-
 bool gate_rule_is_on(GateRule rule)
 {
     return rule.security != SECURITY_FULL || rule.ask == ASK_ALWAYS;

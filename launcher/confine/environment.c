@@ -65,8 +65,7 @@ static const char *visible_search_path(const Grant *grant)
         if (reached && !strings_have(visible, reached))
             PUSH(visible, reached);
     }
-    return visible.count && !grant->allowed.rootfs.count ? text_join(visible, ":")
-                                                         : SYSTEM_PATH;
+    return visible.count && !grant->allowed.rootfs.count ? text_join(visible, ":") : SYSTEM_PATH;
 }
 
 Strings environment_build(const Sandbox *sandbox, Strings assignments)

@@ -192,8 +192,9 @@ static void pin_program(const Admission *admission)
     const Grant *grant = admission->grant;
     const char *steady = steady_path(program->real, grant->command.words.at[0]);
     const char *real = grant_inside(grant, grant_shows(grant, steady) ? steady : program->real);
-    if (inside_is_image(grant, program->real)) real = path_join("/", path_relative(program->real, grant->allowed.rootfs.at->text));
- size_t added = program->words.count - grant->command.words.count;
+    if (inside_is_image(grant, program->real))
+        real = path_join("/", path_relative(program->real, grant->allowed.rootfs.at->text));
+    size_t added = program->words.count - grant->command.words.count;
     if (added)
         program->words.at[added] = real; /* behind its interpreter */
     else
