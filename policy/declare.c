@@ -46,7 +46,7 @@ static cJSON *json_beside(const Policy *wanted, const Node *top)
     }
     if (network_mode(wanted->network) == NETWORK_HOST)
         cJSON_ReplaceItemInObject(json, "network", cJSON_CreateTrue());
-    if (wanted->timeout_ms != declaration_empty("").timeout_ms)
+    if (key_is_stated(key_named("timeout"), wanted))
         json_set(json, "timeout", json_text(duration_show(wanted->timeout_ms)));
     return json;
 }
@@ -84,8 +84,9 @@ static Policy what_is_lacking(const Places *places, const Policy *wanted, const 
     lacking.listen = items_lacking("listen", wanted->listen, present->listen);
     lacking.unix_sockets = items_lacking("unix_sockets", wanted->unix_sockets,
                                          made_real(places, present->unix_sockets));
-    if (wanted->timeout_ms > lacking.timeout_ms && wanted->timeout_ms > present->timeout_ms)
-        lacking.timeout_ms = wanted->timeout_ms;
+    const Key *timeout = key_named("timeout");
+    if (key_is_stated(timeout, wanted) && wanted->timeout_ms > present->timeout_ms)
+        policy_set(&lacking, timeout, duration_show(wanted->timeout_ms));
     return lacking;
 }
 

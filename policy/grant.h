@@ -63,8 +63,9 @@ typedef struct {
 /* `rules` is the grant's `view` for a command, and `granted.fs` for a file tool. */
 Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *path,
                    bool is_folder);
-/* Why the grant lacks something, given whether each side has it. */
-const char *grant_lack(bool is_asked, bool is_allowed);
+Answer grant_judge_socket(const Grant *grant, const char *path);
+/* Which side lacks a host that is not granted. */
+const char *grant_why_no_host(const Grant *grant, const char *host, unsigned port);
 /* The guard at or above `path`, a hidden one first, or NULL. */
 const Guard *grant_guard_over(const Grant *grant, const char *path);
 /* Whether a real path exists for the command. */

@@ -1,11 +1,48 @@
 /* Questions to a finished grant. */
 #include "policy/grant.h"
+#include "policy/kinds.h"
 
-const char *grant_lack(bool is_asked, bool is_allowed)
+/* Indexed by `lack`. They are constants because a command can be refused without end. */
+#define REASONS(prefix)                                                                          \
+    {                                                                                            \
+        prefix "neither the declaration nor the ceiling has it",                                 \
+            prefix "the ceiling does not allow it", prefix "the declaration does not ask for it" \
+    }
+static const char *const path_reasons[] = REASONS("");
+static const char *const host_reasons[] = REASONS("not in network: ");
+static const char *const socket_reasons[] = REASONS("not in unix_sockets: ");
+
+static size_t lack(const Grant *grant, bool is_asked, bool is_allowed)
 {
-    return is_allowed ? "the declaration does not ask for it"
-           : is_asked ? "the ceiling does not allow it"
-                      : "neither the declaration nor the ceiling has it";
+    return is_allowed ? 2 : is_asked || grant->is_bare;
+}
+
+const char *grant_why_no_host(const Grant *grant, const char *host, unsigned port)
+{
+    return host_reasons[lack(grant, network_find(grant->asked.network, host, port),
+                             network_find(grant->allowed.network, host, port))];
+}
+
+Answer grant_judge_socket(const Grant *grant, const char *path)
+{
+    const Key *key = key_named("unix_sockets");
+    Entry socket = {.text = path};
+    if (list_covers(key, grant->granted.unix_sockets, &socket))
+        return (Answer){true, "granted by unix_sockets"};
+    return (Answer){false,
+                    socket_reasons[lack(grant, list_covers(key, grant->asked.unix_sockets, &socket),
+                                        list_covers(key, grant->allowed.unix_sockets, &socket))]};
+}
+
+/* A run that writes nothing has no guards, but a wider one would have these. */
+static const char *would_be_guarded(const Grant *grant, const char *path)
+{
+    EACH (file, grant->ceilings.files)
+        if (text_equal(resolve_from_here(*file).real, path))
+            return "it is a ceiling file";
+    return grant->skill.folder && text_equal(grant->skill.manifest, path)
+               ? "it is the skill's SKILL.md"
+               : NULL;
 }
 
 /* Whether removing or replacing `path` would take a guarded path with it. */
@@ -53,8 +90,11 @@ Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *
                                   : text_format("%s is always readable", rule->spelled)};
     if (own && own->ops & op)
         return (Answer){false, "a granted path can be written but not replaced; grant its folder"};
-    bool is_asked = grant->is_bare || rules_ops_at(rules_normalise(grant->asked.fs), subject) & op;
-    return (Answer){false, grant_lack(is_asked, rules_ops_at(grant->allowed.fs, subject) & op)};
+    if (op & OPS_WRITING && (reason = would_be_guarded(grant, path)))
+        return (Answer){false, reason, .is_final = true};
+    bool is_asked = rules_ops_at(rules_normalise(grant->asked.fs), subject) & op;
+    return (Answer){
+        false, path_reasons[lack(grant, is_asked, rules_ops_at(grant->allowed.fs, subject) & op)]};
 }
 
 bool grant_shows(const Grant *grant, const char *path)

@@ -50,11 +50,11 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
 static void declare(Launch *launch)
 {
     const Options *options = launch->options;
-    Policy learnt = learn_declaration(&launch->tracer, &launch->network.used);
+    Policy learnt = learn_declaration(&launch->tracer, &launch->network.used, &launch->redactor);
     cJSON *json = declaration_json(&learnt);
     launch->learnt = json;
     if (!options->json)
-        puts(redact_text(&launch->redactor, yaml_text(json, false)));
+        puts(yaml_text(json, false));
     fflush(stdout);
     if (launch->outcome.exit_status)
         say("the command ended with status %d, so the declaration may lack what it would have gone "

@@ -1,6 +1,4 @@
 /* Telling the caller what was refused or could not be reached, and what would change that. */
-#include <stdio.h>
-
 #include "launcher/net/network.h"
 
 void network_deny(Network *network, const char *host, unsigned port, const char *key,
@@ -11,12 +9,7 @@ void network_deny(Network *network, const char *host, unsigned port, const char 
 
 void network_deny_unlisted(Network *network, const char *host, unsigned port)
 {
-    const Grant *grant = network->grant;
-    char reason[128];
-    snprintf(reason, sizeof reason, "not in network: %s",
-             grant_lack(grant->is_bare || network_find(grant->asked.network, host, port),
-                        network_find(grant->allowed.network, host, port)));
-    network_deny(network, host, port, "network", reason);
+    network_deny(network, host, port, "network", grant_why_no_host(network->grant, host, port));
 }
 
 static const char *proxy_variable(void)

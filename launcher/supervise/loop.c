@@ -44,6 +44,11 @@ bool loop_turn(void)
     return true;
 }
 
+int loop_descriptor(void)
+{
+    return poller;
+}
+
 bool loop_set_timer(Watch *timer, int64_t milliseconds)
 {
     /* The extra nanosecond keeps a wait of zero from meaning never. */

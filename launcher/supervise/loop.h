@@ -22,6 +22,8 @@ bool loop_want(Watch *watch, uint32_t events);
 void loop_close(Watch *watch);
 /* Waits for one event and handles it, so a handler may free any watch. */
 bool loop_turn(void);
+/* Readable when loop_turn would not wait. */
+int loop_descriptor(void);
 
 /* Makes `timer` (whose fd is -1 at first) fire once. The handler must set it again or close it. */
 bool loop_set_timer(Watch *timer, int64_t milliseconds);

@@ -1,119 +1,227 @@
 #include "launcher/trace/advice.h"
 
+#include "launcher/trace/fold.h"
 #include "policy/kinds.h"
 #include "policy/yaml_text.h"
 
 enum { MOST_SHOWN = 12 };
 
-typedef struct {
-    cJSON *declaration, *ceiling;
-    Strings flags;
-} Advice;
+/* A remedy is the Entry that its key would have to list. These are the keys, with their flags. */
+static const struct {
+    const char *key, *flag;
+} granting[] = {
+    {"fs_read", "--read"},
+    {"fs_write", "--write"},
+    {"network", "--net"},
+    {"unix_sockets", "--unix-socket"},
+};
 
-/* What to list under a key so that an attempt succeeds, and which sides have it already. */
-typedef struct {
-    const char *flag, *value;
-    bool is_asked, is_allowed;
-} Remedy;
-
-static Remedy remedy_for_path(const Grant *grant, const Attempt *attempt)
+static const char *flag_for(const char *key)
 {
-    const char *path = attempt->remedy, *real = resolve(attempt->remedy).real;
-    unsigned op = 0;
-    ops_parse(attempt->operation, &op);
-    bool is_new_folder = text_equal(path, attempt->target) && op == OP_CREATE &&
-                         strchr(path_name(path) + 1, '.') &&
-                         !path_within(grant->places.home, path_parent(path));
-    bool is_asked = text_equal(real, path) && !plan_hides(grant, path) &&
-                    rules_ops_at(rules_normalise(grant->asked.fs), real) & op;
-    return (Remedy){
-        op & OPS_WRITING ? "--write" : "--read",
-        text_format("%s%s", places_shorten(&grant->places, path), is_new_folder ? "/" : ""),
-        is_asked, rules_ops_at(grant->allowed.fs, real) & op};
+    for (size_t i = 0; key && i < COUNT(granting); i++)
+        if (text_equal(granting[i].key, key))
+            return granting[i].flag;
+    return NULL;
 }
 
-static Remedy remedy_for_item(const Grant *grant, const Attempt *attempt)
+static Entry remedy_at(const Key *key, const char *path, unsigned ops)
+{
+    return (Entry){.text = resolve(path).real,
+                   .spelled = path_normalise(path),
+                   .key = key,
+                   .ops = ops,
+                   .type = text_ends(path, "/") ? S_IFDIR : 0}; /* if it needs its final slash */
+}
+
+static void add_remedy(const Attempt *attempt, Entries *remedies)
 {
     const Key *key = key_named(attempt->key);
-    Policy wanted = policy_empty("advice");
-    if (!policy_set(&wanted, key, attempt->target))
-        return (Remedy){0};
-    const Entry *entry = key_list(key, &wanted).at;
-    return (Remedy){*attempt->target == '/' ? "--unix-socket" : "--net", attempt->target,
-                    list_covers(key, key_list(key, &grant->asked), entry),
-                    list_covers(key, key_list(key, &grant->allowed), entry)};
+    Policy host = policy_empty("advice");
+    unsigned op = 0;
+    if (key->ops && ops_parse(attempt->operation, &op))
+        PUSH(*remedies, remedy_at(key, attempt->remedy, op));
+    else if (*attempt->target == '/')
+        PUSH(*remedies, remedy_at(key, attempt->target, 0));
+    else if (policy_set(&host, key, attempt->target))
+        PUSH(*remedies,
+             (Entry){host.network.at->text, attempt->target, key, .port = host.network.at->port});
 }
 
-static void add_line(cJSON *side, const char *key, const char *value)
+static bool policy_has(const Policy *policy, const Entry *remedy)
 {
-    cJSON *list = cJSON_GetObjectItem(side, key);
-    if (!strings_have(json_get_strings(side, key), value))
-        json_append(list ? list : json_set(side, key, cJSON_CreateArray()), json_text(value));
+    return remedy->ops ? !(remedy->ops & ~rules_ops_at(rules_normalise(policy->fs), remedy->text))
+                       : list_covers(remedy->key, key_list(remedy->key, policy), remedy);
 }
 
-static void advise(const Grant *grant, const Attempt *attempt, Advice *advice)
+/* Many refusals in one folder ask for the folder, unless only that would need a wider ceiling. */
+static Entry folded(const Grant *grant, Entries remedies, const Entry *remedy)
 {
-    if (!attempt->key || text_equal(attempt->key, "private_networks"))
-        return;
-    Remedy remedy = text_starts(attempt->key, "fs") ? remedy_for_path(grant, attempt)
-                                                    : remedy_for_item(grant, attempt);
-    if (!remedy.value)
-        return;
-    Strings words = {0};
-    PUSH(words, remedy.flag);
-    PUSH(words, remedy.value);
-    bool must_ask = !remedy.is_asked && !grant->is_bare;
-    if (must_ask)
-        add_line(advice->declaration, attempt->key, remedy.value);
-    if (!remedy.is_allowed && (grant->ceilings.was_chosen || !grant->is_bare))
-        add_line(advice->ceiling, attempt->key, remedy.value);
-    /* A chosen ceiling clamps flags too. */
-    if ((remedy.is_allowed || !grant->ceilings.was_chosen) &&
-        !strings_have(advice->flags, text_quote_words(words)))
-        PUSH(advice->flags, text_quote_words(words));
+    const char *parent = path_parent(remedy->spelled);
+    size_t siblings = 0;
+    EACH (other, remedies)
+        siblings += other->key == remedy->key && text_equal(path_parent(other->spelled), parent);
+    if (!remedy->ops || !fold_is_due(grant, parent, siblings))
+        return *remedy;
+    Entry folder = remedy_at(remedy->key, parent, remedy->ops);
+    return policy_has(&grant->allowed, &folder) == policy_has(&grant->allowed, remedy) ? folder
+                                                                                       : *remedy;
 }
 
-static void say_lines(const cJSON *side, const char *where)
+static bool makes_needless(const Entry *wide, const Entry *narrow)
 {
-    for (const cJSON *list = side->child; list; list = list->next)
-        say("add to %s: %s: %s", where, list->string, yaml_text(list, true));
+    return wide->ops && narrow->ops && !(narrow->key->ops & ~wide->key->ops) &&
+           path_within(narrow->spelled, wide->spelled) && path_within(narrow->text, wide->text) &&
+           (wide->key != narrow->key || !text_equal(wide->spelled, narrow->spelled));
 }
 
-static void say_advice(const Grant *grant, const Advice *advice)
+static Entries find_remedies(const Grant *grant, const Attempts *denied)
 {
-    const char *origin = grant->allowed.origin;
-    const char *ceiling = !grant->ceilings.was_chosen ? "a ceiling (--ceiling FILE)"
-                          : text_starts(origin, "profile ")
-                              ? text_format("a ceiling file that extends the %s", origin)
-                              : text_format("the ceiling %s", origin);
-    say_lines(advice->declaration, places_shorten(&grant->places, grant->declared.origin));
-    say_lines(advice->ceiling, ceiling);
-    if (advice->flags.count)
-        say("%s: %s",
-            advice->declaration->child || advice->ceiling->child ? "or pass"
-                                                                 : "to allow that, pass",
-            text_join(advice->flags, " "));
+    Entries each = {0}, wide = {0}, needed = {0};
+    EACH (attempt, denied->kept)
+        if (flag_for(attempt->key))
+            add_remedy(attempt, &each);
+    EACH (remedy, each)
+        PUSH(wide, folded(grant, each, remedy));
+    EACH (remedy, wide) {
+        bool is_needless = false;
+        EACH (other, wide)
+            is_needless |= makes_needless(other, remedy);
+        if (!is_needless)
+            PUSH(needed, *remedy);
+    }
+    return needed;
 }
 
-void advice_say(const Tracer *tracer)
+/* A path counts as asked for only under the name that the command used. */
+static bool must_ask(const Grant *grant, const Entry *remedy)
 {
-    const Grant *grant = tracer->sandbox->grant;
-    const Attempts *denied = tracer->denied;
-    AUTO_JSON *declaration = cJSON_CreateObject();
-    AUTO_JSON *ceiling = cJSON_CreateObject();
-    Advice advice = {declaration, ceiling};
+    bool is_misnamed = remedy->ops && (!text_equal(remedy->text, remedy->spelled) ||
+                                       plan_hides(grant, remedy->text));
+    return is_misnamed || (!grant->is_bare && !policy_has(&grant->asked, remedy));
+}
+
+static const char *as_written(const Grant *grant, const Entry *remedy, const char *path)
+{
+    const char *brief = remedy->port ? remedy->spelled : places_shorten(&grant->places, path);
+    return remedy->type ? fold_spell_folder(brief) : brief;
+}
+
+static void add_once(Strings *list, const char *text)
+{
+    if (!strings_have(*list, text))
+        PUSH(*list, text);
+}
+
+/* The whole line, because a key may stand only once, and replaces a profile's or a default. */
+static void say_line(const char *where, const Policy *policy, const Key *key, Strings additions)
+{
+    Strings values = {0};
+    Entries present = key_list(key, policy);
+    EACH (entry, present)
+        if (!key->ops || entry->key == key)
+            add_once(&values, entry->spelled);
+    EACH (addition, additions)
+        add_once(&values, *addition);
+    AUTO_JSON *list = json_strings(values);
+    say("in %s, set %s: %s", where, key->name, yaml_text(list, true));
+}
+
+static void advise_declaration(const Grant *grant, Entries remedies, const Key *key)
+{
+    const char *file = places_shorten(&grant->places, grant->declared.origin);
+    bool is_nested = !key->in_front_matter && text_ends(file, ".md");
+    Strings additions = {0};
+    EACH (remedy, remedies)
+        if (remedy->key == key && must_ask(grant, remedy))
+            PUSH(additions, as_written(grant, remedy, remedy->spelled));
+    if (additions.count)
+        say_line(is_nested ? text_format("%s under metadata.cordon", file) : file, &grant->declared,
+                 key, additions);
+}
+
+/* A ceiling's paths may not lead through the workspace's links, so it gets the real ones. */
+static void advise_ceiling(const Grant *grant, const Policy *ceiling, Entries remedies,
+                           const Key *key)
+{
+    const char *profile = "profile ", *origin = ceiling->origin;
+    Strings additions = {0};
+    EACH (remedy, remedies)
+        if (remedy->key == key && !policy_has(ceiling, remedy))
+            PUSH(additions, as_written(grant, remedy, remedy->text));
+    if (additions.count)
+        say_line(text_starts(origin, profile)
+                     ? text_format("a --ceiling file with `extends: %s`", origin + strlen(profile))
+                     : text_format("the ceiling %s", origin),
+                 ceiling, key, additions);
+}
+
+/* None if a flag would be dropped for a link that leaves the workspace. */
+static Strings flags_for(const Grant *grant, Entries remedies)
+{
+    Strings flags = {0};
+    EACH (remedy, remedies) {
+        Resolved found = remedy->ops ? resolve(remedy->spelled) : (Resolved){0};
+        const char *words[] = {flag_for(remedy->key->name),
+                               as_written(grant, remedy, remedy->spelled)};
+        if (remedy->ops && resolved_escape(&found, grant->places.workspace))
+            return (Strings){0};
+        if (!grant->ceilings.was_chosen || must_ask(grant, remedy))
+            add_once(&flags, text_quote_words((Strings){words, COUNT(words), 0}));
+    }
+    return flags;
+}
+
+/* Flags stand in for the declaration, and for the ceiling too if none was chosen. */
+static void say_advice(const Grant *grant, Entries remedies)
+{
+    Strings flags = flags_for(grant, remedies);
+    bool needs_ceiling = grant->ceilings.was_chosen || !grant->is_bare || !flags.count;
+    for (size_t i = 0; needs_ceiling && i < COUNT(granting); i++)
+        EACH (ceiling, grant->ceilings.each)
+            advise_ceiling(grant, ceiling, remedies, key_named(granting[i].key));
+    for (size_t i = 0; !grant->is_bare && i < COUNT(granting); i++)
+        advise_declaration(grant, remedies, key_named(granting[i].key));
+    if (flags.count)
+        say("%s pass: %s",
+            grant->is_bare               ? "to allow that,"
+            : grant->ceilings.was_chosen ? "or, in place of changing the declaration,"
+                                         : "or, in place of all that,",
+            text_join(flags, " "));
+}
+
+static void say_refusals(const Grant *grant, const Attempts *denied)
+{
     for (size_t i = 0; i < denied->kept.count && i < MOST_SHOWN; i++) {
         const Attempt *attempt = &denied->kept.at[i];
         bool is_guarded = attempt->key && text_equal(attempt->key, "private_networks");
         say("refused %s %s: %s%s", attempt->operation,
             places_shorten(&grant->places, attempt->target), attempt->reason,
             is_guarded ? "; list that address in the ceiling's private_networks" : "");
-        advise(grant, attempt, &advice);
     }
     if (denied->kept.count > MOST_SHOWN)
         say("and %zu%s more; --json or --report lists them", denied->kept.count - MOST_SHOWN,
             denied->has_overflowed ? " or" : "");
-    if (!denied->kept.count && tracer->has_listened && !tracer->sandbox->is_learning)
+}
+
+/* What else could explain a failure. */
+static void say_suspects(const Tracer *tracer)
+{
+    if (tracer->unsearched.count && !tracer->denied->kept.count)
+        say("it looked for libraries or a project in %s, which %s not granted",
+            text_join(tracer->unsearched, ", "), tracer->unsearched.count > 1 ? "are" : "is");
+    if (tracer->interrupted)
+        say("a signal interrupted %zu of its calls while they waited to be traced; a program that "
+            "does not retry takes that for a failure",
+            tracer->interrupted);
+}
+
+void advice_say(const Tracer *tracer)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    say_refusals(grant, tracer->denied);
+    if (!tracer->denied->kept.count && tracer->has_listened && !tracer->sandbox->is_learning)
         say("no path or connection was refused");
-    say_advice(grant, &advice);
+    say_advice(grant, find_remedies(grant, tracer->denied));
+    if (tracer->supervisor->outcome.exit_status)
+        say_suspects(tracer);
 }

@@ -13,6 +13,10 @@
 
 enum { NO = -1 };
 
+#ifndef SYS_symlink
+#define SYS_symlink NO
+#endif
+
 /* Which arguments name a path, and what is done to it. */
 typedef struct {
     int number;
@@ -195,6 +199,7 @@ bool call_decode(const struct seccomp_notif *notice, Call *call)
     int number = notice->data.nr;
     size_t count = 0;
     was_shut_out = false;
+    call->makes_link = number == SYS_symlinkat || number == SYS_symlink;
     call->accesses[0].intent = call->accesses[1].intent = INTENT_NONE;
     call->dial.kind = DIAL_NONE;
     call->dial.address = (struct sockaddr_storage){0};
@@ -206,4 +211,12 @@ bool call_decode(const struct seccomp_notif *notice, Call *call)
         if (shapes[i].number == number)
             decode_path(notice, &shapes[i], &call->accesses[count++]);
     return !was_shut_out;
+}
+
+bool call_is_from_mv(const struct seccomp_notif *notice)
+{
+    char path[64], name[8] = "";
+    snprintf(path, sizeof path, "/proc/%u/comm", notice->pid);
+    AUTO_FD file = open(path, O_RDONLY | O_CLOEXEC);
+    return file >= 0 && read(file, name, sizeof name - 1) > 0 && text_equal(name, "mv\n");
 }

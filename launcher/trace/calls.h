@@ -34,6 +34,7 @@ typedef enum { DIAL_NONE, DIAL_BIND, DIAL_STREAM, DIAL_DATAGRAM } DialKind;
 
 typedef struct {
     Access accesses[2];
+    bool makes_link; /* so a path may now lead elsewhere */
     struct {
         DialKind kind;
         struct sockaddr_storage address; /* an IP address, or all zeros */
@@ -44,3 +45,5 @@ typedef struct {
 
 /* False if the process keeps its memory from being read. */
 bool call_decode(const struct seccomp_notif *notice, Call *call);
+/* Whether the caller is mv, which copies what it cannot rename. */
+bool call_is_from_mv(const struct seccomp_notif *notice);

@@ -55,15 +55,13 @@ static void refuse_hosts_port(Tracer *tracer, Endpoint endpoint)
 {
     const Grant *grant = tracer->sandbox->grant;
     unsigned port = endpoint.port;
-    char target[32], reason[128];
+    char target[32];
     if (network_find(grant->granted.network, "localhost", port) ||
         network_find(grant->granted.network, address_show(&endpoint.address).text, port))
         return;
     snprintf(target, sizeof target, "localhost:%u", port);
-    snprintf(reason, sizeof reason, "not in network: %s",
-             grant_lack(grant->is_bare || network_find(grant->asked.network, "localhost", port),
-                        network_find(grant->allowed.network, "localhost", port)));
-    attempts_add(tracer->denied, (Attempt){"connect", target, reason, "network"});
+    attempts_add(tracer->denied, (Attempt){"connect", target,
+                                           grant_why_no_host(grant, "localhost", port), "network"});
 }
 
 void dials_note(Tracer *tracer, const Call *call)

@@ -1,13 +1,12 @@
 #include "launcher/trace/files.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "launcher/trace/fold.h"
 #include "launcher/trace/locate.h"
-#include "policy/kinds.h"
 
-enum { LINKS_MAX = 1024, SHEBANG_DEPTH = 4 };
+enum { NOTED_MAX = 1024, UNSEARCHED_MAX = 4, SHEBANG_DEPTH = 4 };
 
 /* The outcome for one access, outside the arena. */
 typedef struct {
@@ -17,35 +16,9 @@ typedef struct {
     Buffer links; /* each with its NUL */
 } Finding;
 
-static bool is_above_project(const Grant *grant, const char *folder)
+static bool makes_name(Intent intent)
 {
-    const char *roots[] = {grant->places.workspace, grant->skill.folder};
-    for (size_t i = 0; i < COUNT(roots); i++)
-        if (roots[i] && path_within(path_parent(roots[i]), folder))
-            return !path_within(folder, grant->places.workspace);
-    return false;
-}
-
-static bool line_matches(const Grant *grant, const char *line, const char *path, bool only_reads)
-{
-    if (text_starts(line, "any "))
-        return fnmatch(line + strlen("any "), path, FNM_LEADING_DIR) == 0;
-    if (text_starts(line, "above "))
-        return only_reads && text_equal(line + strlen("above "), path_name(path)) &&
-               is_above_project(grant, path_parent(path));
-    if (*line == '~' && path_within(path, grant->places.home))
-        return only_reads &&
-               fnmatch(line + 1, path + strlen(grant->places.home), FNM_LEADING_DIR) == 0;
-    return only_reads && line[1] == path[1] && fnmatch(line, path, FNM_LEADING_DIR) == 0;
-}
-
-static bool is_routine(const Tracer *tracer, const char *path, Intent intent)
-{
-    bool only_reads = intent == INTENT_LOOK || intent == INTENT_READ;
-    EACH (line, tracer->routine)
-        if (line_matches(tracer->sandbox->grant, *line, path, only_reads))
-            return true;
-    return false;
+    return intent >= INTENT_WRITE && intent <= INTENT_REPLACE;
 }
 
 /* What the kernel will ask for; 0 if the call fails whatever the grant. */
@@ -67,8 +40,7 @@ static unsigned operations_for(Intent intent, const Located *at)
         [INTENT_DELETE] = OP_DELETE,
         [INTENT_CONNECT] = S_ISSOCK(at->type) ? OP_CONNECT : 0,
     };
-    bool creates = intent >= INTENT_WRITE && intent <= INTENT_REPLACE;
-    return at->type ? if_present[intent] : creates ? OP_CREATE : 0;
+    return at->type ? if_present[intent] : makes_name(intent) ? OP_CREATE : 0;
 }
 
 static void refuse(Finding *finding, const char *operation, const char *key, const char *reason)
@@ -89,14 +61,11 @@ static bool was_made(const Tracer *tracer, const char *path)
 static void judge_socket(const Tracer *tracer, const Located *at, Finding *finding)
 {
     const Grant *grant = tracer->sandbox->grant;
-    const Key *key = key_named("unix_sockets");
-    Entry socket = {.text = at->path};
+    Answer answer = grant_judge_socket(grant, at->path);
     if (was_made(tracer, at->path))
         finding->use.ops = 0;
-    else if (grant->confined && !list_covers(key, grant->granted.unix_sockets, &socket))
-        refuse(finding, "connect", key->name,
-               grant_lack(grant->is_bare || list_covers(key, grant->asked.unix_sockets, &socket),
-                          list_covers(key, grant->allowed.unix_sockets, &socket)));
+    else if (grant->confined && !answer.allowed)
+        refuse(finding, "connect", "unix_sockets", answer.reason);
 }
 
 /* The path as it is spelled through the link that the sandbox lacks. */
@@ -114,6 +83,8 @@ static const char *path_to_grant(const Grant *grant, Operation op, const Located
 {
     const char *path = at->missing_link ? through_missing_link(at) : at->path;
     bool takes_folder = op == OP_DELETE || (op == OP_CREATE && !S_ISDIR(use->type));
+    if (op == OP_CREATE && !takes_folder)
+        return fold_spell_folder(path);
     return takes_folder && !path_within(grant->places.home, path_parent(path)) ? path_parent(path)
                                                                                : path;
 }
@@ -163,21 +134,28 @@ static void find_interpreter(const char *script, Finding *finding)
              (int)strcspn(word, " \t\r\n"), word);
 }
 
+static Use use_of(const Tracer *tracer, Intent intent, const Located *at, unsigned ops)
+{
+    return (Use){
+        .ops = ops,
+        .type = intent == INTENT_CREATE_FOLDER && !at->type ? S_IFDIR : at->type,
+        .is_look = intent == INTENT_LOOK || (makes_name(intent) && !(ops & OPS_WRITING)),
+        .is_search = routine_is_search(&tracer->routine, tracer->sandbox->grant, at->path, intent,
+                                       S_ISDIR(at->type)),
+    };
+}
+
 static void examine(const Tracer *tracer, const Access *access, Finding *finding)
 {
     const Grant *grant = tracer->sandbox->grant;
-    if (is_routine(tracer, path_normalise(access->path), access->intent))
+    if (routine_is_probe(&tracer->routine, grant, path_normalise(access->path), access->intent))
         return;
-    Located at = locate(tracer, access->path, access->follows_link);
+    Located at = locate(tracer, access->path, access->follows_link, makes_name(access->intent));
     unsigned ops = at.path ? operations_for(access->intent, &at) : 0;
-    bool makes = access->intent >= INTENT_WRITE && access->intent <= INTENT_REPLACE;
-    if (!ops || (at.is_in_scratch && (at.is_there || makes)) ||
-        is_routine(tracer, at.path, access->intent))
+    if (!ops || (at.is_in_scratch && (at.is_there || makes_name(access->intent))) ||
+        routine_is_probe(&tracer->routine, grant, at.path, access->intent))
         return;
-    bool is_new_folder = access->intent == INTENT_CREATE_FOLDER && !at.type;
-    finding->use =
-        (Use){NULL, ops, is_new_folder ? S_IFDIR : at.type,
-              .is_look = access->intent == INTENT_LOOK || (makes && !(ops & OPS_WRITING))};
+    finding->use = use_of(tracer, access->intent, &at, ops);
     snprintf(finding->path, sizeof finding->path, "%s", at.path);
     if (ops == OP_CONNECT)
         judge_socket(tracer, &at, finding);
@@ -196,13 +174,18 @@ static void examine(const Tracer *tracer, const Access *access, Finding *finding
 
 static void add_once(Strings *list, const char *text)
 {
-    if (list->count < LINKS_MAX && !strings_have(*list, text))
+    if (list->count < NOTED_MAX && !strings_have(*list, text))
         PUSH(*list, text_format("%s", text));
 }
 
 static void keep(Tracer *tracer, Finding *finding)
 {
     Use *use = &finding->use;
+    if (finding->refused && use->is_search) {
+        if (tracer->unsearched.count < UNSEARCHED_MAX)
+            add_once(&tracer->unsearched, finding->path);
+        return;
+    }
     if (finding->refused) {
         attempts_add(tracer->denied,
                      (Attempt){finding->refused, finding->path, finding->reason, finding->key,
@@ -235,4 +218,20 @@ void files_note(Tracer *tracer, const Access *access)
         memcpy(interpreter.path, finding.interpreter, sizeof finding.interpreter);
         access = &interpreter;
     }
+}
+
+void files_note_move(Tracer *tracer, const Access *from, const Access *to)
+{
+    char shared[PATH_MAX] = "";
+    const void *mark = arena_mark();
+    const char *folder = locate(tracer, path_parent(from->path), true, false).path;
+    const char *other = locate(tracer, path_parent(to->path), true, false).path;
+    if (folder && other && !text_equal(folder, other)) {
+        while (!path_within(other, folder))
+            folder = path_parent(folder);
+        snprintf(shared, sizeof shared, "%s", folder);
+    }
+    arena_release(mark);
+    if (*shared)
+        add_once(&tracer->crossed, shared);
 }

@@ -4,3 +4,5 @@
 #include "launcher/trace/tracer.h"
 
 void files_note(Tracer *tracer, const Access *access);
+/* A rename or a hard link works only within one granted folder. Keeps the one that it needs. */
+void files_note_move(Tracer *tracer, const Access *from, const Access *to);

@@ -8,6 +8,7 @@ enum { MANY = 4, MANY_IN_WORKSPACE = 8 };
 typedef struct {
     const Tracer *tracer;
     const Grant *grant;
+    const Redactor *redactor;
     Entries rules;
     Entries covered; /* the rules of the passes that are done, canonical */
     Strings listed;  /* sorted */
@@ -29,16 +30,40 @@ static bool is_too_wide(const Grant *grant, const char *folder)
            text_equal(path_parent(folder), "/");
 }
 
-static bool is_utf8(const char *text)
+bool fold_is_due(const Grant *grant, const char *folder, size_t children)
 {
-    AUTO_JSON *json = json_text(text);
+    size_t many = text_equal(folder, grant->places.workspace) ? MANY_IN_WORKSPACE : MANY;
+    return children >= many && !is_too_wide(grant, folder);
+}
+
+const char *fold_spell_folder(const char *path)
+{
+    const char *name = path_name(path);
+    return *name && strchr(name + 1, '.') ? text_format("%s/", path) : path;
+}
+
+bool can_be_declared(const Redactor *redactor, const char *text)
+{
+    AUTO_JSON *json = json_text(redact_text(redactor, text));
     return text_equal(json->valuestring, text);
 }
 
+static bool can_be_spelled(const Folder *folder, const char *path)
+{
+    return can_be_declared(folder->redactor, places_shorten(&folder->grant->places, path));
+}
+
+/* A name that cannot be written down gives way to its folder. */
 static void add_rule(Folder *folder, const char *path, const char *spelled, unsigned ops)
 {
-    while (!is_utf8(spelled)) /* YAML cannot spell it */
-        spelled = path = path_parent(spelled);
+    while (!can_be_spelled(folder, spelled)) {
+        spelled = path_parent(spelled);
+        path = resolve(spelled).real;
+        if (is_too_wide(folder->grant, path) || !(ops & ops_at_hand(folder->grant, path))) {
+            say("a name in %s is left out, because it is not UTF-8 or holds a secret", spelled);
+            return;
+        }
+    }
     ops &= ops_at_hand(folder->grant, path);
     mode_t type = resolve(path).type;
     if (type && !S_ISDIR(type) && ops & OP_READ && !(ops & OP_EDIT))
@@ -88,9 +113,8 @@ static bool is_worth_folding(const Folder *folder, const char *parent, Strings p
         own_files += text_equal(child, group.at[0]);
         needed |= ops_at_hand(grant, group.at[0]) & folder->ops;
     }
-    size_t many = text_equal(parent, grant->places.workspace) ? MANY_IN_WORKSPACE : MANY;
     bool was_searched = folder->ops == OPS_READING && own_files && was_listed(folder, parent);
-    return (children >= many || was_searched) && !is_too_wide(grant, parent) &&
+    return fold_is_due(grant, parent, was_searched ? SIZE_MAX : children) &&
            !(needed & ~ops_at_hand(grant, parent));
 }
 
@@ -133,12 +157,20 @@ static const char *path_to_write(const Grant *grant, const Use *use)
     return stands_alone ? use->path : parent;
 }
 
-/* Unconfined, the command had the host's /tmp; confined, it will have one of its own. */
-static bool is_temporary(const Grant *grant, const char *path)
+/* A declared run has a /tmp and a home of its own for what need not stay. */
+static bool is_temporary(const Grant *grant, const Entry *rule)
 {
-    const char *parent = path_parent(path);
-    return !grant->confined && !path_within(grant->places.workspace, path) &&
-           (text_equal(parent, "/tmp") || text_equal(parent, "/dev/shm"));
+    const char *parent = path_parent(rule->text), *tmpdir = getenv("TMPDIR");
+    const char *workspace = grant->places.workspace;
+    if (!(rule->ops & OPS_WRITING) || path_within(workspace, rule->text))
+        return false;
+    if (!grant->confined && tmpdir && *tmpdir == '/' &&
+        !path_within(workspace, resolve(tmpdir).real) &&
+        path_within(rule->text, resolve(tmpdir).real))
+        return true;
+    bool is_in_tmp = text_equal(parent, "/tmp") || text_equal(parent, "/dev/shm");
+    return is_in_tmp ? !rule->type || !grant->confined
+                     : !rule->type && text_equal(parent, grant->places.home);
 }
 
 static void fold_writes(Folder *folder)
@@ -147,6 +179,9 @@ static void fold_writes(Folder *folder)
     EACH (use, folder->tracer->uses)
         if (use->ops & OPS_WRITING)
             PUSH(paths, path_to_write(folder->grant, use));
+    EACH (shared, folder->tracer->crossed)
+        if (!is_too_wide(folder->grant, *shared) && ops_at_hand(folder->grant, *shared) == OPS_ALL)
+            PUSH(paths, *shared);
     run_pass(folder, OPS_ALL, paths);
 }
 
@@ -171,13 +206,28 @@ static bool exists_anyway(const Folder *folder, const char *path)
            path_within(folder->grant->places.cwd, path);
 }
 
+static bool leads_to_any(const char *folder, Strings paths)
+{
+    EACH (path, paths)
+        if (path_within(*path, folder))
+            return true;
+    return false;
+}
+
 static void fold_listings(Folder *folder)
 {
-    Strings paths = {0};
+    Strings paths = {0}, searched = {0};
     EACH (use, folder->tracer->uses)
-        if (use->ops == OP_LIST && !(use->is_look && (exists_anyway(folder, use->path) ||
-                                                      is_too_wide(folder->grant, use->path))))
+        if (use->is_search)
+            PUSH(searched, use->path);
+    EACH (use, folder->tracer->uses) {
+        bool is_on_the_way =
+            use->ops == OP_LIST && use->is_look &&
+            (exists_anyway(folder, use->path) || is_too_wide(folder->grant, use->path) ||
+             leads_to_any(use->path, searched));
+        if (use->ops == OP_LIST && !use->is_search && !is_on_the_way)
             PUSH(paths, use->path);
+    }
     run_pass(folder, sandbox_has_file_rules(folder->tracer->sandbox) ? OP_LIST : OPS_READING,
              paths);
 }
@@ -192,7 +242,7 @@ static void keep_link(Folder *folder, const char *link)
             return;
     EACH (rule, folder->rules) {
         if (path_within(rule->text, target) && text_equal(rule->text, rule->spelled) &&
-            is_utf8(link)) {
+            can_be_spelled(folder, link)) {
             rule->spelled = path_normalise(path_join(link, path_relative(rule->text, target)));
             is_spelled = true;
         }
@@ -204,9 +254,22 @@ static void keep_link(Folder *folder, const char *link)
         add_rule(folder, path_parent(link), path_parent(link), OPS_READING);
 }
 
-Entries fold_uses(const Tracer *tracer)
+static bool is_needed(const Folder *folder, const Entry *rule)
 {
-    Folder folder = {tracer, tracer->sandbox->grant};
+    bool is_gone = !rule->type && !(rule->ops & OPS_WRITING);
+    bool is_inherited = text_equal(rule->text, rule->spelled) && !text_equal(rule->text, "/") &&
+                        !(rule->ops & ~rules_ops_at(folder->covered, path_parent(rule->text)));
+    return !is_gone && !is_inherited && !is_temporary(folder->grant, rule);
+}
+
+static int compare_spellings(const void *a, const void *b)
+{
+    return strcmp(((const Entry *)a)->spelled, ((const Entry *)b)->spelled);
+}
+
+Entries fold_uses(const Tracer *tracer, const Redactor *redactor)
+{
+    Folder folder = {tracer, tracer->sandbox->grant, redactor};
     Entries rules = {0};
     fold_writes(&folder);
     fold_reads(&folder);
@@ -215,16 +278,13 @@ Entries fold_uses(const Tracer *tracer)
         if (!rules_ops_at(folder.covered, *link))
             keep_link(&folder, *link);
     EACH (rule, folder.rules) {
-        bool is_kept_folder = S_ISDIR(rule->type) && rule->ops & OP_CREATE &&
-                              strchr(path_name(rule->spelled) + 1, '.');
-        bool is_gone = !rule->type && !(rule->ops & OPS_WRITING);
-        if (is_gone || (rule->ops & OPS_WRITING && is_temporary(folder.grant, rule->text)))
+        if (!is_needed(&folder, rule))
             continue;
-        /* If it is missing next time, the final slash has it made as a folder. */
-        rule->spelled = text_format(
-            "%s%s", places_shorten(&folder.grant->places, rule->spelled),
-            is_kept_folder && !text_equal(rule->text, folder.grant->places.workspace) ? "/" : "");
+        rule->spelled = places_shorten(&folder.grant->places, rule->spelled);
+        if (S_ISDIR(rule->type) && rule->ops & OP_CREATE)
+            rule->spelled = fold_spell_folder(rule->spelled);
         PUSH(rules, *rule);
     }
+    SORT(rules, compare_spellings);
     return rules;
 }

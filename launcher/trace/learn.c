@@ -54,15 +54,36 @@ static void keep_unobservable(const Grant *grant, Policy *learnt)
             PUSH(learnt->secrets, *secret);
 }
 
-Policy learn_declaration(const Tracer *tracer, const Attempts *relayed)
+static Entries declarable(Entries list, const Redactor *redactor)
+{
+    Entries kept = {0};
+    EACH (entry, list) {
+        if (can_be_declared(redactor, entry->spelled))
+            PUSH(kept, *entry);
+        else
+            say("%s is left out, because it is not UTF-8 or holds a secret", entry->spelled);
+    }
+    return kept;
+}
+
+/* Stated only if the run took over half of what it would have had. */
+static void learn_timeout(const Grant *grant, int64_t duration_ms, Policy *learnt)
+{
+    int64_t usual_ms = MIN(learnt->timeout_ms, grant->declared.timeout_ms);
+    int64_t wanted_ms = MIN(roundup(2 * duration_ms, MINUTE_MS), grant->granted.timeout_ms);
+    if (2 * duration_ms > usual_ms && wanted_ms > usual_ms)
+        policy_set(learnt, key_named("timeout"), duration_show(wanted_ms));
+}
+
+Policy learn_declaration(const Tracer *tracer, const Attempts *relayed, const Redactor *redactor)
 {
     const Grant *grant = tracer->sandbox->grant;
     Policy learnt = declaration_empty("learn");
-    int64_t twice_ms = 2 * tracer->supervisor->outcome.duration_ms;
-    learnt.fs = fold_uses(tracer);
+    learnt.fs = fold_uses(tracer, redactor);
     learn_network(tracer, relayed, &learnt);
+    learnt.network = declarable(learnt.network, redactor);
+    learnt.unix_sockets = declarable(learnt.unix_sockets, redactor);
     keep_unobservable(grant, &learnt);
-    if (twice_ms > learnt.timeout_ms && grant->granted.timeout_ms > learnt.timeout_ms)
-        learnt.timeout_ms = MIN(roundup(twice_ms, MINUTE_MS), grant->granted.timeout_ms);
+    learn_timeout(grant, tracer->supervisor->outcome.duration_ms, &learnt);
     return learnt;
 }

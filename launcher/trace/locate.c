@@ -20,10 +20,15 @@ static const char *on_host(const Sandbox *sandbox, const char *path)
     return path_within(path, workspace) ? rebased(path, workspace, places->workspace) : path;
 }
 
+static const char *below_root(const char *path)
+{
+    path += strspn(path, "/");
+    return *path ? path : ".";
+}
+
 static bool stat_inside(const Tracer *tracer, const char *path, struct stat *info)
 {
-    return fstatat(tracer->supervisor->root, path[1] ? path + 1 : ".", info, AT_SYMLINK_NOFOLLOW) ==
-           0;
+    return fstatat(tracer->supervisor->root, below_root(path), info, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 /* The sandbox as it is, with the host's files wherever it has none. */
@@ -36,15 +41,19 @@ static const char *in_sandbox_or_host(const void *tree, const char *path)
                : on_host(tracer->sandbox, path);
 }
 
-static bool is_scratch(const Tracer *tracer, const char *path)
+dev_t locate_scratch(const Tracer *tracer)
+{
+    const char *own = tracer->sandbox->plan.own;
+    struct stat info;
+    return own && stat_inside(tracer, own, &info) ? info.st_dev : 0;
+}
+
+static bool is_scratch(const Tracer *tracer, const char *path, const struct stat *info)
 {
     const Sandbox *sandbox = tracer->sandbox;
-    struct stat info, scratch;
-    if (!sandbox->plan.own || !stat_inside(tracer, path, &info))
-        return false;
-    return sandbox->backend == BACKEND_NAMESPACES
-               ? stat_inside(tracer, sandbox->plan.own, &scratch) && info.st_dev == scratch.st_dev
-               : path_within(path, sandbox->plan.own);
+    return sandbox->plan.own &&
+           (sandbox->backend == BACKEND_NAMESPACES ? info->st_dev == tracer->scratch
+                                                   : path_within(path, sandbox->plan.own));
 }
 
 static Resolved resolve_inside(const Tracer *tracer, const char *path, bool follows_link)
@@ -77,7 +86,7 @@ static bool note_links(const Tracer *tracer, Links links, Located *located)
     return true;
 }
 
-Located locate(const Tracer *tracer, const char *path, bool follows_link)
+static Located locate_stepwise(const Tracer *tracer, const char *path, bool follows_link)
 {
     Resolved found = resolve_inside(tracer, path, follows_link);
     Located located = {.type = found.type};
@@ -88,7 +97,29 @@ Located locate(const Tracer *tracer, const char *path, bool follows_link)
          (lstat(in_sandbox_or_host(tracer, parent), &info) < 0 || !S_ISDIR(info.st_mode))))
         return (Located){0};
     located.is_there = found.type && stat_inside(tracer, found.real, &info);
-    located.is_in_scratch = is_scratch(tracer, located.is_there ? found.real : parent);
+    located.is_in_scratch =
+        located.is_there ? is_scratch(tracer, found.real, &info)
+                         : stat_inside(tracer, parent, &info) && is_scratch(tracer, parent, &info);
     located.path = on_host(tracer->sandbox, found.real);
     return located;
+}
+
+/* Most paths hold no link, and then one call can tell. Leaves errno set if it fails. */
+static bool stat_plain(int root, const char *path, struct stat *info)
+{
+    AUTO_FD fd = open_without_links(root, path, O_PATH, 0);
+    return fd >= 0 && fstat(fd, info) == 0;
+}
+
+Located locate(const Tracer *tracer, const char *path, bool follows_link, bool may_be_new)
+{
+    struct stat info;
+    if (strstr(path, "/.."))
+        return locate_stepwise(tracer, path, follows_link);
+    const char *plain = path_normalise(path), *host = on_host(tracer->sandbox, plain);
+    if (stat_plain(tracer->supervisor->root, below_root(plain), &info))
+        return (Located){host, info.st_mode & S_IFMT, true, is_scratch(tracer, plain, &info)};
+    if (!may_be_new && errno == ENOENT && !stat_plain(AT_FDCWD, host, &info) && errno == ENOENT)
+        return (Located){0};
+    return locate_stepwise(tracer, path, follows_link);
 }

@@ -12,4 +12,7 @@ typedef struct {
     const char *missing_link; /* the first of them that the sandbox lacks */
 } Located;
 
-Located locate(const Tracer *tracer, const char *path, bool follows_link);
+/* Unless it `may_be_new`, a missing path may be said to lead nowhere. */
+Located locate(const Tracer *tracer, const char *path, bool follows_link, bool may_be_new);
+/* The device that holds the sandbox's own /tmp and home. */
+dev_t locate_scratch(const Tracer *tracer);

@@ -14,12 +14,7 @@ static Answer judge_host(const Grant *grant, const Entry *asked)
         address_is_loopback(&endpoint.address))
         rule = network_find(grant->granted.network, "localhost", asked->port);
     if (!rule)
-        return (Answer){
-            false, text_format(
-                       "not in network: %s",
-                       grant_lack(grant->is_bare ||
-                                      network_find(grant->asked.network, asked->text, asked->port),
-                                  network_find(grant->allowed.network, asked->text, asked->port)))};
+        return (Answer){false, grant_why_no_host(grant, asked->text, asked->port)};
     bool is_literal = address_parse(asked->text, &endpoint.address);
     const char *class = is_literal && *rule->text == '*' ? guard_refusal(grant, endpoint) : NULL;
     if (class)
@@ -28,19 +23,6 @@ static Answer judge_host(const Grant *grant, const Entry *asked)
     return (Answer){true,
                     text_format("granted by network: %s%s", rule->spelled,
                                 is_guarded ? ", unless the name leads to a private address" : "")};
-}
-
-static Answer judge_socket(const Grant *grant, const char *written)
-{
-    const Key *key = key_named("unix_sockets");
-    Entry socket = {.text = resolve(places_expand(&grant->places, written)).real};
-    if (list_covers(key, grant->granted.unix_sockets, &socket))
-        return (Answer){true, "granted by unix_sockets"};
-    return (Answer){
-        false, text_format("not in unix_sockets: %s",
-                           grant_lack(grant->is_bare ||
-                                          list_covers(key, grant->asked.unix_sockets, &socket),
-                                      list_covers(key, grant->allowed.unix_sockets, &socket)))};
 }
 
 static bool step_provides(const Step *step, Operation op, const char *path)
@@ -127,7 +109,7 @@ bool question_answer(const Grant *grant, const char *question, Answer *answer)
             return fail_question(question);
         *answer = judge_path(grant, op, subject);
     } else if (strchr("/.~", *subject)) {
-        *answer = judge_socket(grant, subject);
+        *answer = grant_judge_socket(grant, resolve(places_expand(&grant->places, subject)).real);
     } else if (!policy_set(&wanted, key_named("network"), subject)) {
         return fail_in("--can");
     } else if (wanted.network.count != 1 || strchr(subject, '*')) {

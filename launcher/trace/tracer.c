@@ -7,18 +7,19 @@
 
 #include "base/fd.h"
 #include "launcher/trace/files.h"
-#include "policy/builtin.h"
+#include "launcher/trace/locate.h"
 
 /* Linux 6.6: run the supervisor on the caller's processor, which halves the round trip. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define NOTIF_SYNC_WAKE_UP 1UL
 
-enum { RECENT_SLOTS = 1 << 15 };
+enum { RECENT_SLOTS = 1 << 15, BATCH = 16, SHORTEST_SLICE_NS = 100000 };
 
 /* Builds look at the same few paths over and over. */
 static bool is_recent(Tracer *tracer, const Access *access)
 {
-    uint64_t hash = 0xcbf29ce484222325 + 2 * access->intent + access->follows_link; /* FNV-1a */
+    uint64_t hash = 0xcbf29ce484222325 + (tracer->salt << 8) + 2 * access->intent +
+                    access->follows_link; /* FNV-1a */
     for (const char *byte = access->path; *byte; byte++)
         hash = (hash ^ (unsigned char)*byte) * 0x100000001b3;
     uint64_t *slot = &tracer->recent[(hash >> 32) % RECENT_SLOTS];
@@ -36,22 +37,69 @@ static void note_call(Tracer *tracer, const struct seccomp_notif *notice)
     for (size_t i = 0; i < COUNT(call.accesses); i++)
         if (call.accesses[i].intent && !is_recent(tracer, &call.accesses[i]))
             files_note(tracer, &call.accesses[i]);
+    if (tracer->sandbox->is_learning && call.accesses[0].intent && call.accesses[1].intent &&
+        !call_is_from_mv(notice))
+        files_note_move(tracer, &call.accesses[0], &call.accesses[1]);
     dials_note(tracer, &call);
+    tracer->salt += call.makes_link;
 }
 
+/* Takes all that wait before looking at any, because a signal can interrupt one until then. */
+static size_t receive_calls(Tracer *tracer, struct seccomp_notif notices[BATCH])
+{
+    struct pollfd more = {tracer->listener.fd, POLLIN};
+    size_t count = 0;
+    do {
+        struct seccomp_notif *notice = memset(&notices[count], 0, sizeof *notice);
+        if (ioctl(more.fd, SECCOMP_IOCTL_NOTIF_RECV, notice) < 0)
+            break;
+        tracer->interrupted += tracer->last_id ? notice->id - tracer->last_id - 1 : 0;
+        tracer->last_id = notice->id;
+    } while (++count < BATCH && poll(&more, 1, 0) > 0 && more.revents == POLLIN);
+    return count;
+}
+
+static void serve_calls(Tracer *tracer)
+{
+    struct seccomp_notif notices[BATCH];
+    size_t count = receive_calls(tracer, notices);
+    for (size_t i = 0; i < count; i++) {
+        note_call(tracer, &notices[i]);
+        ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND,
+              &(struct seccomp_notif_resp){.id = notices[i].id,
+                                           .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+    }
+}
+
+/* Stays until the loop has other work: epoll would lose the wake-up on the caller's processor. */
 static void on_call(void *owner)
 {
     Tracer *tracer = owner;
-    struct pollfd ready = {tracer->listener.fd, POLLIN};
-    struct seccomp_notif notice = {0};
+    struct pollfd ready[] = {{tracer->listener.fd, POLLIN}, {loop_descriptor(), POLLIN}};
+    loop_want(&tracer->listener, 0);
+    while (!ready[1].revents && poll(ready, COUNT(ready), -1) > 0 && ready[0].revents == POLLIN)
+        serve_calls(tracer);
     /* Receiving would wait for ever once the last process has gone. */
-    if (poll(&ready, 1, 0) > 0 && ready.revents & POLLHUP)
+    if (ready[0].revents & POLLHUP)
         loop_close(&tracer->listener);
-    if (ready.revents != POLLIN || ioctl(ready.fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
+    else if (!loop_want(&tracer->listener, EPOLLIN))
+        supervisor_abort(tracer->supervisor);
+}
+
+/* Since Linux 6.12, a short time slice lets the supervisor run ahead of the command's others. */
+static void ask_to_run_first(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline, period;
+    } attributes;
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) < 0)
         return;
-    note_call(tracer, &notice);
-    ioctl(ready.fd, SECCOMP_IOCTL_NOTIF_SEND,
-          &(struct seccomp_notif_resp){.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+    attributes.slice_ns = SHORTEST_SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 static void on_listener(void *owner, int listener)
@@ -62,7 +110,9 @@ static void on_listener(void *owner, int listener)
                              grant_inside(sandbox->grant, sandbox->program.real)};
     tracer->listener.fd = listener;
     tracer->has_listened = true;
+    tracer->scratch = locate_scratch(tracer);
     ioctl(listener, NOTIF_SET_FLAGS, NOTIF_SYNC_WAKE_UP);
+    ask_to_run_first();
     for (size_t i = 0; i < COUNT(started); i++) {
         Access access = {INTENT_EXECUTE, true};
         snprintf(access.path, sizeof access.path, "%s", path_join(sandbox->cwd, started[i]));
@@ -84,7 +134,7 @@ void tracer_open(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
         .listener = WATCH(-1, on_call, tracer),
         .recent = arena_alloc(RECENT_SLOTS * sizeof *tracer->recent),
         .unasked = rules_normalise(sandbox->grant->unasked),
-        .routine = text_data_lines(builtin_text("routine.list")),
+        .routine = routine_load(),
     };
     dials_open(&tracer->dials);
     supervisor->options.sends_root = true;

@@ -9,6 +9,7 @@
 #include "launcher/supervise/supervisor.h"
 #include "launcher/trace/calls.h"
 #include "launcher/trace/dials.h"
+#include "launcher/trace/routine.h"
 
 enum { USES_MAX = 200000 };
 
@@ -16,8 +17,9 @@ enum { USES_MAX = 200000 };
 typedef struct {
     const char *path; /* real, on the host */
     unsigned ops;
-    mode_t type;  /* 0 for a new file */
-    bool is_look; /* only its metadata was wanted */
+    mode_t type;    /* 0 for a new file */
+    bool is_look;   /* only its metadata was wanted */
+    bool is_search; /* see routine.h */
 } Use;
 
 typedef struct Tracer {
@@ -26,13 +28,19 @@ typedef struct Tracer {
     Attempts *denied;
     Watch listener;
     bool has_listened;
-    uint64_t *recent; /* hashes of the accesses that need no second look */
-    size_t unread;    /* calls whose arguments could not be read */
+    uint64_t *recent;   /* hashes of the accesses that need no second look */
+    uint64_t salt;      /* of those hashes; a new one forgets them all */
+    uint64_t last_id;   /* of a notification */
+    size_t unread;      /* calls whose arguments could not be read */
+    size_t interrupted; /* calls that a signal ended before they were received */
 
+    dev_t scratch;
     Entries unasked; /* what every run may read */
-    Strings routine; /* profiles/routine.list */
+    Routine routine;
     VEC(Use) uses;
     Strings links, sockets; /* of the host, that were followed or connected to */
+    Strings crossed;        /* folders that hold both ends of a rename */
+    Strings unsearched;     /* searches that were refused */
     Dials dials;
 } Tracer;
 

@@ -1,0 +1,16 @@
+/* What programs look for at every start, as profiles/routine.list has it. */
+#pragma once
+
+#include "launcher/trace/calls.h"
+#include "policy/grant.h"
+
+typedef struct {
+    Strings any, read, search, above; /* the patterns after each of these words */
+} Routine;
+
+Routine routine_load(void);
+/* An access that is neither reported nor declared. */
+bool routine_is_probe(const Routine *routine, const Grant *grant, const char *path, Intent intent);
+/* A look at a place where libraries or a project's root may be. */
+bool routine_is_search(const Routine *routine, const Grant *grant, const char *path, Intent intent,
+                       bool is_folder);
