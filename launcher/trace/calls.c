@@ -213,10 +213,10 @@ bool call_decode(const struct seccomp_notif *notice, Call *call)
     return !was_shut_out;
 }
 
-bool call_is_from_mv(const struct seccomp_notif *notice)
+bool call_is_from(const struct seccomp_notif *notice, const char *program)
 {
-    char path[64], name[8] = "";
-    snprintf(path, sizeof path, "/proc/%u/comm", notice->pid);
-    AUTO_FD file = open(path, O_RDONLY | O_CLOEXEC);
-    return file >= 0 && read(file, name, sizeof name - 1) > 0 && text_equal(name, "mv\n");
+    char link[64], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%u/exe", notice->pid);
+    const char *slash = readlink(link, path, sizeof path - 1) > 0 ? strrchr(path, '/') : NULL;
+    return slash && text_equal(slash + 1, program);
 }

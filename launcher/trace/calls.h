@@ -45,5 +45,5 @@ typedef struct {
 
 /* False if the process keeps its memory from being read. */
 bool call_decode(const struct seccomp_notif *notice, Call *call);
-/* Whether the caller is mv, which copies what it cannot rename. */
-bool call_is_from_mv(const struct seccomp_notif *notice);
+/* Whether the caller runs a program of that file name. */
+bool call_is_from(const struct seccomp_notif *notice, const char *program);

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "launcher/trace/files.h"
 #include "launcher/trace/locate.h"
+#include "launcher/trace/restart.h"
 
 /* Linux 6.6: run the supervisor on the caller's processor, which halves the round trip. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
@@ -38,8 +39,10 @@ static void note_call(Tracer *tracer, const struct seccomp_notif *notice)
         if (call.accesses[i].intent && !is_recent(tracer, &call.accesses[i]))
             files_note(tracer, &call.accesses[i]);
     if (tracer->sandbox->is_learning && call.accesses[0].intent && call.accesses[1].intent &&
-        !call_is_from_mv(notice))
+        !call_is_from(notice, "mv")) /* which copies what it cannot rename */
         files_note_move(tracer, &call.accesses[0], &call.accesses[1]);
+    if (notice->data.nr == SYS_rt_sigaction)
+        restart_after_child(tracer->listener.fd, notice);
     dials_note(tracer, &call);
     tracer->salt += call.makes_link;
 }

@@ -26,7 +26,7 @@ def traced_calls() -> list[str]:
         words = line.removeprefix(f"on {platform.machine()} ").partition(" if ")[0].split()
         if words[:1] == ["notify"]:
             calls += words[1:]
-    return calls
+    return [call for call in calls if call != "rt_sigaction"]  # strace would stop for every signal
 
 
 def fill_workspace(bench: Bench) -> None:
