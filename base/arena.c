@@ -14,7 +14,7 @@ typedef struct Block {
     max_align_t data[];
 } Block;
 
-static Block *newest;
+static _Thread_local Block *newest;
 
 void *must_have(void *allocation)
 {

@@ -7,8 +7,8 @@
 #include "base/fd.h"
 #include "base/text.h"
 
-static char message[2048];
-static int status = EXIT_CORDON;
+static _Thread_local char message[2048];
+static _Thread_local int status = EXIT_CORDON;
 static void (*line_sink)(const char *line);
 static const char *(*text_filter)(const char *text);
 

@@ -22,13 +22,6 @@ typedef struct {
     unsigned spare_files;
 } Builder;
 
-static bool proc_was_refused;
-
-bool mounts_proc_was_refused(void)
-{
-    return proc_was_refused;
-}
-
 static bool is_own(const Builder *builder, int fd)
 {
     struct stat info;
@@ -106,7 +99,8 @@ static bool do_tmpfs(Builder *builder, const Step *step)
 static bool do_proc(Builder *builder, const Step *step)
 {
     AUTO_FD mount = mount_new("proc", (const char *[]){NULL}, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
-    proc_was_refused = mount < 0 && errno == EPERM;
+    if (mount < 0 && errno == EPERM)
+        builder->sandbox->host_refused = true;
     return attach(builder, mount, step);
 }
 

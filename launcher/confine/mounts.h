@@ -7,5 +7,3 @@
 bool mounts_make_private(Sandbox *sandbox);
 bool mounts_build_root(Sandbox *sandbox);
 bool mounts_enter_cwd(Sandbox *sandbox);
-/* Whether the last failure was the kernel refusing a new /proc, as it does in most containers. */
-bool mounts_proc_was_refused(void);

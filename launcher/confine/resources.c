@@ -13,9 +13,14 @@ enum { FIRST_REUSED_PID = 300, MOST_PIDS = 4 << 20 };
 
 bool resources_join_cgroup(Sandbox *sandbox)
 {
-    if (sandbox->cgroup >= 0 && !write_all(sandbox->cgroup, "0", 1))
-        return fail_errno("cgroup.procs");
-    return sandbox->backend != BACKEND_NAMESPACES || unshare(CLONE_NEWCGROUP) == 0 ||
+    return sandbox->cgroup < 0 || write_all(sandbox->cgroup, "0", 1) || fail_errno("cgroup.procs");
+}
+
+bool resources_unshare(Sandbox *sandbox)
+{
+    bool has_host_network = network_mode(sandbox->grant->granted.network) == NETWORK_HOST;
+    return unshare(CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWUTS |
+                   (has_host_network ? 0 : CLONE_NEWNET)) == 0 ||
            fail_errno("unshare");
 }
 

@@ -44,10 +44,11 @@ typedef struct Sandbox {
     Strings unenforced; /* names of what this host cannot hold */
     Strings weaknesses; /* a sentence for each of those that bears on this grant */
 
-    int channel;              /* the first process's line to the supervisor */
-    int workshop;             /* its line for handing out sockets, or -1 */
-    int ruleset;              /* Landlock's, while it is being filled */
-    bool signals_stay_inside; /* so that the first process may send one to all it can reach */
+    int channel;               /* the first process's line to the supervisor */
+    int workshop;              /* its line for handing out sockets, or -1 */
+    int ruleset;               /* Landlock's, while it is being filled */
+    _Atomic bool host_refused; /* confining failed because the host allows no namespaces */
+    bool signals_stay_inside;  /* so that the first process may send one to all it can reach */
 } Sandbox;
 
 /* Fills in the identity, the plan and what is unenforced. Fails if the grant cannot be held. */
@@ -59,5 +60,5 @@ bool sandbox_has_file_rules(const Sandbox *sandbox);
 
 /* The order of confinement, in steps.c. The first is called by the sandbox's first process,
  * the second by its child, just before exec. */
-bool confine_sandbox(Sandbox *sandbox, bool *host_refused);
+bool confine_sandbox(Sandbox *sandbox);
 bool confine_command(Sandbox *sandbox);

@@ -286,20 +286,22 @@ static bool start_command(Init *init)
         continue;
 
     init->deadline = timeout == NO_LIMIT ? NO_LIMIT : clock_ms() + timeout;
-    init->command = fork();
-    if (init->command == 0)
-        become_command(sandbox, init->options);
+    /* Copying this process only to replace it would be a twentieth of the launch. The child has
+     * its own descriptors and credentials, and leaves nothing in memory that is read here. */
+    pid_t command = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    if (command == 0)
+        become_command(sandbox, init->options); // NOLINT(clang-analyzer-unix.Vfork)
+    init->command = command;
     return init->command > 0 || fail_errno("cannot start the command");
 }
 
 _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
 {
     Init init = {.sandbox = sandbox, .options = options};
-    bool host_refused = false;
-    if (!take_position(&init) || !confine_sandbox(sandbox, &host_refused) ||
-        !start_command(&init)) {
+
+    if (!take_position(&init) || !confine_sandbox(sandbox) || !start_command(&init)) {
         alone_tidy_up(sandbox);
-        give_up(sandbox, host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
+        give_up(sandbox, sandbox->host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
     }
     /* A reader sees the end of a stream only when every writer has let go of it. */
     fd_close_others((int[]){sandbox->channel, sandbox->workshop, init.signals}, 3);

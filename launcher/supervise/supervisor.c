@@ -163,9 +163,7 @@ static pid_t spawn(const Sandbox *sandbox)
 {
     if (sandbox->backend != BACKEND_NAMESPACES)
         return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : fork();
-    unsigned long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
-    if (network_mode(sandbox->grant->granted.network) != NETWORK_HOST)
-        flags |= CLONE_NEWNET;
+    unsigned long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
     return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
 }
 
