@@ -29,7 +29,7 @@ Refusal refusal_diagnose(const char *symptom)
     if (failed_at_clone && getenv("CORDON") && file_has("/proc/self/status", "Seccomp:\t2"))
         return (Refusal){"this is already a cordon sandbox, which refuses new namespaces",
                          "give the outer run `syscalls: nested`"};
-    if (failed_at_clone && strstr(symptom, "No space"))
+    if ((failed_at_clone || strstr(symptom, "unshare")) && strstr(symptom, "No space"))
         return (Refusal){"too many namespaces are in use, or they are nested too deeply",
                          "raise user.max_user_namespaces and the other user.max_* settings"};
     if (strstr(symptom, "/proc:"))
