@@ -95,14 +95,28 @@ static bool peek_path(pid_t pid, uint64_t address, char name[PATH_MAX])
            memchr(name, '\0', peek(pid, address, name, PATH_MAX));
 }
 
+/* Calls come in runs from one process, so its folder in /proc is kept open. */
+static ssize_t read_folder_link(pid_t pid, int folder, char path[PATH_MAX])
+{
+    static pid_t kept_pid;
+    static int kept = -1;
+    char link[32], process[32];
+    snprintf(link, sizeof link, folder == AT_FDCWD ? "cwd" : "fd/%d", folder);
+    ssize_t length = pid == kept_pid ? readlinkat(kept, link, path, PATH_MAX - 1) : -1;
+    if (length >= 0)
+        return length;
+    snprintf(process, sizeof process, "/proc/%d", pid);
+    fd_close(&kept);
+    kept = open(process, O_PATH | O_CLOEXEC);
+    kept_pid = pid;
+    return readlinkat(kept, link, path, PATH_MAX - 1);
+}
+
 static bool make_absolute(pid_t pid, int folder, const char *name, char path[PATH_MAX])
 {
-    char link[64];
     ssize_t length = 0;
     if (*name != '/') {
-        snprintf(link, sizeof link, folder == AT_FDCWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d", pid,
-                 folder);
-        length = readlink(link, path, PATH_MAX - 1);
+        length = read_folder_link(pid, folder, path);
         if (length <= 0 || *path != '/')
             return false;
         path[length++] = '/';

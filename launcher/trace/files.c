@@ -148,12 +148,14 @@ static Use use_of(const Tracer *tracer, Intent intent, const Located *at, unsign
 static void examine(const Tracer *tracer, const Access *access, Finding *finding)
 {
     const Grant *grant = tracer->sandbox->grant;
-    if (routine_is_probe(&tracer->routine, grant, path_normalise(access->path), access->intent))
+    const char *spelled = path_normalise(access->path);
+    if (routine_is_probe(&tracer->routine, grant, spelled, access->intent))
         return;
     Located at = locate(tracer, access->path, access->follows_link, makes_name(access->intent));
     unsigned ops = at.path ? operations_for(access->intent, &at) : 0;
     if (!ops || (at.is_in_scratch && (at.is_there || makes_name(access->intent))) ||
-        routine_is_probe(&tracer->routine, grant, at.path, access->intent))
+        (!text_equal(at.path, spelled) &&
+         routine_is_probe(&tracer->routine, grant, at.path, access->intent)))
         return;
     finding->use = use_of(tracer, access->intent, &at, ops);
     snprintf(finding->path, sizeof finding->path, "%s", at.path);

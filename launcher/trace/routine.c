@@ -20,10 +20,15 @@ Routine routine_load(void)
                      patterns_after(lines, "search "), patterns_after(lines, "above ")};
 }
 
+/* Comparing what is literal spares fnmatch nearly all of the work. */
 static bool matches(const char *pattern, const char *path)
 {
-    size_t literal = strcspn(pattern, "*"); /* spares fnmatch most of the work */
-    return strncmp(pattern, path, literal) == 0 && fnmatch(pattern, path, FNM_LEADING_DIR) == 0;
+    size_t same = 0;
+    while (pattern[same] && pattern[same] == path[same])
+        same++;
+    if (*pattern == '*' && !strchr(pattern + 1, '*') && !strstr(path, pattern + 1))
+        return false;
+    return (!pattern[same] || pattern[same] == '*') && fnmatch(pattern, path, FNM_LEADING_DIR) == 0;
 }
 
 static bool any_matches(Strings patterns, const char *home, const char *path)
