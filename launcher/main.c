@@ -1,8 +1,8 @@
 #include <sys/auxv.h>
 
+#include "base/arguments.h"
 #include "base/fd.h"
 #include "launcher/cli/commands.h"
-#include "launcher/supervise/init.h"
 
 /* Else the next file to be opened would become a standard stream. */
 static bool fill_standard_streams(void)
@@ -24,6 +24,6 @@ int main(int argc, char **argv)
 {
     if (argc < 1 || !fill_standard_streams() || !refuse_borrowed_rights())
         return say_error();
-    Strings words = init_adopt_arguments(argc, argv);
+    Strings words = arguments_adopt(argc, argv);
     return commands_dispatch((Strings){words.at + 1, words.count - 1, 0});
 }

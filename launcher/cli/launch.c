@@ -67,6 +67,8 @@ static void supervise(Launch *launch)
 {
     Supervisor *supervisor = &launch->supervisor;
     launch->has_started = true;
+    if (launch->streams.use != OUTPUT_DISCARD)
+        say_through(result_say_without_waiting);
     if (streams_begin(&launch->streams) && is_strong_enough(launch) &&
         limits_begin(&launch->limits) && network_begin(&launch->network) && writes_begin(launch) &&
         begin_job(launch))

@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include "base/fd.h"
+#include "launcher/supervise/secrets.h"
 #include "launcher/trace/advice.h"
 #include "policy/explain.h"
 #include "policy/kinds.h"
@@ -67,8 +68,7 @@ cJSON *result_json(const Launch *launch)
     return json;
 }
 
-/* A reader that has stalled must not keep cordon from exiting. */
-static void say_without_waiting(const char *line)
+void result_say_without_waiting(const char *line)
 {
     static bool has_stalled;
     has_stalled = has_stalled ||
@@ -151,10 +151,9 @@ static bool print_result(Launch *launch, cJSON *json)
 
 int result_conclude(Launch *launch)
 {
-    bool is_detached =
-        launch->job.id && launch->streams.use == OUTPUT_DISCARD && launch->is_supervisor;
-    if (launch->has_started && !is_detached)
-        say_through(say_without_waiting);
+    bool is_detached = launch->streams.use == OUTPUT_DISCARD && launch->is_supervisor;
+    if (!launch->grant)
+        secrets_load_flagged(&launch->options->request.flags, &launch->redactor);
     say_outcome(launch);
     say_refusals(launch);
     AUTO_JSON *json = result_json(launch);

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "launcher/confine/channel.h"
 #include "launcher/confine/filters.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/privileges.h"
-#include "launcher/supervise/channel.h"
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)

@@ -10,7 +10,7 @@
 #include "launcher/confine/privileges.h"
 #include "launcher/confine/resources.h"
 #include "launcher/confine/seccomp.h"
-#include "launcher/net/workshop.h"
+#include "launcher/confine/workshop.h"
 
 enum { PIDS_WITH_ONE_TO_SPARE = 32 };
 

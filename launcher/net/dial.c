@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/fd.h"
-#include "launcher/net/workshop.h"
+#include "launcher/confine/workshop.h"
 
 enum { STAGGER_MS = 250, PATIENCE_MS = 30000, SUSPICIOUS_SILENCE_MS = 900 };
 

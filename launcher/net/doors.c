@@ -1,8 +1,8 @@
 #include "launcher/net/doors.h"
 
 #include "base/fd.h"
+#include "launcher/confine/workshop.h"
 #include "launcher/net/relay.h"
-#include "launcher/net/workshop.h"
 
 enum { BACKLOG = 4096 };
 

@@ -5,8 +5,8 @@
 #include <netinet/tcp.h>
 
 #include "base/fd.h"
+#include "launcher/confine/workshop.h"
 #include "launcher/net/outgoing.h"
-#include "launcher/net/workshop.h"
 
 enum { OFFSET_SEQUENCE = 4, OFFSET_FLAGS = 13, MOST_AT_ONCE = 1024 };
 

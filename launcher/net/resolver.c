@@ -4,9 +4,9 @@
 #include <pthread.h>
 
 #include "base/fd.h"
+#include "launcher/confine/workshop.h"
 #include "launcher/net/dns.h"
 #include "launcher/net/outgoing.h"
-#include "launcher/net/workshop.h"
 
 enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048, QUERY_MAX_SIZE = 1500, THREAD_STACK = 512 << 10 };
 

@@ -11,10 +11,12 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/arguments.h"
 #include "base/fd.h"
 #include "launcher/confine/alone.h"
-#include "launcher/net/workshop.h"
-#include "launcher/supervise/channel.h"
+#include "launcher/confine/channel.h"
+#include "launcher/confine/workshop.h"
+#include "launcher/supervise/command.h"
 #include "launcher/supervise/loop.h"
 #include "launcher/supervise/processes.h"
 
@@ -28,21 +30,6 @@ typedef struct {
     int64_t deadline;
     sigset_t sent_to_job; /* signals that reached the whole job, and so the command too */
 } Init;
-
-static char *command_line;
-static size_t command_line_size;
-
-Strings init_adopt_arguments(int count, char **arguments)
-{
-    Strings copies = {0};
-    command_line = arguments[0];
-    for (int i = 0; i < count; i++) {
-        PUSH(copies, text_copy(arguments[i], strlen(arguments[i])));
-        if (arguments[i] == command_line + command_line_size)
-            command_line_size += strlen(arguments[i]) + 1;
-    }
-    return copies;
-}
 
 sigset_t init_forwarded_signals(void)
 {
@@ -61,44 +48,6 @@ static void signal_all(const Init *init, int signal)
         kill(-1, signal); /* reaches no further than the PID namespace or the Landlock domain */
     else
         processes_signal_own(signal, 0);
-}
-
-static _Noreturn void give_up(const Sandbox *sandbox, MessageKind kind)
-{
-    channel_tell_error(sandbox->channel, kind);
-    _exit(error_exit_status());
-}
-
-/* Ignored signals and the mask would survive exec. */
-static void reset_signals(const InitOptions *options)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    /* All zeros is the default action. libc would refuse the two numbers that it reserves. */
-    static const struct sigaction by_default;
-    for (int number = 1; number < NSIG; number++)
-        if (number != SIGHUP || !options->ignores_hangup)
-            syscall(SYS_rt_sigaction, number, &by_default, NULL, NSIG / 8);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
-static _Noreturn void become_command(Sandbox *sandbox, const InitOptions *options)
-{
-    char **words = strings_terminated(sandbox->program.words);
-    char **environment = strings_terminated(sandbox->environment);
-    if (!options->shares_terminal)
-        setpgid(0, 0);
-    if (options->owns_terminal && signal(SIGTTOU, SIG_IGN) != SIG_ERR)
-        tcsetpgrp(STDIN_FILENO, getpid());
-    reset_signals(options);
-    if (confine_command(sandbox)) {
-        execve(sandbox->program.path, words, environment);
-        fail_with(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_REFUSED, "cannot execute %s: %s%s",
-                  sandbox->program.path, strerror(errno),
-                  errno == ENOENT ? " (it, its loader or its interpreter is not in the sandbox)"
-                                  : "");
-    }
-    give_up(sandbox, MESSAGE_FAILED);
 }
 
 static void reap(Init *init)
@@ -238,8 +187,7 @@ static bool take_position(Init *init)
 {
     const InitOptions *options = init->options;
     uint64_t every_signal = UINT64_MAX; /* libc would leave out the two that it reserves */
-    if (command_line) /* anyone may read it, and it holds the operator's options */
-        memset(command_line, 0, command_line_size);
+    arguments_erase();                  /* they hold the operator's options */
     prctl(PR_SET_NAME, "sandbox-init");
     /* The channel closing is what tells of the supervisor's death. This covers a stopped PID 1. */
     if (init->sandbox->backend == BACKEND_NAMESPACES ? prctl(PR_SET_PDEATHSIG, SIGKILL)
@@ -290,7 +238,7 @@ static bool start_command(Init *init)
      * its own descriptors and credentials, and leaves nothing in memory that is read here. */
     pid_t command = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (command == 0)
-        become_command(sandbox, init->options); // NOLINT(clang-analyzer-unix.Vfork)
+        command_become(sandbox, init->options); // NOLINT(clang-analyzer-unix.Vfork)
     init->command = command;
     return init->command > 0 || fail_errno("cannot start the command");
 }
@@ -301,7 +249,9 @@ _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
 
     if (!take_position(&init) || !confine_sandbox(sandbox) || !start_command(&init)) {
         alone_tidy_up(sandbox);
-        give_up(sandbox, sandbox->host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
+        channel_tell_error(sandbox->channel,
+                           sandbox->host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
+        _exit(error_exit_status());
     }
     /* A reader sees the end of a stream only when every writer has let go of it. */
     fd_close_others((int[]){sandbox->channel, sandbox->workshop, init.signals}, 3);

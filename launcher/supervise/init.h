@@ -19,6 +19,4 @@ typedef struct {
 
 /* The signals that are passed on to the command. */
 sigset_t init_forwarded_signals(void);
-/* Lets PID 1 blank its command line. Returns a copy of the arguments to use in their place. */
-Strings init_adopt_arguments(int count, char **arguments);
 _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options);

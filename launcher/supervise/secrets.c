@@ -59,6 +59,14 @@ bool secrets_load(const Grant *grant, bool are_needed, Redactor *redactor)
     return all_usable;
 }
 
+void secrets_load_flagged(const Policy *flags, Redactor *redactor)
+{
+    Grant flagged = {.secrets = list_concat(flags->secrets, (Entries){0})};
+    EACH (secret, flagged.secrets)
+        secret->variable = secret->variable ? secret->variable : secret->text;
+    secrets_load(&flagged, false, redactor);
+}
+
 static const char *substitute(Entries granted, const char *word)
 {
     static const char marker[] = "secret:";

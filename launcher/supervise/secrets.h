@@ -9,3 +9,5 @@
 bool secrets_load(const Grant *grant, bool are_needed, Redactor *redactor);
 /* Replaces secret:NAME in the arguments, for each granted NAME. */
 Strings secrets_substitute(const Grant *grant, Strings words);
+/* For errors that come before there is a grant: redacts what --secret names. */
+void secrets_load_flagged(const Policy *flags, Redactor *redactor);

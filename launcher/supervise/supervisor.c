@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
-#include "launcher/supervise/channel.h"
+#include "launcher/confine/channel.h"
 #include "launcher/supervise/processes.h"
 
 /* How long after its own deadline a first process that has been stopped is killed from here. */

@@ -148,3 +148,10 @@ PY
         output_lacks hunter2
     done
 }
+
+@test "a secret is redacted from an error that comes before the grant" {
+    EARLY=early-secret-value try cordon run --json --secret EARLY --ceiling nowhere echo early-secret-value
+    expect_status 125
+    output_has '[redacted:EARLY]'
+    output_lacks early-secret-value
+}

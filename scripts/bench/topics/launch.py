@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..harness import Bench, interleaved_medians, print_times, tool
+from ..harness import Bench, Trial, interleaved_medians, print_table, tool
 
-ROUNDS = 300
+ROUNDS = {1: 500, 100: 100, 1000: 10}  # by the number of folders to read
 SKILL = """---
 name: nothing
 description: Exits at once.
-fs_read: [./data]
+fs_read: [{}]
 fs_write: [./out]
 ---
 """
@@ -33,16 +33,28 @@ def bubblewrap(readable: Iterable[Path], writable: Iterable[Path]) -> list[str]:
     return argv
 
 
-def run(bench: Bench) -> None:
-    skill = bench.write("skills/nothing/SKILL.md", SKILL).parent
+def launchers(bench: Bench, name: str, readable: list[Path]) -> dict[str, Trial]:
+    """A skill that declares these folders and ./out, under cordon and under bubblewrap."""
+    declared = ", ".join(f"./{path.relative_to(bench.workspace)}" for path in readable)
+    skill = bench.write(f"skills/{name}/SKILL.md", SKILL.format(declared)).parent
     program = shutil.copy(tool("true"), skill / "nothing")
     ceiling = bench.write(bench.home / "ceiling.yml", "fs_read: [.]\nfs_write: [./out]\n")
-    data, out = bench.workspace / "data", bench.workspace / "out"
-    data.mkdir()
-    out.mkdir()
-    trials = {
+    out = bench.workspace / "out"
+    for folder in [*readable, out]:
+        folder.mkdir(parents=True, exist_ok=True)
+    return {
         "no sandbox": bench.timed(program),
         "cordon": bench.timed(bench.cordon, "run", "--strict", "--ceiling", ceiling, program),
-        "bubblewrap": bench.timed(*bubblewrap([skill, data], [out]), program),
+        "bubblewrap": bench.timed(*bubblewrap([skill, *readable], [out]), program),
     }
-    print_times(interleaved_medians(trials, ROUNDS, warm_up=10), baseline="bubblewrap")
+
+
+def run(bench: Bench) -> None:
+    rows = [("granted folders", "no sandbox ms", "cordon ms", "bubblewrap ms", "× bubblewrap")]
+    for count, rounds in ROUNDS.items():
+        folders = [bench.workspace / f"data/{number}" for number in range(count)]
+        median = interleaved_medians(launchers(bench, str(count), folders), rounds, warm_up=5)
+        bare, ours, theirs = (f"{seconds * 1000:.2f}" for seconds in median.values())
+        ratio = median["cordon"] / median["bubblewrap"]
+        rows.append((f"{count} + 1", bare, ours, theirs, f"{ratio:.2f}"))
+    print_table(rows)

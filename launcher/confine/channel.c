@@ -1,4 +1,4 @@
-#include "launcher/supervise/channel.h"
+#include "launcher/confine/channel.h"
 
 #include <errno.h>
 #include <stdio.h>

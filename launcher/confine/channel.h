@@ -19,7 +19,7 @@ typedef enum {
     MESSAGE_SIGNAL,    /* pass the signal `value` on */
     MESSAGE_TERMINATE, /* SIGTERM for all, and SIGKILL after the grace period */
     MESSAGE_KILL,
-    /* Both ways, on the channel of net/workshop.c. */
+    /* Both ways, on the channel of confine/workshop.c. */
     MESSAGE_SOCKET,
 } MessageKind;
 

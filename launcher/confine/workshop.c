@@ -1,10 +1,10 @@
-#include "launcher/net/workshop.h"
+#include "launcher/confine/workshop.h"
 
 #include <poll.h>
 #include <sys/socket.h>
 
 #include "base/fd.h"
-#include "launcher/supervise/channel.h"
+#include "launcher/confine/channel.h"
 
 enum { PATIENCE_MS = 2000, TYPE_SHIFT = 8 };
 
