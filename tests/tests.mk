@@ -4,12 +4,14 @@
 #   make test ONLY="walls grant"    tests/e2e/NAME.bats or tests/unit/NAME_test.c alone
 #   make test FILTER=timeout        end-to-end tests whose name matches
 #   make test PASS=user             one pass (user or root) instead of both
+#   make test-vm GUESTS=6.1         the end-to-end tests on other kernels, under qemu
 #   make bench ONLY=launch          one module of scripts/bench/topics
 
-.PHONY: test test-programs test-sanitize bench format
+.PHONY: test test-programs e2e-programs test-sanitize test-vm bench format
 .PHONY: lint lint-format lint-tidy lint-shell lint-python lint-compiler
 
 PYTHON ?= /usr/bin/python3
+GUESTS ?= 6.1 6.12 bare
 JOBS ?= $(shell nproc)
 
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
@@ -31,6 +33,7 @@ $(E2E_PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -fsanitize%,$(ALL_CFLAGS) $(ALL_LDFLAGS)) -o $@ $<
 
+e2e-programs: $(E2E_PROGRAMS)
 test-programs: $(BUILD)/cordon $(UNIT_PROGRAMS) $(E2E_PROGRAMS)
 
 test: $(BUILD)/cordon $(E2E_PROGRAMS) $(TESTS)
@@ -38,6 +41,11 @@ test: $(BUILD)/cordon $(E2E_PROGRAMS) $(TESTS)
 
 test-sanitize:
 	$(MAKE) SANITIZE=1 test
+
+test-vm:
+	@status=0; for guest in $(GUESTS); do \
+		PASS='$(PASS)' FILTER='$(FILTER)' tests/vm/run $$guest $(ONLY) || status=1; \
+	done; exit $$status
 
 bench: $(BUILD)/cordon
 	@PYTHONPATH=scripts $(PYTHON) -B -m bench $(BUILD)/cordon $(ONLY)
