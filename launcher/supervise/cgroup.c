@@ -8,11 +8,14 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "policy/paths.h"
 
 #define HIERARCHY "/sys/fs/cgroup"
 #define PREFIX "cordon-"
 /* The sandbox lives one level below its limits, so that its cgroup namespace does not hold them. */
 #define LEAF "sandbox"
+
+enum { MOST_PIDS = 4 << 20 };
 
 static const char *callers_cgroup(void)
 {
@@ -31,6 +34,12 @@ static bool offers(const char *folder, const Policy *limits)
     return (limits->memory == NO_LIMIT || strings_have(controllers, "memory")) &&
            (limits->pids == NO_LIMIT || strings_have(controllers, "pids")) &&
            access(path_join(folder, "cgroup.procs"), W_OK) == 0;
+}
+
+/* Such a command could lift its own limits. */
+static bool may_be_written(const char *folder, const Policy *limits)
+{
+    return (rules_ops_at(limits->fs, folder) | rules_ops_below(limits->fs, folder)) & OPS_WRITING;
 }
 
 static void remove_named(int parent, const char *name)
@@ -62,23 +71,36 @@ static bool set_limit(const Cgroup *cgroup, const char *callers, const char *fil
     return wanted == NO_LIMIT || write_setting(cgroup->own, file, text_format("%" PRId64, wanted));
 }
 
+/* The kernel takes no larger number. */
+static int64_t pids_in_range(int64_t pids)
+{
+    return pids >= MOST_PIDS ? NO_LIMIT : pids;
+}
+
+static bool make_leaf(Cgroup *cgroup)
+{
+    /* Below a threaded cgroup no process can enter. A cgroup below the leaf would block removal. */
+    const char *type = read_small_file(cgroup->own, "cgroup.type");
+    if (!type || !text_equal(type, "domain\n") ||
+        !write_setting(cgroup->own, "cgroup.max.depth", "1") ||
+        mkdirat(cgroup->own, LEAF, 0755) < 0)
+        return false;
+    cgroup->entrance = openat(cgroup->own, LEAF "/cgroup.procs", O_WRONLY | O_CLOEXEC);
+    return cgroup->entrance >= 0;
+}
+
 static bool configure(Cgroup *cgroup, const char *callers, const Policy *limits)
 {
-    static const int64_t most_pids = 4 << 20;
     const char *cpu = read_small_file(AT_FDCWD, path_join(callers, "cpu.max"));
-    int64_t pids = limits->pids >= most_pids ? NO_LIMIT : limits->pids + 1; /* one is cordon's */
     if (!set_limit(cgroup, callers, "memory.max", limits->memory) ||
-        !set_limit(cgroup, callers, "pids.max", pids) ||
+        !set_limit(cgroup, callers, "pids.max", pids_in_range(limits->pids)) ||
         (cpu && !write_setting(cgroup->own, "cpu.max", cpu)))
         return false;
     if (limits->memory != NO_LIMIT &&
         (!write_setting(cgroup->own, "memory.oom.group", "1") ||
          (!write_setting(cgroup->own, "memory.swap.max", "0") && errno != ENOENT)))
         return false;
-    if (mkdirat(cgroup->own, LEAF, 0755) < 0)
-        return false;
-    cgroup->entrance = openat(cgroup->own, LEAF "/cgroup.procs", O_WRONLY | O_CLOEXEC);
-    return cgroup->entrance >= 0;
+    return make_leaf(cgroup);
 }
 
 bool cgroup_create(Cgroup *cgroup, const Policy *limits)
@@ -88,7 +110,8 @@ bool cgroup_create(Cgroup *cgroup, const Policy *limits)
     *cgroup = (Cgroup){-1, -1, -1, NULL};
     if (callers && !offers(callers, limits))
         parent = path_parent(callers);
-    if (!parent || !path_within(parent, HIERARCHY) || !offers(parent, limits))
+    if (!parent || !path_within(parent, HIERARCHY) || !offers(parent, limits) ||
+        may_be_written(parent, limits))
         return false;
     cgroup->parent = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
     cgroup->name = text_format(PREFIX "%s", random_name(12));
@@ -109,6 +132,13 @@ int64_t cgroup_read(const Cgroup *cgroup, const char *file, const char *field)
         if (text_starts(*line, field))
             return strtoll(*line + strlen(field), NULL, 10);
     return 0;
+}
+
+bool cgroup_allow_one_more(const Cgroup *cgroup)
+{
+    int64_t pids = cgroup_read(cgroup, "pids.max", ""); /* 0 for "max" */
+    return pids == 0 || write_setting(cgroup->own, "pids.max", text_format("%" PRId64, pids + 1)) ||
+           fail_errno("cannot set pids.max");
 }
 
 void cgroup_remove(Cgroup *cgroup)

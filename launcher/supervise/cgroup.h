@@ -12,4 +12,6 @@ typedef struct {
 bool cgroup_create(Cgroup *cgroup, const Policy *limits);
 /* The number after `field` in one of its files, or the file's only number if `field` is "". */
 int64_t cgroup_read(const Cgroup *cgroup, const char *file, const char *field);
+/* Makes room in `pids` for a process that is cordon's own. */
+bool cgroup_allow_one_more(const Cgroup *cgroup);
 void cgroup_remove(Cgroup *cgroup);

@@ -102,9 +102,11 @@ void limits_open(Limits *limits, Supervisor *supervisor)
 bool limits_begin(Limits *limits)
 {
     const Supervisor *supervisor = limits->supervisor;
+    bool has_own = supervisor->sandbox->backend == BACKEND_NAMESPACES;
+    if (limits->method == LIMITS_CGROUP && has_own) /* only as PID 1 does the first process join */
+        return cgroup_allow_one_more(&limits->cgroup);
     if (limits->method != LIMITS_RLIMITS)
         return true;
-    bool has_own = supervisor->sandbox->backend == BACKEND_NAMESPACES;
     limits->proc = openat(supervisor->root, has_own ? "proc" : "/proc", O_PATH | O_CLOEXEC);
     if (has_own)
         limits->scratch =
@@ -112,6 +114,20 @@ bool limits_begin(Limits *limits)
     if (limits->proc < 0 || (has_own && limits->scratch < 0))
         return fail_errno("cannot watch the limits");
     return loop_set_timer(&limits->timer, WATCH_INTERVAL_MS);
+}
+
+static void read_cgroup(Limits *limits, bool has_failed)
+{
+    const Cgroup *cgroup = &limits->cgroup;
+    Outcome *outcome = &limits->supervisor->outcome;
+    limits->reached_pids = cgroup_read(cgroup, "pids.events", "max ") > 0;
+    outcome->peak_memory = MAX(outcome->peak_memory, cgroup_read(cgroup, "memory.peak", ""));
+    outcome->cpu_ms = MAX(outcome->cpu_ms, cgroup_read(cgroup, "cpu.stat", "usage_usec ") / 1000);
+    if (has_failed && cgroup_read(cgroup, "memory.events", "oom_kill ") > 0)
+        outcome->status = STATUS_MEMORY;
+    if (outcome->error && cgroup_read(cgroup, "memory.events", "oom ") > 0)
+        outcome->error = text_format(
+            "the memory limit is too small to start the command; raise it (%s)", outcome->error);
 }
 
 void limits_finish(Limits *limits)
@@ -123,15 +139,8 @@ void limits_finish(Limits *limits)
                       outcome->exit_status;
     int64_t pids = limits->supervisor->sandbox->grant->granted.pids;
     limits->reached_pids |= outcome->tasks_left > 0 && outcome->tasks_left + 1 >= pids;
-    if (limits->method == LIMITS_CGROUP) {
-        const Cgroup *cgroup = &limits->cgroup;
-        limits->reached_pids = cgroup_read(cgroup, "pids.events", "max ") > 0;
-        outcome->peak_memory = MAX(outcome->peak_memory, cgroup_read(cgroup, "memory.peak", ""));
-        outcome->cpu_ms =
-            MAX(outcome->cpu_ms, cgroup_read(cgroup, "cpu.stat", "usage_usec ") / 1000);
-        if (has_failed && cgroup_read(cgroup, "memory.events", "oom_kill ") > 0)
-            outcome->status = STATUS_MEMORY;
-    }
+    if (limits->method == LIMITS_CGROUP)
+        read_cgroup(limits, has_failed);
     if (has_failed && limits->reached_pids && outcome->status != STATUS_MEMORY)
         outcome->status = STATUS_PIDS;
     cgroup_remove(&limits->cgroup);
