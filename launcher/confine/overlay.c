@@ -1,8 +1,8 @@
 #include "launcher/confine/overlay.h"
 
+#include "base/contents.h"
 #include "base/fd.h"
 #include "launcher/confine/mount_calls.h"
-#include "launcher/workspace/contents.h"
 
 /* An overlay takes only folders, so a single file is staged as a copy. */
 static int stage_file(const Step *step, int folder, mode_t mode)

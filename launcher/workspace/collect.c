@@ -3,9 +3,9 @@
  * whatever the size of the tree. */
 #include <sys/xattr.h>
 
+#include "base/contents.h"
 #include "base/fd.h"
 #include "base/tree.h"
-#include "launcher/workspace/contents.h"
 #include "launcher/workspace/matches.h"
 #include "launcher/workspace/stage.h"
 #include "launcher/workspace/targets.h"

@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
+#include "base/contents.h"
 #include "base/fd.h"
 #include "base/tree.h"
 #include "launcher/workspace/conflicts.h"
-#include "launcher/workspace/contents.h"
 
 #define DRAFT_PREFIX ".cordon-"
 enum { FEW_CHANGES = 32 };

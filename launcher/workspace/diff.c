@@ -1,8 +1,8 @@
 #include "launcher/workspace/diff.h"
 
+#include "base/contents.h"
 #include "base/fd.h"
 #include "launcher/workspace/binary_diff.h"
-#include "launcher/workspace/contents.h"
 #include "launcher/workspace/line_diff.h"
 
 enum { LARGEST_SHOWN = 16 << 20 };

@@ -1,4 +1,4 @@
-#include "launcher/workspace/contents.h"
+#include "base/contents.h"
 
 #include <limits.h>
 #include <string.h>
