@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "policy/deciding.h"
+#include "policy/inside.h"
 #include "policy/kinds.h"
 #include "policy/source.h"
 
@@ -35,10 +36,13 @@ static bool find_declaration(Grant *grant, const Request *request)
 {
     if (!command_find(request->command, grant->allowed.commands, &grant->places, &grant->command))
         return false;
+    bool is_named_inside = inside_find_command(grant);
     if (request->skill && !skill_at(request->skill, &grant->command, &grant->places, &grant->skill))
         return false;
     if (!request->skill && !request->no_skill)
         grant->skill = skill_search(&grant->command, &grant->places);
+    if (is_named_inside) /* unconfined, that name would mean another file, so it earns no trust */
+        grant->skill.script = NULL;
     grant->is_bare = request->ask_for_all || (!request->declare && !grant->skill.folder);
     grant->declared = declaration_empty("nothing");
     if (request->declare)

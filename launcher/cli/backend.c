@@ -1,5 +1,6 @@
 #include "launcher/cli/backend.h"
 
+#include "launcher/confine/denials.h"
 #include "launcher/confine/environment.h"
 #include "launcher/confine/refusal.h"
 
@@ -12,15 +13,27 @@ static bool raise_walls(Launch *launch, Backend backend, bool *host_refused)
     return supervisor_start(&launch->supervisor, host_refused);
 }
 
-static void say_weaknesses(const Launch *launch)
+static void say_what_nested_lacks(const Launch *launch)
 {
     const Sandbox *sandbox = &launch->sandbox;
-    EACH (weakness, sandbox->weaknesses)
-        say("not enforced on this host: %s", *weakness);
-    if (sandbox->plan.has_pins && launch->grant->granted.syscalls == SYSCALLS_NESTED &&
-        !launch->options->quiet)
+    if (launch->grant->granted.syscalls != SYSCALLS_NESTED || !launch->grant->confined ||
+        launch->options->quiet)
+        return;
+    if (sandbox->backend == BACKEND_LANDLOCK)
+        say("syscalls: nested acts as default where Landlock confines alone");
+    else if (sandbox->plan.has_pins)
         say("syscalls: nested goes without pivot_root and umount here, because they could uncover "
             "protected paths inside a write grant; grant a narrower folder if they are needed");
+    else if (denials_take_openat2(sandbox))
+        say("syscalls: nested goes without openat2, which bubblewrap needs, when root has a write "
+            "grant; run cordon as another user if it is needed");
+}
+
+static void say_weaknesses(const Launch *launch)
+{
+    EACH (weakness, launch->sandbox.weaknesses)
+        say("not enforced on this host: %s", *weakness);
+    say_what_nested_lacks(launch);
 }
 
 /* `refusal` is NULL if Landlock alone is what the operator chose. */
@@ -38,6 +51,7 @@ static bool start_alone(Launch *launch, const Refusal *refusal)
             refusal->cause, names);
     else if (!launch->options->quiet || launch->options->strict)
         say("Landlock and seccomp confine alone; not enforced: %s", names);
+    say_what_nested_lacks(launch);
     return true;
 }
 

@@ -26,6 +26,8 @@ static bool take_step(const Sandbox *sandbox, const Step *step)
     AUTO_FD target = step->kind == STEP_FOLDER
                          ? make_folder(step->target)
                          : open_without_links(AT_FDCWD, step->target, O_PATH, 0);
+    if (target < 0 && errno == ENOENT && step->kind == STEP_RULE)
+        return true; /* it vanished since its folder was listed, and so needs no rule */
     return target >= 0 && landlock_allow(sandbox, target, step->ops);
 }
 

@@ -37,14 +37,19 @@ static bool draft_load(const Draft *draft)
     return errno == 0 || fail_errno("libseccomp");
 }
 
-bool denials_install(Sandbox *sandbox)
+/* For root, openat2 could create a file that is setuid root on the host. */
+bool denials_take_openat2(const Sandbox *sandbox)
 {
     const Policy *granted = &sandbox->grant->granted;
-    Entries names = list_concat(granted->deny_syscalls, (Entries){0});
     bool can_write =
         (rules_ops_at(granted->fs, "/") | rules_ops_below(granted->fs, "/")) & OPS_WRITING;
-    /* For root, openat2 could create a file that is setuid root on the host. */
-    if (granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0 && can_write)
+    return granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0 && can_write;
+}
+
+bool denials_install(Sandbox *sandbox)
+{
+    Entries names = list_concat(sandbox->grant->granted.deny_syscalls, (Entries){0});
+    if (denials_take_openat2(sandbox))
         PUSH(names, (Entry){.text = "openat2"});
     if (!names.count)
         return true;

@@ -94,6 +94,14 @@ static bool allow_reopening(const Sandbox *sandbox, int fd)
            fail_errno("cannot add a rule for descriptor %d", fd);
 }
 
+static bool add_layer(int ruleset)
+{
+    if (syscall(SYS_landlock_restrict_self, ruleset, 0) == 0)
+        return true;
+    return errno == E2BIG ? fail("sandboxes are nested too deeply for the kernel's 16 layers")
+                          : fail_errno("landlock_restrict_self");
+}
+
 bool landlock_enforce(Sandbox *sandbox)
 {
     if (sandbox->ruleset < 0)
@@ -102,8 +110,7 @@ bool landlock_enforce(Sandbox *sandbox)
     EACH (fd, inherited)
         if (!allow_reopening(sandbox, *fd))
             return false;
-    return syscall(SYS_landlock_restrict_self, sandbox->ruleset, 0) == 0 ||
-           fail_errno("landlock_restrict_self");
+    return add_layer(sandbox->ruleset);
 }
 
 /* Every layer must allow REFER, or no file could be moved between folders. */
@@ -118,9 +125,10 @@ bool landlock_fence_signals(Sandbox *sandbox)
     pid_t supervisor = getppid();
     bool could_signal = kill(supervisor, 0) == 0;
     if (ruleset < 0 || root < 0 ||
-        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0 ||
-        syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
         return fail_errno("Landlock");
+    if (!add_layer(ruleset))
+        return false;
     /* kill(-1) will rely on this, so it is proved and not assumed. */
     sandbox->signals_stay_inside = could_signal && kill(supervisor, 0) < 0 && errno == EPERM;
     return true;

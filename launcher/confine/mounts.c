@@ -85,6 +85,8 @@ static bool do_tmpfs(Builder *builder, const Step *step)
         "mode", "755", step->size == NO_LIMIT ? NULL : "size", size, "nr_inodes", inodes, NULL};
     AUTO_FD mount = mount_new("tmpfs", options, MOUNT_ATTR_NODEV);
     struct stat info;
+    if (mount < 0 && (errno == EPERM || errno == ENOSYS))
+        builder->sandbox->host_refused = true;
     if (mount < 0 || fstat(mount, &info) < 0)
         return false;
     PUSH(builder->own_devices, info.st_dev);

@@ -69,6 +69,15 @@ static bool find_inside(const Grant *grant, const char *name, Program *program)
     return false;
 }
 
+/* As opposed to a file of the caller's, which only lacks a grant. */
+static bool is_meant_for_image(const char *name)
+{
+    if (*name != '/')
+        return !strchr(name, '/');
+    Resolved on_host = resolve(name);
+    return !S_ISREG(on_host.type) || path_within(on_host.real, "/usr");
+}
+
 /* Sets the program's path and real path to the first visible meaning of `name`. */
 static bool find_visible(const Grant *grant, const char *name, Program *program, Strings *notes)
 {
@@ -85,9 +94,7 @@ static bool find_visible(const Grant *grant, const char *name, Program *program,
         if (program->path)
             return true;
     }
-    if (grant->confined && grant->allowed.rootfs.count &&
-        (!strchr(name, '/') ||
-         path_within(resolve(path_join(grant->places.cwd, name)).real, "/usr")))
+    if (grant->confined && grant->allowed.rootfs.count && is_meant_for_image(name))
         return fail_with(EXIT_NOT_FOUND, "%s: not found in the rootfs %s", name,
                          grant->allowed.rootfs.at->spelled);
     if (candidates.count && resolve(*candidates.at).type)
@@ -170,7 +177,7 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
     const char *name = grant->command.words.at[0];
     char start[SHEBANG_MAX + 1] = "";
     program->words = grant->command.words;
-    if (!find_visible(grant, name, program, notes))
+    if (!inside_check_image(grant) || !find_visible(grant, name, program, notes))
         return false;
     if (grant->confined && !inside_is_image(grant, program->real)) {
         Answer answer = grant_judge(grant, grant->view, OP_EXECUTE, program->real, false);

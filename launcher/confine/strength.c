@@ -91,6 +91,12 @@ static const char *cover_beyond_landlock(const Sandbox *sandbox)
                : NULL;
 }
 
+/* Without a PID namespace, the command's processes are found there. */
+static bool has_own_proc(void)
+{
+    return text_equal(resolve("/proc/self").real, text_format("/proc/%d", getpid()));
+}
+
 /* What Landlock and seccomp alone cannot do for this grant, or NULL. */
 static const char *beyond_landlock(const Sandbox *sandbox)
 {
@@ -102,6 +108,7 @@ static const char *beyond_landlock(const Sandbox *sandbox)
     } tasks[] = {
         {sandbox->landlock_abi < LANDLOCK_ABI_TRUNCATE,
          "hold files before Linux 6.2, or where it is not enabled"},
+        {!has_own_proc(), "follow the command's processes without /proc; mount it"},
         {network == NETWORK_LIST, "hold a host list; pass --no-net, or grant `network: true`"},
         {network == NETWORK_NONE && granted->listen.count, "publish a port; grant `network: true`"},
         {granted->unix_sockets.count && sandbox->landlock_abi < LANDLOCK_ABI_UNIX_PATHS,

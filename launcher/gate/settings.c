@@ -1,6 +1,7 @@
 #include "launcher/gate/settings.h"
 
 #include <sys/param.h>
+#include <sys/statvfs.h>
 
 #include "base/fd.h"
 #include "base/tree.h"
@@ -79,11 +80,20 @@ bool settings_from_json(const cJSON *json, const char *agent, Settings *settings
     return true;
 }
 
+/* By Landlock or by a mask. A mode proves nothing: under Landlock alone a command can change it. */
+static bool is_hidden_by_sandbox(const char *path)
+{
+    struct statvfs mount;
+    return getenv("CORDON") &&
+           (access(path, R_OK) == 0 ||
+            (statvfs(path_parent(path), &mount) == 0 && mount.f_flag & ST_RDONLY));
+}
+
 /* A sandbox hides the settings that its own launch has already obeyed. */
 static bool is_absent(const char *path)
 {
     bool is_closed = errno == EACCES;
-    if (is_closed && getenv("CORDON"))
+    if (is_closed && is_hidden_by_sandbox(path))
         return true;
     return !may_exist(path) && !(is_closed && access(state_path("."), F_OK) == 0);
 }

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "launcher/trace/fold.h"
 #include "launcher/trace/locate.h"
+#include "policy/inside.h"
 
 enum { NOTED_MAX = 1024, UNSEARCHED_MAX = 4, SHEBANG_DEPTH = 4 };
 
@@ -156,6 +157,9 @@ static void examine(const Tracer *tracer, const Access *access, Finding *finding
     if (!ops || (at.is_in_scratch && (at.is_there || makes_name(access->intent))) ||
         (!text_equal(at.path, spelled) &&
          routine_is_probe(&tracer->routine, grant, at.path, access->intent)))
+        return;
+    if (!(ops & ~(unsigned)OPS_READING) &&
+        (inside_is_image(grant, at.path) || inside_image_provides(grant, at.path)))
         return;
     finding->use = use_of(tracer, access->intent, &at, ops);
     snprintf(finding->path, sizeof finding->path, "%s", at.path);

@@ -4,6 +4,7 @@
 
 #include "launcher/confine/sandbox.h"
 #include "launcher/net/guard.h"
+#include "policy/inside.h"
 #include "policy/kinds.h"
 
 static Answer judge_host(const Grant *grant, const Entry *asked)
@@ -71,6 +72,8 @@ static const char *obstacle_on_way(const Grant *grant, const char *path, Links l
 static Answer judge_path(const Grant *grant, Operation op, const char *written)
 {
     const char *path = places_expand(&grant->places, written);
+    if (op & OPS_READING && inside_image_provides(grant, path))
+        return (Answer){true, "it is part of the rootfs"};
     Resolved found = resolve(path);
     struct stat info;
     if (op == OP_DELETE && lstat(path, &info) == 0 && S_ISLNK(info.st_mode)) {

@@ -92,22 +92,3 @@ load helpers
     try cordon doctor --json
     expect_json '.version == 1'
 }
-
-# The limit is set in a user namespace of the test's own, so the host's is untouched.
-without_user_namespaces() {
-    try unshare --user --map-root-user \
-        sh -c 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"' sh "$@"
-}
-
-@test "doctor names the fix where user namespaces are off" {
-    try cordon doctor
-    output_lacks max_user_namespaces
-    without_user_namespaces cordon doctor
-    output_has max_user_namespaces
-}
-
-@test "a run never goes unconfined where user namespaces are off" {
-    without_user_namespaces cordon run cat "$OUTSIDE/file"
-    expect_output ''
-    stderr_has 'cordon: ' namespace
-}

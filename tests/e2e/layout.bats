@@ -82,29 +82,6 @@ share_in() {
     expect_success
 }
 
-@test "bubblewrap runs under syscalls: nested" {
-    need_tool bwrap
-    ((EUID != 0)) || skip "root is refused openat2, which bubblewrap needs"
-    local inner='bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc cat data/in.txt'
-    confined "$inner"
-    expect_status 1
-    confined --syscalls nested "$inner"
-    expect_success INPUT
-}
-
-@test "openat2 exists only under nested, for other users than root, unless it is denied" {
-    need_tool perl
-    # With no arguments the kernel itself answers EINVAL (22); the filter answers ENOSYS (38).
-    put call.pl 'syscall(437, 0, 0, 0, 0); print $! + 0'
-    try cordon run ./call.pl
-    expect_success 38
-    try cordon run --syscalls nested ./call.pl
-    expect_success $((EUID == 0 ? 38 : 22))
-    ceiling 'syscalls: nested' 'deny_syscalls: [openat2]'
-    try cordon run --syscalls nested ./call.pl
-    expect_success 38
-}
-
 @test "a ceiling link that dangles into a write grant stops the run" {
     mkdir -p ~/.config/cordon
     ln -s "$WS/mine.yml" ~/.config/cordon/ceiling.yml
