@@ -16,18 +16,27 @@ cJSON *json_document(void)
     return document;
 }
 
+static void add_mended(Buffer *valid, const char *bytes, size_t length)
+{
+    size_t copied = 0;
+    for (size_t at = 0; at < length;) {
+        uint32_t point;
+        bool is_ascii = (unsigned char)bytes[at] < 0x80;
+        size_t size = is_ascii ? bytes[at] != '\0' : utf8_decode(bytes + at, length - at, &point);
+        if (!size) {
+            buffer_add(valid, bytes + copied, at - copied);
+            utf8_encode(valid, 0xfffd);
+            copied = ++at;
+        }
+        at += size;
+    }
+    buffer_add(valid, bytes + copied, length - copied);
+}
+
 cJSON *json_bytes(const char *bytes, size_t length)
 {
     AUTO_BUFFER valid = {0};
-    buffer_add(&valid, "", 0);
-    for (size_t at = 0, size; at < length; at += size ? size : 1) {
-        uint32_t point;
-        size = bytes[at] ? utf8_decode(bytes + at, length - at, &point) : 0;
-        if (size)
-            buffer_add(&valid, bytes + at, size);
-        else
-            utf8_encode(&valid, 0xfffd);
-    }
+    add_mended(&valid, length ? bytes : "", length);
     return must_have(cJSON_CreateString(valid.data));
 }
 
@@ -80,6 +89,16 @@ Strings json_get_strings(const cJSON *object, const char *name)
 }
 
 const char *json_line(const cJSON *json)
+{
+    Buffer line = {0};
+    char *printed = must_have(cJSON_PrintUnformatted(json));
+    add_mended(&line, printed, strlen(printed));
+    cJSON_free(printed);
+    buffer_add_text(&line, "\n");
+    return buffer_keep(&line);
+}
+
+const char *json_exact_line(const cJSON *json)
 {
     char *printed = must_have(cJSON_PrintUnformatted(json));
     const char *line = text_format("%s\n", printed);

@@ -26,6 +26,8 @@ const char *json_get_text(const cJSON *object, const char *name);
 double json_get_number(const cJSON *object, const char *name, double otherwise);
 Strings json_get_strings(const cJSON *object, const char *name);
 
-/* One line, with its newline, in the arena. */
+/* One line of valid UTF-8, with its newline, in the arena. */
 const char *json_line(const cJSON *json);
+/* The same with every byte kept, for stored names that must read back as they were. */
+const char *json_exact_line(const cJSON *json);
 bool json_write(int fd, const cJSON *json);

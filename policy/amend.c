@@ -64,12 +64,11 @@ static cJSON *combined(const Node *old, const cJSON *value)
     bool boolean, has_text = old->type == NODE_SCALAR && !node_is_null(old);
     if (has_text && cJSON_IsObject(value))
         return extended_string(old, value);
-    cJSON *both = must_have(cJSON_Duplicate(value, true));
-    if (has_text && cJSON_IsArray(value) && !text_to_boolean(old->text, &boolean)) {
-        Strings words = text_split(old->text, ",\n");
-        EACH (word, words)
-            cJSON_InsertItemInArray(both, (int)(word - words.at), json_text(*word));
-    }
+    if (!has_text || !cJSON_IsArray(value) || text_to_boolean(old->text, &boolean))
+        return must_have(cJSON_Duplicate(value, true));
+    cJSON *both = json_strings(text_split(old->text, ",\n"));
+    for (const cJSON *item = value->child; item; item = item->next)
+        json_append(both, cJSON_Duplicate(item, true));
     return both;
 }
 

@@ -14,12 +14,14 @@ PYTHON ?= /usr/bin/python3
 GUESTS ?= 6.1 6.12 bare
 JOBS ?= $(shell nproc)
 
+include tests/fuzz/fuzz.mk
+
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNIT_SUPPORT_OBJECTS := $(UNIT_SUPPORT:%.c=$(BUILD)/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 E2E_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
-ALL_TESTS := $(UNIT_PROGRAMS) $(wildcard tests/e2e/*.bats)
+ALL_TESTS := $(UNIT_PROGRAMS) $(FUZZ_REPLAY) $(wildcard tests/e2e/*.bats)
 CHOSEN_TESTS := $(filter $(foreach name,$(ONLY),%/$(name).bats %/$(name)_test),$(ALL_TESTS))
 TESTS := $(if $(ONLY),$(CHOSEN_TESTS),$(ALL_TESTS))
 
@@ -34,7 +36,7 @@ $(E2E_PROGRAMS): $(BUILD)/%: %.c
 	$(CC) $(filter-out -fsanitize%,$(ALL_CFLAGS) $(ALL_LDFLAGS)) -o $@ $<
 
 e2e-programs: $(E2E_PROGRAMS)
-test-programs: $(BUILD)/cordon $(UNIT_PROGRAMS) $(E2E_PROGRAMS)
+test-programs: $(BUILD)/cordon $(UNIT_PROGRAMS) $(FUZZ_REPLAY) $(E2E_PROGRAMS)
 
 test: $(BUILD)/cordon $(E2E_PROGRAMS) $(TESTS)
 	@PASS='$(PASS)' FILTER='$(FILTER)' tests/run $(BUILD) $(TESTS)

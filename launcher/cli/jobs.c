@@ -176,6 +176,8 @@ int command_kill(const Options *options)
         return command_failed(options);
     job_await(&job, -1, KILL_WAIT_MS);
     AUTO_JSON *record = options->json ? job_load(&job) : NULL;
+    if (options->json && !record)
+        return command_failed(options);
     if (record)
         fputs(json_line(record), stdout);
     if (!job_is_running(&job))

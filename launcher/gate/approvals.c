@@ -45,7 +45,7 @@ static bool save(int folder, const char *id, cJSON *request, bool is_approved)
     json_set(request, "approved", cJSON_CreateBool(is_approved));
     json_set(request, "expires_ms",
              cJSON_CreateNumber((double)(wall_clock_ms() + APPROVAL_LIFETIME_MS)));
-    return tree_replace_file(folder, id, json_line(request)) ||
+    return tree_replace_file(folder, id, json_exact_line(request)) ||
            fail_errno("cannot save the request in %s", state_path(FOLDER));
 }
 

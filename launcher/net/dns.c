@@ -9,6 +9,15 @@ enum {
     OFFSET_ANSWERS = 6
 };
 
+/* The first name has no earlier one to point to, so it may hold no pointer. SIZE_MAX if it does. */
+static size_t first_name_length(const unsigned char *name, const unsigned char *end)
+{
+    size_t length = 0;
+    while (name + length < end && name[length] && !(name[length] & NS_CMPRSFLGS))
+        length += 1U + name[length];
+    return name + length < end && !name[length] ? length + 1 : SIZE_MAX;
+}
+
 bool dns_parse(const unsigned char *packet, size_t length, Question *question)
 {
     ns_msg message;
@@ -17,10 +26,10 @@ bool dns_parse(const unsigned char *packet, size_t length, Question *question)
         ns_msg_getflag(message, ns_f_opcode) != ns_o_query || ns_msg_count(message, ns_s_qd) != 1 ||
         ns_parserr(&message, ns_s_qd, 0, &record) < 0)
         return false;
-    int name_length = dn_skipname(packet + NS_HFIXEDSZ, packet + length);
-    if (name_length < 0 || name_length > NS_MAXCDNAME)
+    size_t name_length = first_name_length(packet + NS_HFIXEDSZ, packet + length);
+    if (name_length > NS_MAXCDNAME)
         return false;
-    question->start_length = NS_HFIXEDSZ + (size_t)name_length + NS_QFIXEDSZ;
+    question->start_length = NS_HFIXEDSZ + name_length + NS_QFIXEDSZ;
     memcpy(question->start, packet, question->start_length);
     memcpy(question->name, ns_rr_name(record), strlen(ns_rr_name(record)) + 1);
     question->type = ns_rr_class(record) == ns_c_in ? ns_rr_type(record) : ns_t_invalid;

@@ -38,7 +38,7 @@ bool journal_write_list(const Journal *journal)
     cJSON *list = json_set(json, "changes", cJSON_CreateArray());
     EACH (change, journal->changes)
         json_append(list, change_json(change));
-    return tree_replace_file(journal->store, LIST, json_line(json)) ||
+    return tree_replace_file(journal->store, LIST, json_exact_line(json)) ||
            fail_errno("cannot save the list of changes");
 }
 
