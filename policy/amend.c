@@ -72,8 +72,20 @@ static cJSON *combined(const Node *old, const cJSON *value)
     return both;
 }
 
+/* An alias stands for text that lies before it, and that another key owns. */
+static bool is_alias(const Node *member)
+{
+    return member->start.line != member->name_start.line
+               ? member->start.line < member->name_start.line
+               : member->start.column < member->name_start.column;
+}
+
 static void extend_member(const Node *map, const Node *member, const cJSON *value, Splices *splices)
 {
+    bool is_foreign =
+        text_equal(member->name, "metadata") && member->type != NODE_MAP && !node_is_null(member);
+    if (is_foreign || is_alias(member))
+        return;
     if (member->items.count && member->type == NODE_MAP && cJSON_IsObject(value)) {
         extend_map(member, value, splices);
     } else if (member->items.count && member->type == NODE_LIST && cJSON_IsArray(value)) {
@@ -125,6 +137,8 @@ bool amend_manifest(const Buffer *manifest, const char *file, const cJSON *keys,
         return false;
     for (; *yaml; yaml++)
         closing.line += *yaml == '\n';
+    if (top.type != NODE_MAP && !node_is_null(&top))
+        return false;
     if (!has_front_matter(text))
         insert(&splices, (Mark){1, 0}, text_format("---\n%s\n---\n", yaml_text(addition, false)));
     else if (top.items.count && (top.is_flow || node_member(&top, "metadata")))

@@ -142,9 +142,15 @@ void plan_home_links(Sandbox *sandbox)
 static void plan_spellings(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
-    EACH (link, grant->links)
-        if (leads_into_view(grant, link))
-            PLAN(sandbox, STEP_LINK, grant_inside(grant, link->path), link->target);
+    EACH (link, grant->links) {
+        if (!leads_into_view(grant, link))
+            continue;
+        const char *place = grant_inside(grant, link->path);
+        PLAN(sandbox, STEP_LINK, place, link->target);
+        if (private_branch(sandbox, place)) /* plan_branch may have moved it */
+            PLAN(sandbox, STEP_LINK, text_format("%s/host%s", sandbox->plan.own, place),
+                 link->target);
+    }
 }
 
 /* A rule on / is inherited everywhere, so it is left out if some folder may not be listed. */

@@ -158,6 +158,10 @@ static void decode_path(const struct seccomp_notif *notice, const Shape *shape, 
     access->follows_link = shape->follows_link && !(flags & AT_SYMLINK_NOFOLLOW);
     if (shape->intent == INTENT_NONE)
         read_open_flags(flags, access);
+    /* find opens the current folder only to be able to come back to it. */
+    if (access->intent == INTENT_READ && !(flags & O_DIRECTORY) && text_equal(name, ".") &&
+        call_is_from(notice, "find"))
+        access->intent = INTENT_LOOK;
 }
 
 /* "TCP", "UDPv6", "UNIX-STREAM" and so on. */

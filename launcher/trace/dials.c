@@ -130,11 +130,11 @@ bool dials_hosts(const Dials *dials, const Grant *grant, Strings *hosts)
         EACH (endpoint, dials->dialled) {
             if (!addresses_have(&addresses, &endpoint->address))
                 continue;
-            is_named[endpoint - dials->dialled.at] = true;
+            is_named[endpoint - dials->dialled.at] |= strings_have(dials->names, *name);
             list_will_do &= !guard_refusal(grant, *endpoint);
             PUSH(*hosts, host_and_port(*name, endpoint->port));
         }
-        if (addresses.count && hosts->count == known)
+        if (addresses.count && hosts->count == known && strings_have(dials->names, *name))
             PUSH(moved, *name);
     }
     EACH (endpoint, dials->dialled) {

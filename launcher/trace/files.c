@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "launcher/trace/fold.h"
 #include "launcher/trace/locate.h"
+#include "launcher/trace/reach.h"
 #include "policy/inside.h"
 
 enum { NOTED_MAX = 1024, UNSEARCHED_MAX = 4, SHEBANG_DEPTH = 4 };
@@ -94,10 +95,9 @@ static Answer judge_operation(const Grant *grant, Operation op, const Located *a
 {
     Answer answer = grant_judge(grant, grant->view, op, at->path, S_ISDIR(at->type));
     if (answer.allowed && at->missing_link)
-        return (Answer){false, text_format("the link %s is not granted, though its target is",
-                                           places_shorten(&grant->places, at->missing_link))};
+        return reach_missing_link(grant, at->missing_link);
     if (answer.allowed && !at->is_there && plan_hides(grant, at->path))
-        return (Answer){false, "the sandbox has its own /tmp and /dev; grant this path by name"};
+        return (Answer){false, HIDDEN_BY_OWN_FOLDER};
     return answer;
 }
 
@@ -135,6 +135,18 @@ static void find_interpreter(const char *script, Finding *finding)
              (int)strcspn(word, " \t\r\n"), word);
 }
 
+/* With a rootfs, the host's system folders are beside the point. */
+static bool is_images(const Tracer *tracer, const Located *at)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    if (inside_is_image(grant, at->path))
+        return true;
+    if (!grant->confined || !grant->allowed.rootfs.count || rules_ops_at(grant->view, at->path) ||
+        path_within(at->path, grant->places.workspace) || path_within(at->path, grant->places.home))
+        return false;
+    return at->is_there || routine_is_system(&tracer->routine, at->path);
+}
+
 static Use use_of(const Tracer *tracer, Intent intent, const Located *at, unsigned ops)
 {
     return (Use){
@@ -158,11 +170,14 @@ static void examine(const Tracer *tracer, const Access *access, Finding *finding
         (!text_equal(at.path, spelled) &&
          routine_is_probe(&tracer->routine, grant, at.path, access->intent)))
         return;
-    if (!(ops & ~(unsigned)OPS_READING) &&
-        (inside_is_image(grant, at.path) || inside_image_provides(grant, at.path)))
-        return;
     finding->use = use_of(tracer, access->intent, &at, ops);
     snprintf(finding->path, sizeof finding->path, "%s", at.path);
+    if (is_images(tracer, &at)) {
+        if (ops & OPS_WRITING)
+            refuse(finding, ops_names(ops & OPS_WRITING).at[0], NULL, IMAGE_IS_READ_ONLY);
+        finding->use.ops = 0;
+        return;
+    }
     if (ops == OP_CONNECT)
         judge_socket(tracer, &at, finding);
     else if (grant->confined)

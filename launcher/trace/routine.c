@@ -17,7 +17,8 @@ Routine routine_load(void)
 {
     Strings lines = text_data_lines(builtin_text("routine.list"));
     return (Routine){patterns_after(lines, "any "), patterns_after(lines, "read "),
-                     patterns_after(lines, "search "), patterns_after(lines, "above ")};
+                     patterns_after(lines, "search "), patterns_after(lines, "above "),
+                     patterns_after(lines, "system ")};
 }
 
 /* Comparing what is literal spares fnmatch nearly all of the work. */
@@ -66,4 +67,9 @@ bool routine_is_search(const Routine *routine, const Grant *grant, const char *p
     return (is_folder && any_matches(routine->search, grant->places.home, path)) ||
            (strings_have(routine->above, path_name(path)) &&
             is_above_project(grant, path_parent(path)));
+}
+
+bool routine_is_system(const Routine *routine, const char *path)
+{
+    return any_matches(routine->system, "/", path);
 }

@@ -5,7 +5,7 @@
 #include "policy/grant.h"
 
 typedef struct {
-    Strings any, read, search, above; /* the patterns after each of these words */
+    Strings any, read, search, above, system; /* the patterns after each of these words */
 } Routine;
 
 Routine routine_load(void);
@@ -14,3 +14,5 @@ bool routine_is_probe(const Routine *routine, const Grant *grant, const char *pa
 /* A look at a place where libraries or a project's root may be. */
 bool routine_is_search(const Routine *routine, const Grant *grant, const char *path, Intent intent,
                        bool is_folder);
+/* A path that belongs to the system, so that a rootfs stands in for it. */
+bool routine_is_system(const Routine *routine, const char *path);

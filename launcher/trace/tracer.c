@@ -150,8 +150,8 @@ void tracer_finish(Tracer *tracer)
         return;
     loop_close(&tracer->listener);
     if (tracer->unread)
-        say("%zu calls could not be traced, because the host does not let cordon read the "
-            "command's memory",
+        say("%zu calls could not be traced, because cordon may not read the memory of the "
+            "process that made them",
             tracer->unread);
     if (tracer->uses.count >= USES_MAX)
         say("more than %d paths were used; the later ones are not in the declaration", USES_MAX);

@@ -90,7 +90,7 @@ class World:
         operation = self.rng.choice(OPERATIONS)
         path = self.rng.choice(self.folders if operation in ("list", "create") else self.files)
         path = self.disguise(path) + (f"/new{number}" if operation == "create" else "")
-        if self.rng.random() < 0.15:
+        if self.rng.random() < 0.15:  # by way of ".."
             detour = self.rng.choice(self.folders)
             return f"{operation}:{detour}/{os.path.relpath(path, detour)}"
         return f"{operation}:{self.spell(path)}"

@@ -1,0 +1,195 @@
+#!/usr/bin/env bats
+# learn: the declaration is small, and a strict run under it works.
+# shellcheck disable=SC2016,SC2088
+
+load helpers
+load lib/learning
+
+setup() {
+    enter_box
+    ceiling 'fs_write: ["~"]' "fs_read: [/]"
+}
+
+teardown() {
+    [[ -z ${IN_TMP-} ]] || rm -rf "$IN_TMP"
+    leave_box
+}
+
+@test "only the declaration is on stdout, and the status is the command's" {
+    try cordon learn bash -c 'cat data/in.txt; exit 3'
+    expect_status 3
+    expect_output fs_read: '- ./data/in.txt'
+    stderr_has INPUT 'status 3'
+    try cordon learn --json cat data/in.txt
+    expect_result '.declaration == {fs_read: ["./data/in.txt"]}'
+    learns '{}' -- true
+}
+
+@test "what the ceiling refuses stays refused, and is listed apart" {
+    ceiling 'fs_read: [./data]'
+    try cordon learn bash -c 'cat data/in.txt ~/.ssh/key; : >data/new; true'
+    expect_success fs_read: '- ./data/in.txt'
+    stderr_has 'refused read ~/.ssh/key: the ceiling' 'refused create ./data/new: the ceiling'
+    stderr_lacks PRIVATE
+    expect_absent data/new
+}
+
+@test "many files fold into their folder, but never into the home folder or /" {
+    touch data/{a,b,c,d} ~/{a,b,c,d,e,f,g,h,i}
+    learns fs_read: '- ./data' -- cat data/{a,b,c,d}
+    learns fs_read: '- ~/'{a,b,c,d,e,f,g,h,i} -- bash -c 'cat ~/{a,b,c,d,e,f,g,h,i}'
+    learns fs_read: '- ./data' -- bash -c 'cat data/*.txt'
+}
+
+@test "an edit takes the file, and a new or removed name its folder" {
+    learns fs_write: '- ./data/in.txt' -- bash -c 'echo >>data/in.txt'
+    learns fs_write: '- ./data' -- sed -i s/I/O/ data/in.txt
+    learns fs_write: '- ./out' '- ./v1.0/' -- bash -c 'mkdir -p out/a v1.0; : >out/a/b'
+    learns fs_write: '- ~/new.txt' -- bash -ec ': >~/new.txt; : >~/lock; rm ~/lock; mktemp'
+}
+
+@test "a rename across folders takes the folder that holds both, unless mv can copy" {
+    need_tool perl
+    put queue/new/job JOB
+    mkdir queue/done
+    learns fs_write: '- ./queue' -- perl -e 'rename "queue/new/job", "queue/done/job" or die'
+    learns fs_write: '- ./queue/done' '- ./queue/new' -- mv queue/done/job queue/new/
+}
+
+@test "paths are spelled through the links that were used" {
+    ln -s "$OUTSIDE" outside
+    ln -s data/in.txt short
+    learns fs_read: '- ./outside/file' '- ./short' -- cat outside/file short
+}
+
+@test "odd names survive, and one that YAML cannot spell gives way to its folder" {
+    touch 'data/#a: b, c' $'data/new\nline' 'data/ é ' '~'
+    learns -- cat 'data/#a: b, c' $'data/new\nline' 'data/ é ' ./~
+    touch $'data/\xff' ~/$'\xff'
+    learns fs_read: '- ./data' -- cat $'data/\xff'
+    try cordon learn cat ~/$'\xff'
+    expect_success '{}'
+    stderr_has 'is left out'
+}
+
+@test "a make build" {
+    need_tool make cc
+    put src/main.c '#include "answer.h"' 'int main(void) { return ANSWER; }'
+    put include/answer.h '#define ANSWER 0'
+    put Makefile 'build/main: src/main.c' $'\tmkdir -p build && cc -Iinclude -o $@ $< && $@'
+    learns -- make
+    [[ -x build/main && $(grep -A9 fs_write "$BOX/learnt.yml") == $'fs_write:\n- ./build' ]]
+}
+
+@test "a Python script with imports, one of them from the user's own packages" {
+    need_tool /usr/bin/python3
+    put "$(/usr/bin/python3 -m site --user-site)/installed.py" 'WORD = "installed"'
+    put lib/local.py 'WORD = "local"'
+    skill '' 'import json, sqlite3, sys; sys.path.append("lib"); import installed, local, sibling
+print(installed.WORD, local.WORD, sibling.WORD)' run.py
+    put "$SKILL/scripts/sibling.py" 'WORD = "sibling"'
+    learns -- /usr/bin/python3 "$SCRIPT"
+    expect_output 'installed local sibling'
+    not grep -e fs_write -e skills "$BOX/learnt.yml"
+}
+
+@test "Ruby and git" {
+    need_tool ruby git
+    learns fs_read: '- ./data/in.txt' -- ruby --disable-gems -rjson -e 'File.read("data/in.txt")'
+    git init -q
+    learns fs_read: '- .' fs_write: '- ./.git' -- git add .
+}
+
+@test "every example skill" {
+    need_tool node
+    cp -R "$ROOT/examples/workspace/." .
+    cp -R "$ROOT/examples/skills" .
+    ceiling "$(<"$ROOT/examples/ceiling.yml")"
+    local -A arguments=([csv-summary]=data/sales.csv [checksums]=record)
+    for skill in skills/*; do
+        # shellcheck disable=SC2086
+        learns -- "$skill"/scripts/* ${arguments[${skill#*/}]-}
+    done
+}
+
+@test "every profile learns the same" {
+    for profile in workspace agent ci container jail off; do
+        rm -rf out
+        learns fs_read: '- ./data/in.txt' fs_write: '- ./out' -- --ceiling "$profile" \
+            bash -ec 'mkdir -p out; cat data/in.txt >out/copy; rm -r "$(mktemp -d)"' ||
+            [[ $profile =~ jail|off && $stderr == *'not confined'* ]]
+    done
+}
+
+@test "a workspace below /tmp, and Landlock alone" {
+    need_landlock_abi 3
+    IN_TMP=$(mktemp -d /tmp/cordon-learn.XXXXXX)
+    cp -R data "$IN_TMP"
+    cd "$IN_TMP"
+    ceiling 'fs_write: [.]'
+    local code='ls >/dev/null; mkdir -p out; cat data/in.txt >out/copy; mktemp'
+    try cordon learn --json --isolation landlock bash -ec "$code"
+    expect_json '.declaration == {fs_read: ["./data/in.txt"], fs_write: ["./out"],
+        fs: [{path: ".", allow: ["list"]}]}'
+    learns -- bash -ec "$code"
+}
+
+@test "--update merges into SKILL.md, keeps the rest, and then has nothing to add" {
+    skill $'metadata:\n  cordon:\n    fs_read: [./docs] # kept' 'cat data/in.txt'
+    sed -i 's/$/\r/' "$SKILL/SKILL.md"
+    chmod 640 "$SKILL/SKILL.md"
+    sed 's,\./docs,&\, ./data/in.txt,' "$SKILL/SKILL.md" >"$BOX/expected"
+    for message in updated 'already declares'; do
+        try cordon learn --update "$SCRIPT"
+        stderr_has "$message"
+        cmp "$BOX/expected" "$SKILL/SKILL.md"
+    done
+    [[ $(stat -c %a "$SKILL/SKILL.md") == 640 ]]
+}
+
+@test "--update raises a timeout that the run comes close to" {
+    skill 'metadata: {cordon: {timeout: 0.1}}' 'sleep 0.1'
+    cordon learn --update "$SCRIPT"
+    try cordon explain --json "$SCRIPT"
+    expect_json '.grant.timeout == 60'
+}
+
+@test "--update needs a skill whose SKILL.md is no link, before anything runs" {
+    try cordon learn --update touch ran
+    expect_error 125 'no SKILL.md'
+    skill '' 'touch ran'
+    mv "$SKILL/SKILL.md" "$OUTSIDE/"
+    ln -s "$OUTSIDE/SKILL.md" "$SKILL/"
+    try cordon learn --update "$SCRIPT"
+    expect_error 125 'not a regular file'
+    expect_absent ran
+}
+
+@test "a secret's value reaches neither the declaration nor SKILL.md" {
+    export TOKEN=sesame-opens
+    ceiling 'secrets: {token: TOKEN}'
+    put "data/$TOKEN" CACHED
+    skill 'metadata: {cordon: {secrets: [token]}}' 'cat "data/$TOKEN"'
+    try cordon learn --update "$SCRIPT"
+    expect_success fs_read: '- ./data' secrets: '- token'
+    not grep "$TOKEN" "$SKILL/SKILL.md"
+    try cordon run --strict "$SCRIPT"
+    expect_success CACHED
+}
+
+@test "the README's three commands confine an undeclared skill" {
+    cp -R "$ROOT/examples/workspace/." .
+    cp -R "$ROOT/examples/skills" .
+    unset CORDON_CEILING
+    put skills/csv-summary/SKILL.md --- 'name: csv-summary' ---
+    mapfile -t commands < <(sed -n '/^## Learn/,/^## How/{/^cordon /p}' "$ROOT/README.md")
+    ((${#commands[@]} == 3))
+    try bash -c "${commands[0]}"
+    stderr_has 'refused read ./data/sales.csv'
+    bash -c "${commands[1]}"
+    rm -r out
+    try bash -c "${commands[2]}"
+    expect_success 'wrote out/sales.md'
+    try bash -c "${commands[2]/data\/sales/private/salaries}"
+    expect_status 1
+}

@@ -1,0 +1,202 @@
+#!/usr/bin/env bats
+# run --trace: what is reported, what is left out, and that following the advice works.
+
+load helpers
+
+teardown() {
+    stop_jobs
+    leave_box
+}
+
+# expect_refusals [OPERATION:TARGET...]: the last result's `denied` is exactly these.
+expect_refusals() {
+    local IFS=$'\n'
+    # shellcheck disable=SC2154
+    [[ $(jq -r '.denied[] | "\(.operation):\(.target)"' <<<"$output") == "$*" ]] ||
+        fail "expected these refusals: $*"
+}
+
+# lines_for WHERE: the lines that the last run's advice says to set there.
+lines_for() {
+    # shellcheck disable=SC2154
+    grep -F "cordon: in $1" <<<"$stderr" | sed 's/^[^,]*, set //'
+}
+
+# with_advised_flags WORD...: tries `cordon run` with the flags that the last run advised.
+with_advised_flags() {
+    local flags
+    eval "flags=($(sed -n 's/^cordon: .* pass: //p' <<<"$stderr"))"
+    try cordon run --strict "${flags[@]}" "$@"
+}
+
+@test "each kind of attempt is reported, from anywhere in the process tree" {
+    cp /bin/true "$OUTSIDE/program"
+    confined --trace --json "cat ~/.ssh/key; (cd data; sh -c 'ls ../../../outside; : >new')
+        env $OUTSIDE/program & wait; echo >>data/in.txt; unlink data/in.txt; cat data/in.txt"
+    expect_result '.stdout == "INPUT\n"'
+    expect_refusals "read:$HOME/.ssh/key" "list:$OUTSIDE" "create:$WS/data/new" \
+        "execute:$OUTSIDE/program" "edit:$WS/data/in.txt" "delete:$WS/data/in.txt"
+    expect_absent data/new
+}
+
+@test "missing paths, the sandbox's own folders and routine probes are left out" {
+    need_tool git node perl /usr/bin/python3
+    put ~/.bashrc true
+    git init -q ~
+    confined --trace "cat missing $OUTSIDE/missing 2>/dev/null; : >/tmp/a; : >~/b; ls -l >/dev/null
+        bash -lc id >/dev/null; python3 -c 'import json, ssl'; node -e 1; perl -MPOSIX -e 1"
+    expect_success
+    [[ $stderr == 'cordon: no path or connection was refused' ]] || fail 'expected one line'
+}
+
+@test "a refused search for libraries is mentioned only after a failure" {
+    mkdir ~/.node_modules
+    confined --trace --json 'test -d ~/.node_modules; true'
+    expect_refusals
+    stderr_lacks node_modules
+    confined --trace 'test -d ~/.node_modules'
+    stderr_has "it looked for libraries or a project in $HOME/.node_modules"
+}
+
+@test "the reason says which side lacks it, and nothing is advised that cannot be granted" {
+    ceiling 'fs_write: [.]' 'deny: [.env]'
+    put .env PRIVATE
+    skill 'fs_read: [~/.ssh]' "cat data/in.txt ~/.ssh/key $OUTSIDE/file .env
+        echo >>\$CORDON_SKILL_DIR/SKILL.md"
+    try cordon run --trace "$SCRIPT"
+    stderr_has 'read ./data/in.txt: the declaration does not ask for it' \
+        'read ~/.ssh/key: the ceiling does not allow it' \
+        "read $OUTSIDE/file: neither the declaration nor the ceiling has it" \
+        'read ./.env: it matches deny: .env' "SKILL.md: it is the skill's SKILL.md"
+    stderr_lacks fs_write: '--read ./.env' PRIVATE
+}
+
+@test "the advised flags make the run work" {
+    put "odd 'name'/a b" ODD
+    local code="cat $OUTSIDE/file ~/.ssh/key >/dev/null; mkdir -p out.d/a; echo >>odd*/'a b'; :>data/n"
+    confined --trace "$code"
+    with_advised_flags bash -ec "$code"
+    expect_success
+    [[ -d out.d/a && -f data/n ]]
+}
+
+@test "the advised lines make the run work, and keep what a profile and the skill had" {
+    ln -s "$OUTSIDE" linked
+    put kept KEPT
+    skill 'fs_read: [./kept]' 'cat kept linked/file; : >data/new; : >~/.ssh/new'
+    try cordon run --trace --ceiling workspace "$SCRIPT"
+    stderr_has 'extends: workspace'
+    ceiling 'extends: workspace' "$(lines_for 'a --ceiling file')"
+    skill "$(lines_for ./skills/demo/SKILL.md)" "$(<"$SCRIPT")"
+    try cordon run --strict "$SCRIPT"
+    expect_success KEPT PRIVATE
+    [[ -f data/new && -f ~/.ssh/new ]]
+}
+
+@test "many refusals make a short summary, whose advice covers them all" {
+    touch "$OUTSIDE"/{1..300}
+    confined --trace --report "$BOX/report" "cat ~/.ssh/key $OUTSIDE/{1..300} 2>/dev/null"
+    (($(wc -l <<<"$stderr") < 16)) || fail 'expected a short summary'
+    jq -e .denied_truncated "$BOX/report"
+    with_advised_flags bash -c "cat ~/.ssh/key $OUTSIDE/{1..300}"
+    expect_success PRIVATE
+}
+
+@test "a port and a socket of the host are reported, but not the command's own" {
+    serve "$WS/socket"
+    serve tcp
+    need_landlock_abi 9
+    local code="probe connect-loopback $PORT; probe connect-unix socket; probe connect-loopback 1"
+    confined --trace --json --read "$BUILD" "$code"
+    expect_refusals "connect:$WS/socket" "connect:localhost:$PORT" ||
+        expect_refusals "connect:localhost:$PORT" "connect:$WS/socket"
+    with_advised_flags --read "$BUILD" bash -c "$code"
+    expect_success ok ok ECONNREFUSED
+}
+
+@test "a link that is pointed elsewhere is followed anew" {
+    confined --trace --json "ln -s $WS/data/in.txt /tmp/l; cat /tmp/l; ln -sf $OUTSIDE/file /tmp/l
+        cat /tmp/l"
+    expect_refusals "read:$OUTSIDE/file"
+}
+
+@test "the command sees the same with and without it" {
+    local code="cat $OUTSIDE/file $OUTSIDE/none 2>&1; ls /proc/self/fd; env | sort
+        grep TracerPid /proc/self/status"
+    confined "$code"
+    local untraced=$output
+    confined --trace "$code"
+    expect_success "$untraced"
+}
+
+@test "the end of a background job does not disturb a traced shell" {
+    need_tool dash
+    # shellcheck disable=SC2016
+    try cordon run --trace dash -c 'for job in $(seq 300); do : & : &
+        for look in 1 2 3 4 5 6 7 8; do test -f data/in.txt || echo disturbed; done; done; wait'
+    expect_success ''
+}
+
+@test "the clock and the output keep going under a flood of calls" {
+    confined --trace --json --timeout 0.3 'echo early; while :; do test -e data; done'
+    expect_json '.status == "timeout" and .stdout == "early\n"'
+}
+
+@test "staged runs, jobs and a moved workspace name the host's paths" {
+    put top TOP
+    confined --trace --json --write-mode ephemeral --write data ': >data/new; cat data/new; :>>top'
+    expect_refusals "edit:$WS/top"
+    try cordon start --trace --json cat "$OUTSIDE/file"
+    expect_refusals "read:$OUTSIDE/file"
+    ceiling 'workspace_at: /work'
+    confined --trace --json 'cat /work/top; : >>/work/top'
+    expect_refusals "edit:$WS/top"
+}
+
+@test "it works where Landlock confines alone" {
+    need_landlock_abi 3
+    local code="cat data/in.txt $OUTSIDE/file; : >\$TMPDIR/a; : >~/b; : >data/new"
+    confined --trace --json --isolation landlock "$code"
+    expect_refusals "read:$OUTSIDE/file" "create:$WS/data/new"
+}
+
+@test "with a rootfs, the image's files are not refusals" {
+    need_tool busybox
+    mkdir -p "$BOX/image/bin"
+    cp "$(command -v busybox)" "$BOX/image/bin/"
+    ldd "$BOX/image/bin/busybox" | grep -o '/[^ ]*' | xargs -r cp --parents -L -t "$BOX/image"
+    ln -s busybox "$BOX/image/bin/sh"
+    ln -s busybox "$BOX/image/bin/cat"
+    ceiling 'extends: container' "rootfs: $BOX/image"
+    try cordon run --trace --json sh -c "cat data/in.txt $OUTSIDE/file; env; echo >/bin/new"
+    expect_refusals "read:$OUTSIDE/file" create:/bin/new
+    try cordon learn sh -c 'cat data/in.txt'
+    expect_success fs_read: '- ./data/in.txt'
+}
+
+@test "where tracing is not possible, run says so and goes on, and learn refuses" {
+    local listening=(cordon learn --ceiling off)
+    try "${listening[@]}" cordon run --trace cat data/in.txt
+    expect_success
+    stderr_has INPUT 'cannot trace the command'
+    stderr_lacks 'was refused'
+    try "${listening[@]}" cordon learn cat data/in.txt
+    expect_status 125
+    stderr_has 'only one listener'
+    stderr_lacks INPUT
+    try cordon run --trace --ceiling off true
+    stderr_has 'not confined'
+}
+
+@test "a failure on a terminal suggests it, in one line" {
+    on_terminal -- cordon run false
+    expect_status 1
+    [[ $output == 'cordon: '*--trace* && $output != *$'\n'* ]] || fail 'expected one line'
+    for options in 'true' '--quiet false' '--ceiling off false'; do
+        # shellcheck disable=SC2086
+        on_terminal -- cordon run $options
+        expect_output ''
+    done
+    try cordon run false
+    expect_quiet
+}
