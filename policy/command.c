@@ -89,7 +89,8 @@ Strings command_candidates(const char *name, const char *cwd)
     EACH (folder, folders) {
         const char *path = path_join(path_join(cwd, *folder), name);
         struct stat info;
-        if (stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0)
+        if ((stat(path, &info) == 0 || lookup_failed(path)) && S_ISREG(info.st_mode) &&
+            (access(path, X_OK) == 0 || lookup_failed(path)))
             PUSH(candidates, path);
     }
     return candidates;

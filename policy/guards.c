@@ -23,7 +23,7 @@ static void guard_own_folders(Grant *grant, bool can_write)
         const char *ceiling = path_join(configs[i], "ceiling.yml");
         struct stat info;
         add_guard(grant, configs[i], "cordon's config folder", false);
-        if (lstat(ceiling, &info) == 0 && S_ISLNK(info.st_mode))
+        if (look_at(ceiling, &info) && S_ISLNK(info.st_mode))
             add_guard(grant, ceiling, "a ceiling file", false);
     }
 }

@@ -11,6 +11,7 @@ enum { MAX_LINKS = 40 }; /* the kernel's own limit */
 enum { BUDGET_STEPS = 1000000, BYTES_PER_STEP = 128 };
 
 static int64_t steps_left = INT64_MAX;
+static const char *doubt; /* the first lookup whose failure says nothing about the path */
 
 /* A long path costs the kernel more, and the arena too. */
 static bool spend_step_on(const char *path)
@@ -22,15 +23,38 @@ static bool spend_step_on(const char *path)
 void resolve_begin_budget(void)
 {
     steps_left = BUDGET_STEPS;
+    doubt = NULL;
 }
 
 bool resolve_end_budget(void)
 {
     bool was_enough = steps_left >= 0;
     steps_left = INT64_MAX;
+    if (doubt)
+        return fail("cannot look up %s", doubt);
     return was_enough || fail("following the links in the policy's paths takes more than the limit "
                               "of %d steps; list fewer paths, or their real ones",
                               BUDGET_STEPS);
+}
+
+bool lookup_failed(const char *path)
+{
+    /* The last three are the answers of a mount whose server is gone. */
+    static const int answers[] = {ENOENT,       ENOTDIR, EACCES,   ELOOP,
+                                  ENAMETOOLONG, ESTALE,  ENOTCONN, EHOSTDOWN};
+    int cause = errno;
+    bool is_answer = path_within(path_normalise(path), "/proc");
+    for (size_t i = 0; i < COUNT(answers); i++)
+        is_answer |= cause == answers[i];
+    if (!is_answer && !doubt)
+        doubt = text_format("%s: %s", path_normalise(path), strerror(cause));
+    errno = cause;
+    return false;
+}
+
+bool look_at(const char *path, struct stat *info)
+{
+    return lstat(path, info) == 0 || lookup_failed(path);
 }
 
 /* Most paths hold no link, and the kernel can say so in one call. */
@@ -61,7 +85,7 @@ static const char *read_link(const char *path)
 {
     char target[PATH_MAX];
     ssize_t length = readlink(path, target, sizeof target);
-    return length > 0 ? text_copy(target, (size_t)length) : NULL;
+    return length > 0 || lookup_failed(path) ? text_copy(target, (size_t)length) : NULL;
 }
 
 static Resolved resolve_stepwise(const void *tree, Placer *place, const char *absolute)
@@ -76,7 +100,7 @@ static Resolved resolve_stepwise(const void *tree, Placer *place, const char *ab
         if (!spend_step_on(next))
             return (Resolved){.real = absolute, .problem = "too many links to follow"};
         const char *seen = place ? place(tree, path_normalise(next)) : next;
-        if (lstat(seen, &info) < 0 || (S_ISLNK(info.st_mode) && !(target = read_link(seen))))
+        if (!look_at(seen, &info) || (S_ISLNK(info.st_mode) && !(target = read_link(seen))))
             return stop_at(at, rest, inside_link);
         rest += length;
         written_left = inside_link ? written_left : strlen(rest);
@@ -116,14 +140,16 @@ Resolved resolve_from_here(const char *path)
     if (*path == '/')
         return resolve(path);
     if (!getcwd(here, sizeof here))
-        return (Resolved){.real = path, .problem = "the current folder is gone"};
+        return (Resolved){.real = path,
+                          .problem =
+                              errno == ENOENT ? "the current folder is gone" : strerror(errno)};
     return resolve(text_format("%s/%s", here, path));
 }
 
 bool may_exist(const char *absolute)
 {
     struct stat info = {0};
-    if (lstat(absolute, &info) == 0)
+    if (look_at(absolute, &info))
         return true;
     if (errno != EACCES)
         return errno != ENOENT && errno != ENOTDIR;

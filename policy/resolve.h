@@ -41,9 +41,13 @@ Resolved resolve_in(const void *tree, Placer *place, const char *absolute);
 /* The same for a path given to cordon itself, which starts at the caller's current folder. */
 Resolved resolve_from_here(const char *path);
 /* Between these, all lookups share one limit on their work. If the second fails, some of them were
- * cut short, and nothing may be built on their results. */
+ * cut short or met an error such as EIO, and nothing may be built on their results. */
 void resolve_begin_budget(void);
 bool resolve_end_budget(void);
+/* Judges errno for the function above, so that an error is not taken for absence. Returns false. */
+bool lookup_failed(const char *path);
+/* lstat, with its failure judged likewise. */
+bool look_at(const char *path, struct stat *info);
 /* Whether a file is there, or may be: a command can close a folder of the caller's to hide it. */
 bool may_exist(const char *absolute);
 /* A link inside `root` that took the path out of `root`, or up to one of its own parents. */

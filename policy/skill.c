@@ -8,7 +8,7 @@ enum { DECLARED_TIMEOUT_MS = 60000 };
 static bool can_be_skill(const char *folder, const Places *places)
 {
     struct stat info;
-    return !path_within(places->home, folder) && stat(folder, &info) == 0 &&
+    return !path_within(places->home, folder) && look_at(folder, &info) &&
            !(info.st_mode & S_ISVTX) && !text_equal(folder, "/tmp") &&
            !text_equal(folder, "/var/tmp");
 }
@@ -16,7 +16,7 @@ static bool can_be_skill(const char *folder, const Places *places)
 static bool has_manifest(const char *folder)
 {
     struct stat info;
-    return lstat(path_join(folder, "SKILL.md"), &info) == 0 && !S_ISDIR(info.st_mode);
+    return look_at(path_join(folder, "SKILL.md"), &info) && !S_ISDIR(info.st_mode);
 }
 
 static Skill skill_in(const char *folder, const Command *command)

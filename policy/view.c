@@ -1,5 +1,6 @@
 /* What the command sees besides what it was granted. */
 #include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 
 #include "policy/builtin.h"
@@ -22,7 +23,7 @@ static void add_readable(Grant *grant, Entries *rules, const char *path)
 static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
 {
     DIR *etc = opendir("/etc");
-    for (const struct dirent *entry; etc && (entry = readdir(etc));) {
+    for (const struct dirent *entry; etc && (errno = 0, entry = readdir(etc));) {
         EACH (line, wanted) {
             if (**line != *entry->d_name)
                 continue;
@@ -31,6 +32,8 @@ static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
                 add_readable(grant, rules, text_format("/etc/%s%s", entry->d_name, below));
         }
     }
+    if (errno)
+        lookup_failed("/etc");
     if (etc)
         closedir(etc);
 }
@@ -42,7 +45,7 @@ static void add_baseline(Grant *grant, Entries *rules)
         struct stat info;
         if (path_within(*line, "/etc"))
             PUSH(in_etc, path_relative(*line, "/etc"));
-        else if (lstat(*line, &info) == 0)
+        else if (look_at(*line, &info))
             add_readable(grant, rules, *line);
     }
     add_from_etc(grant, rules, in_etc);

@@ -56,8 +56,9 @@ bool writes_open(Launch *launch)
         take_snapshot(launch);
     if (!grant->confined || !targets_create(grant, &writes->targets))
         return !grant->confined;
+    resolve_begin_budget();
     launch->sandbox.covers = covers_find(grant);
-    return true;
+    return resolve_end_budget();
 }
 
 bool writes_begin(Launch *launch)
