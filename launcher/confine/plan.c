@@ -181,7 +181,8 @@ bool plan_build(Sandbox *sandbox)
     sandbox->cwd = grant_inside(grant, grant->places.cwd);
     PLAN(sandbox, STEP_TMPFS, "/", .size = SKELETON_SIZE);
     PUSH(skeletons, "/");
-    plan_proc(sandbox);
+    if (!plan_proc(sandbox))
+        return false;
     plan_dev(sandbox);
     plan_scratch(sandbox);
     if (!plan_image(sandbox) || !plan_rules(sandbox, &skeletons))

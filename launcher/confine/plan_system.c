@@ -11,33 +11,35 @@ enum { OPS_DEVICE = OP_READ | OP_EDIT, ATTRIBUTES_DEVICE = MOUNT_ATTR_NOEXEC | M
 
 /* Root owns the machine-wide files of /proc and needs no capability to write or chmod them, or to
  * read those that are kept from other users. */
-static void shield_proc_from_root(Sandbox *sandbox)
+static bool shield_proc_from_root(Sandbox *sandbox)
 {
     DIR *proc = opendir("/proc");
-    /* Named even if the listing fails, in which case the step fails too. */
-    PLAN(sandbox, STEP_REBIND, "/proc/sys", "/proc/sys", ATTRIBUTES_INERT);
     if (!proc)
-        PLAN(sandbox, STEP_SEAL, "/proc");
-    for (const struct dirent *entry;
-         proc && (entry = readdir(proc)) && !isdigit((unsigned char)*entry->d_name);) {
+        return false;
+    /* Named even if the host's /proc does not list it. */
+    PLAN(sandbox, STEP_REBIND, "/proc/sys", "/proc/sys", ATTRIBUTES_INERT);
+    const struct dirent *entry;
+    while (errno = 0, (entry = readdir(proc)) && !isdigit((unsigned char)*entry->d_name)) {
         const char *path = path_join("/proc", entry->d_name);
         struct stat info;
         if (*entry->d_name == '.' || entry->d_type == DT_LNK || text_equal(path, "/proc/sys"))
             continue;
-        if (lstat(path, &info) == 0 && !(info.st_mode & S_IROTH))
+        if (lstat(path, &info) < 0 || !(info.st_mode & S_IROTH))
             PLAN(sandbox, STEP_MASK, path);
         else
             PLAN(sandbox, STEP_REBIND, path, path, ATTRIBUTES_INERT);
     }
-    if (proc)
-        closedir(proc);
+    int cause = errno;
+    closedir(proc);
+    errno = cause;
+    return cause == 0;
 }
 
-void plan_proc(Sandbox *sandbox)
+bool plan_proc(Sandbox *sandbox)
 {
     PLAN(sandbox, STEP_PROC, "/proc", .ops = OP_LIST | OP_READ | OP_EDIT);
-    if (sandbox->outer_uid == 0)
-        shield_proc_from_root(sandbox);
+    return sandbox->outer_uid != 0 || shield_proc_from_root(sandbox) ||
+           fail_errno("cannot list /proc to shield it from root");
 }
 
 const char *const plan_devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",

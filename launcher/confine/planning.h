@@ -11,7 +11,7 @@ enum { ATTRIBUTES_INERT = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDON
 
 /* plan_system.c: /proc, /dev, the scratch folders, and the made-up files of /etc. */
 extern const char *const plan_devices[]; /* NULL-terminated */
-void plan_proc(Sandbox *sandbox);
+bool plan_proc(Sandbox *sandbox);
 void plan_dev(Sandbox *sandbox);
 void plan_scratch(Sandbox *sandbox);
 void plan_etc(Sandbox *sandbox);

@@ -28,9 +28,10 @@ bool resources_unshare(Sandbox *sandbox)
 static bool bound_numbers(int64_t pids)
 {
     /* Before Linux 6.14 there is only the host's pid_max, which must not be written. */
-    if (getpid() != 1 || !kernel_is_at_least(6, 14) ||
-        access("/proc/sys/kernel/ns_last_pid", W_OK) < 0)
+    if (getpid() != 1 || !kernel_is_at_least(6, 14))
         return true; /* the supervisor's watch holds it alone */
+    if (access("/proc/sys/kernel/ns_last_pid", W_OK) < 0)
+        return errno == ENOENT || errno == EACCES || errno == EROFS || fail_errno("ns_last_pid");
     return (write_setting(AT_FDCWD, "/proc/sys/kernel/ns_last_pid",
                           text_format("%d", FIRST_REUSED_PID)) &&
             write_setting(AT_FDCWD, "/proc/sys/kernel/pid_max",
