@@ -74,7 +74,7 @@ const char *random_name(size_t digits)
 {
     unsigned long words[2];
     if (getrandom(words, sizeof words, 0) != sizeof words) {
-        fputs("cordon: the kernel gives no random numbers\n", stderr);
+        perror("cordon: the kernel gives no random numbers");
         _exit(EXIT_CORDON);
     }
     return text_copy(text_format("%016lx%016lx", words[0], words[1]), digits);

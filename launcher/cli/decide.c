@@ -26,7 +26,9 @@ Launch *launch_new(const Options *options, OutputUse use)
 static bool check_descriptor(int fd)
 {
     struct stat info;
-    return (fstat(fd, &info) == 0 && !S_ISDIR(info.st_mode)) ||
+    if (fstat(fd, &info) < 0)
+        return fail_errno("cannot examine descriptor %d", fd);
+    return !S_ISDIR(info.st_mode) ||
            fail("descriptor %d is a folder, which would lead out of the sandbox; grant its path "
                 "instead",
                 fd);

@@ -97,8 +97,10 @@ static bool keep_descriptor(const Option *, const char *value, Options *options)
     char *end;
     long fd = strtol(value, &end, 10);
     struct stat info;
+    errno = EBADF;
     if (!*value || *end || fd < 0 || fd > INT_MAX || fstat((int)fd, &info) < 0)
-        return fail("%s is not an open descriptor", value);
+        return errno == EBADF ? fail("%s is not an open descriptor", value)
+                              : fail_errno("%s", value);
     PUSH(options->kept, (int)fd);
     return true;
 }

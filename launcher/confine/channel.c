@@ -60,5 +60,6 @@ bool channel_receive(int channel, Message *message, int *fd)
     if (fd)
         *fd = fd_take(&received);
     message->text[sizeof message->text - 1] = '\0';
+    errno = size < 0 ? errno : EPIPE;
     return size == (ssize_t)sizeof *message;
 }

@@ -35,5 +35,6 @@ bool channel_send(int channel, const Message *message, int fd);
 bool channel_tell(int channel, MessageKind kind, int value);
 /* Sends the recorded error. */
 bool channel_tell_error(int channel, MessageKind kind);
-/* False once the other end is gone. A descriptor goes to *fd, or is closed if that is NULL. */
+/* False, with EPIPE, once the other end is gone. A descriptor goes to *fd, or is closed if that is
+ * NULL. */
 bool channel_receive(int channel, Message *message, int *fd);

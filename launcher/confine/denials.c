@@ -34,7 +34,9 @@ static void refuse(Draft *draft, unsigned answer, int call, unsigned count,
 static bool draft_load(const Draft *draft)
 {
     errno = -(draft->error ? draft->error : seccomp_load(draft->context));
-    return errno == 0 || fail_errno("libseccomp");
+    /* libseccomp does not keep the kernel's own error. */
+    return errno == 0 ||
+           (errno == ECANCELED ? fail("the kernel refused the filter") : fail_errno("libseccomp"));
 }
 
 /* For root, openat2 could create a file that is setuid root on the host. */

@@ -152,7 +152,8 @@ static bool remove_spares(Builder *builder)
 {
     while (builder->spare_files > 0) {
         const char *name = text_format(".spare%u", --builder->spare_files);
-        if (unlinkat(builder->root, name, 0) < 0 && unlinkat(builder->root, name, AT_REMOVEDIR) < 0)
+        if (unlinkat(builder->root, name, 0) < 0 &&
+            (errno != EISDIR || unlinkat(builder->root, name, AT_REMOVEDIR) < 0))
             return false;
     }
     return true;

@@ -191,6 +191,8 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
     bool is_binary = length < 0 || text_starts(start, ELFMAG) ||
                      (memchr(start, '\0', (size_t)length) && !text_starts(start, "#!"));
     bool has_run_bit = access(program->real, X_OK) == 0;
+    if (!has_run_bit && errno != EACCES)
+        return fail_errno("cannot tell whether %s is executable", name);
     if (is_binary && !has_run_bit)
         return fail_with(EXIT_REFUSED, "%s is not executable; chmod +%s it", name,
                          length < 0 ? "rx" : "x");

@@ -32,12 +32,13 @@ bool workshop_serve(int workshop)
 
 int workshop_collect(int workshop)
 {
-    Message reply = {.value = ETIMEDOUT};
+    Message reply;
     int fd = -1;
-    if (poll(&(struct pollfd){workshop, POLLIN, 0}, 1, PATIENCE_MS) > 0)
-        channel_receive(workshop, &reply, &fd);
-    else
+    int ready = poll(&(struct pollfd){workshop, POLLIN, 0}, 1, PATIENCE_MS);
+    if (ready <= 0 || !channel_receive(workshop, &reply, &fd)) {
+        reply.value = ready ? errno : ETIMEDOUT;
         shutdown(workshop, SHUT_RDWR); /* a late reply would be taken for the next one */
+    }
     errno = reply.value;
     return fd;
 }

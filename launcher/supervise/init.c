@@ -209,13 +209,18 @@ static bool await_release(const Init *init)
     int channel = init->sandbox->channel;
     Message message = {.kind = MESSAGE_READY};
     AUTO_FD root = init->options->sends_root ? open("/", O_PATH | O_CLOEXEC) : -1;
+    if (init->options->sends_root && root < 0)
+        return fail_errno("cannot open the sandbox's root");
     if (!channel_send(channel, &message, root))
         return fail_errno("cannot reach the supervisor");
     struct pollfd ready[] = {{channel, POLLIN}, {init->sandbox->workshop, POLLIN}};
-    while (poll(ready, COUNT(ready), -1) > 0 && !ready[0].revents && workshop_serve(ready[1].fd))
-        continue;
-    return (channel_receive(channel, &message, NULL) && message.kind == MESSAGE_RELEASE) ||
-           fail("the supervisor did not release the command");
+    while (!ready[0].revents)
+        if (TEMP_FAILURE_RETRY(poll(ready, COUNT(ready), -1)) < 0 ||
+            (!ready[0].revents && !workshop_serve(ready[1].fd)))
+            return fail_errno("cannot make sockets for the supervisor");
+    if (!channel_receive(channel, &message, NULL))
+        return fail_errno("cannot hear from the supervisor");
+    return message.kind == MESSAGE_RELEASE || fail("the supervisor did not release the command");
 }
 
 static bool start_command(Init *init)

@@ -171,7 +171,8 @@ static bool await_walls(Supervisor *supervisor, bool *host_refused)
 {
     Message message;
     if (!channel_receive(supervisor->channel.fd, &message, &supervisor->root))
-        return fail("the sandbox ended while it was being set up");
+        return errno == EPIPE ? fail("the sandbox ended while it was being set up")
+                              : fail_errno("cannot hear from the sandbox");
     *host_refused = message.kind == MESSAGE_HOST_REFUSED;
     return message.kind == MESSAGE_READY || fail_with(message.value, "%s", message.text);
 }

@@ -75,12 +75,12 @@ static void cover_guard(const Grant *grant, const Guard *guard, Covers *covers)
 static void cover_matches(const Grant *grant, Covers *covers)
 {
     Entries matches = {0};
-    Strings unsearched = {0};
+    Blindspots unsearched = {0};
     const char *pinned = "";
     matches_find(&grant->globs, grant->view, &matches, &unsearched);
     EACH (folder, unsearched)
-        say("%s cannot be searched for deny and protect matches, so all of it is held back",
-            places_shorten(&grant->places, *folder));
+        say("%s cannot be searched for deny and protect matches, so all of it is held back (%s)",
+            places_shorten(&grant->places, folder->path), strerror(folder->cause));
     EACH (match, matches) {
         bool is_protected = match->ops == COVER_PROTECT;
         const char *way =
@@ -101,7 +101,8 @@ static Strings protected_paths(const Grant *grant)
 {
     Globs globs = globs_compile(&(Policy){.protect = grant->granted.protect}, &grant->places);
     Entries matches = {0};
-    Strings paths = {0}, unsearched = {0};
+    Strings paths = {0};
+    Blindspots unsearched = {0};
     matches_find(&globs, grant->view, &matches, &unsearched);
     EACH (match, matches)
         if (rules_ops_at(grant->view, match->text) & OPS_WRITING)

@@ -11,7 +11,7 @@ enum { LISTING_SIZE = 32 << 10 };
 typedef struct {
     const Globs *globs;
     Entries view, *covers;
-    Strings *unsearched;
+    Blindspots *unsearched;
     char path[PATH_MAX + NAME_MAX + 2];
 } Walk;
 
@@ -37,13 +37,14 @@ static Verdict cover_unsearched(Walk *walk, int parent, const char *name, const 
 {
     struct stat info;
     Verdict verdict = VERDICT_FREE;
+    int cause = errno;
     if (errno == ENOENT || (errno == EACCES && fstatat(parent, name, &info, 0) == 0 &&
                             info.st_uid != getuid() && !(info.st_mode & (S_IXGRP | S_IXOTH))))
         return globs_verdict(walk->globs, state, NULL);
     for (size_t i = 0; i < walk->globs->globs.count; i++)
         if (state[i])
             verdict = MAX(verdict, walk->globs->lists.at[walk->globs->globs.at[i].list]);
-    PUSH(*walk->unsearched, text_format("%s", walk->path));
+    PUSH(*walk->unsearched, (Blindspot){text_format("%s", *walk->path ? walk->path : "/"), cause});
     return MAX(verdict, globs_verdict(walk->globs, state, NULL));
 }
 
@@ -140,7 +141,7 @@ static Verdict search(Walk *walk, int parent, const char *name, Folder folder)
     return folder.weakest;
 }
 
-void matches_find(const Globs *globs, Entries view, Entries *covers, Strings *unsearched)
+void matches_find(const Globs *globs, Entries view, Entries *covers, Blindspots *unsearched)
 {
     if (!globs->globs.count)
         return;

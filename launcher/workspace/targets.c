@@ -35,8 +35,12 @@ static bool make(const char *path, bool is_file, Targets *made)
         return errno == EEXIST;
     if (is_file)
         utimensat(parent, name, untouched, AT_SYMLINK_NOFOLLOW);
-    if (fstatat(parent, name, &target.as_made, AT_SYMLINK_NOFOLLOW) < 0)
+    if (fstatat(parent, name, &target.as_made, AT_SYMLINK_NOFOLLOW) < 0) {
+        int cause = errno;
+        unlinkat(parent, name, is_file ? 0 : AT_REMOVEDIR);
+        errno = cause;
         return false;
+    }
     PUSH(made->made, target);
     return true;
 }
