@@ -117,6 +117,28 @@ static void extend_map(const Node *map, const cJSON *members, Splices *splices)
                           splices);
 }
 
+/* YAML counts these as line breaks and splices do not, so every mark after one would be off. */
+static bool has_unusual_breaks(const char *text)
+{
+    return strstr(text, "\xc2\x85") || strstr(text, "\u2028") || strstr(text, "\u2029");
+}
+
+/* An edit to a shared value would show in its other places, and a map cannot join a list. */
+static bool can_extend(const Node *old, const cJSON *value)
+{
+    Node inner;
+    if (old->is_shared || !cJSON_IsObject(value))
+        return !old->is_shared;
+    if (old->type == NODE_SCALAR && !node_is_null(old))
+        return old->name && text_equal(old->name, "cordon") && !has_unusual_breaks(old->text) &&
+               !strchr(old->text, '\r') && node_parse(old->text, old->file, 1, &inner) &&
+               can_extend(&inner, value);
+    for (const cJSON *child = value->child; child; child = child->next)
+        if (node_member(old, child->string) && !can_extend(node_member(old, child->string), child))
+            return false;
+    return old->type != NODE_LIST;
+}
+
 static bool has_front_matter(const char *text)
 {
     text += strspn(text, " \t\n");
@@ -135,6 +157,8 @@ bool amend_manifest(const Buffer *manifest, const char *file, const cJSON *keys,
     if (!source_front_matter(text, file, &yaml, &closing.line) ||
         !manifest_parse(yaml, file, closing.line, &top))
         return false;
+    if (has_unusual_breaks(yaml) || !can_extend(&top, addition))
+        return fail("%s cannot be extended in place", file);
     for (; *yaml; yaml++)
         closing.line += *yaml == '\n';
     if (top.type != NODE_MAP && !node_is_null(&top))

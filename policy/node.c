@@ -46,6 +46,11 @@ static const char *keep(const yaml_char_t *text)
     return text ? text_copy((const char *)text, strlen((const char *)text)) : NULL;
 }
 
+static Mark mark_at(const Reader *reader, yaml_mark_t mark)
+{
+    return (Mark){reader->first_line + mark.line, mark.column};
+}
+
 /* An alias shares its anchor's items, so no chain of aliases can multiply the document. */
 static bool read_alias(Reader *reader, Node *node)
 {
@@ -55,6 +60,8 @@ static bool read_alias(Reader *reader, Node *node)
     for (size_t i = reader->anchors.count; i-- > 0;) {
         if (text_equal(reader->anchors.at[i].name, name)) {
             *node = reader->anchors.at[i].node;
+            node->start = mark_at(reader, reader->event.start_mark);
+            node->end = mark_at(reader, reader->event.end_mark);
             return true;
         }
     }
@@ -71,11 +78,6 @@ static bool read_scalar(const Reader *reader, Node *node)
     if (tag && *tag == '!')
         return fail_at(node, "%s is read as a YAML tag; quote it", tag);
     return true;
-}
-
-static Mark mark_at(const Reader *reader, yaml_mark_t mark)
-{
-    return (Mark){reader->first_line + mark.line, mark.column};
 }
 
 static bool read_node(Reader *reader, int depth, Node *node);
@@ -129,6 +131,7 @@ static bool read_node(Reader *reader, int depth, Node *node)
     bool is_block = node->items.count && !node->is_flow;
     node->end =
         is_block ? node->items.at[node->items.count - 1].end : mark_at(reader, event->end_mark);
+    node->is_shared = anchor != NULL;
     if (anchor)
         PUSH(reader->anchors, (Anchor){anchor, *node});
     return true;

@@ -22,7 +22,8 @@ typedef struct Node {
     const char *file;
     size_t line;
     Mark name_start, start, end;
-    bool is_flow; /* a list or map in brackets */
+    bool is_flow;   /* a list or map in brackets */
+    bool is_shared; /* an anchor or an alias */
 } Node;
 
 /* Parses UTF-8 text that begins on line `first_line` of `file`. Empty text is a null scalar. */

@@ -110,7 +110,10 @@ static bool parse_strictly(const Buffer *manifest, Node *top)
 
 static void check_members_kept(const Node *before, const Node *after, const char *but)
 {
-    for (size_t i = 0; before && before->type == NODE_MAP && i < before->items.count; i++) {
+    if (!before || node_is_null(before))
+        return;
+    require(before->type == NODE_MAP, "a merge replaces no list or text by a map");
+    for (size_t i = 0; i < before->items.count; i++) {
         const char *name = before->items.at[i].name;
         const Node *now = after ? node_member(after, name) : NULL;
         require(text_equal(name, but) ||
@@ -122,7 +125,7 @@ static void check_members_kept(const Node *before, const Node *after, const char
 static void check_foreign_keys_kept(const Buffer *manifest, const Buffer *merged)
 {
     Node before, after;
-    if (!parse_strictly(manifest, &before))
+    if (merged->length == manifest->length || !parse_strictly(manifest, &before))
         return;
     require(parse_strictly(merged, &after), "valid YAML stays valid: %s", error_message());
     check_members_kept(&before, &after, "metadata");

@@ -29,6 +29,7 @@ fuzzer:
 # New inputs gather in the first folder, from one run to the next.
 $(FUZZ_RUNS): fuzz-%: fuzzer
 	@mkdir -p $(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/faults
-	FUZZ_TARGET=$* $(FUZZ_BUILD)/fuzzer -max_total_time=$(SECONDS) -max_len=1024 -timeout=10 \
+	ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8 FUZZ_TARGET=$* \
+		$(FUZZ_BUILD)/fuzzer -max_total_time=$(SECONDS) -max_len=1024 -timeout=10 \
 		-verbosity=0 -print_final_stats=1 -dict=tests/fuzz/words.dict \
 		-artifact_prefix=$(FUZZ_BUILD)/faults/$*- $(FUZZ_BUILD)/corpus/$* tests/fuzz/corpus/$*
