@@ -91,7 +91,7 @@ static Policy what_is_lacking(const Places *places, const Policy *wanted, const 
 }
 
 static bool read_lacking(const Buffer *manifest, const char *file, const Places *places,
-                         const Policy *wanted, cJSON **lacking)
+                         const Policy *wanted, cJSON **lacking, Strings *notes)
 {
     const char *text = source_decode(manifest->data, manifest->length), *yaml;
     Policy present;
@@ -104,6 +104,12 @@ static bool read_lacking(const Buffer *manifest, const char *file, const Places 
         return false;
     Policy rest = what_is_lacking(places, wanted, &present);
     *lacking = json_beside(&rest, &top);
+    const Node *timeout = node_member(&top, "timeout");
+    if (timeout && cJSON_HasObjectItem(*lacking, "timeout")) {
+        PUSH(*notes, text_format("%s:%zu: the run took over half of this timeout; raise it by hand",
+                                 file, timeout->line));
+        cJSON_DeleteItemFromObject(*lacking, "timeout");
+    }
     for (const cJSON *key = (*lacking)->child; key; key = key->next) {
         const Node *member = node_member(&top, key->string);
         if (member && key_named(key->string)->in_front_matter)
@@ -116,18 +122,19 @@ static bool read_lacking(const Buffer *manifest, const char *file, const Places 
 }
 
 bool declaration_merge(const Buffer *manifest, const char *file, const Places *places,
-                       const Policy *wanted, Buffer *merged)
+                       const Policy *wanted, Buffer *merged, Strings *notes)
 {
     AUTO_JSON *lacking = NULL;
     AUTO_JSON *still_lacking = NULL;
-    if (!read_lacking(manifest, file, places, wanted, &lacking))
+    if (!read_lacking(manifest, file, places, wanted, &lacking, notes))
         return false;
     if (!lacking->child) {
         buffer_add(merged, manifest->data, manifest->length);
         return true;
     }
     return (amend_manifest(manifest, file, lacking, merged) &&
-            read_lacking(merged, file, places, wanted, &still_lacking) && !still_lacking->child) ||
+            read_lacking(merged, file, places, wanted, &still_lacking, &(Strings){0}) &&
+            !still_lacking->child) ||
            fail("%s: its front matter is laid out in a way that cordon cannot extend; add the keys "
                 "under metadata.cordon by hand",
                 file);

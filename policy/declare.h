@@ -8,4 +8,4 @@
 cJSON *declaration_json(const Policy *wanted);
 /* The bytes of a SKILL.md with what it lacks of `wanted` added under metadata.cordon. */
 bool declaration_merge(const Buffer *manifest, const char *file, const Places *places,
-                       const Policy *wanted, Buffer *merged);
+                       const Policy *wanted, Buffer *merged, Strings *notes);

@@ -30,7 +30,7 @@ static int add_value(yaml_document_t *document, const cJSON *value, bool is_flow
                   document, NULL, is_flow ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE);
     for (const cJSON *child = value->child; node && child; child = child->next) {
         int key = cJSON_IsArray(value) ? 0 : add_scalar(document, child->string, is_flow);
-        int item = add_value(document, child, is_flow);
+        int item = add_value(document, child, is_flow || (cJSON_IsArray(value) && child->child));
         if (!item || !(key ? yaml_document_append_mapping_pair(document, node, key, item)
                            : yaml_document_append_sequence_item(document, node, item)))
             return 0;

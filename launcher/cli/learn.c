@@ -30,6 +30,7 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
     AUTO_HELD held = {.folder = open_parent_without_links(file), .fd = -1};
     AUTO_BUFFER old = {0};
     AUTO_BUFFER merged = {0};
+    Strings notes = {0};
     held.fd = open_without_links(held.folder, path_name(file), O_RDWR | O_NONBLOCK, 0);
     if (held.fd < 0 || fstat(held.fd, &held.info) < 0 ||
         !read_up_to(held.fd, MANIFEST_MAX_BYTES, &old))
@@ -37,13 +38,14 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
     if (old.length == MANIFEST_MAX_BYTES)
         return fail("--update: %s is larger than the limit of %d MiB", file,
                     MANIFEST_MAX_BYTES >> 20);
-    if (!declaration_merge(&old, file, &grant->places, learnt, &merged))
+    if (!declaration_merge(&old, file, &grant->places, learnt, &merged, &notes))
         return fail_in("--update");
+    EACH (note, notes)
+        say("%s", *note);
     bool is_same = merged.length == old.length && memcmp(merged.data, old.data, old.length) == 0;
     if (!is_same && !store_by_draft(held.folder, path_name(file), &held, &merged))
         return fail_errno("--update: cannot replace %s", file);
-    say(is_same ? "%s already declares all of that" : "updated %s",
-        places_shorten(&grant->places, file));
+    say(is_same ? "nothing to add to %s" : "updated %s", places_shorten(&grant->places, file));
     return true;
 }
 

@@ -35,6 +35,7 @@ static const Shape shapes[] = {
     {SYS_faccessat2, INTENT_LOOK,          true,  0,  1, 3},
     {SYS_readlinkat, INTENT_LOOK,          false, 0,  1, NO},
     {SYS_chdir,      INTENT_LOOK,          true,  NO, 0, NO},
+    {SYS_statfs,     INTENT_LOOK,          true,  NO, 0, NO},
     {SYS_execve,     INTENT_EXECUTE,       true,  NO, 0, NO},
     {SYS_execveat,   INTENT_EXECUTE,       true,  0,  1, 4},
     {SYS_mkdirat,    INTENT_CREATE_FOLDER, false, 0,  1, NO},
@@ -51,6 +52,8 @@ static const Shape shapes[] = {
     {SYS_fchmodat,   INTENT_EDIT,          true,  0,  1, NO},
     {SYS_fchownat,   INTENT_EDIT,          true,  0,  1, 4},
     {SYS_utimensat,  INTENT_EDIT,          true,  0,  1, 3},
+    {SYS_setxattr,   INTENT_EDIT,          true,  NO, 0, NO},
+    {SYS_lsetxattr,  INTENT_EDIT,          false, NO, 0, NO},
 #ifdef SYS_open
     {SYS_open,       INTENT_NONE,          true,  NO, 0, 1},
     {SYS_creat,      INTENT_WRITE,         true,  NO, 0, NO},

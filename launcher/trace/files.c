@@ -158,26 +158,10 @@ static Use use_of(const Tracer *tracer, Intent intent, const Located *at, unsign
     };
 }
 
-static void examine(const Tracer *tracer, const Access *access, Finding *finding)
+static void judge_use(const Tracer *tracer, Located at, Finding *finding)
 {
     const Grant *grant = tracer->sandbox->grant;
-    const char *spelled = path_normalise(access->path);
-    if (routine_is_probe(&tracer->routine, grant, spelled, access->intent))
-        return;
-    Located at = locate(tracer, access->path, access->follows_link, makes_name(access->intent));
-    unsigned ops = at.path ? operations_for(access->intent, &at) : 0;
-    if (!ops || (at.is_in_scratch && (at.is_there || makes_name(access->intent))) ||
-        (!text_equal(at.path, spelled) &&
-         routine_is_probe(&tracer->routine, grant, at.path, access->intent)))
-        return;
-    finding->use = use_of(tracer, access->intent, &at, ops);
-    snprintf(finding->path, sizeof finding->path, "%s", at.path);
-    if (is_images(tracer, &at)) {
-        if (ops & OPS_WRITING)
-            refuse(finding, ops_names(ops & OPS_WRITING).at[0], NULL, IMAGE_IS_READ_ONLY);
-        finding->use.ops = 0;
-        return;
-    }
+    unsigned ops = finding->use.ops;
     if (ops == OP_CONNECT)
         judge_socket(tracer, &at, finding);
     else if (grant->confined)
@@ -191,6 +175,32 @@ static void examine(const Tracer *tracer, const Access *access, Finding *finding
     EACH (link, at.links)
         if (!rules_ops_at(tracer->unasked, *link))
             buffer_add(&finding->links, *link, strlen(*link) + 1);
+}
+
+static void examine(const Tracer *tracer, const Access *access, Finding *finding)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    const char *spelled = path_normalise(access->path);
+    Intent intent = access->intent;
+    if (routine_is_probe(&tracer->routine, grant, spelled, intent))
+        return;
+    bool changes_name = makes_name(intent) || intent == INTENT_DELETE;
+    Located at = locate(tracer, access->path, access->follows_link, changes_name);
+    if (!at.path || (at.is_in_scratch && (at.is_there || makes_name(intent))) ||
+        (!text_equal(at.path, spelled) &&
+         routine_is_probe(&tracer->routine, grant, at.path, intent)))
+        return;
+    unsigned ops = operations_for(intent, &at);
+    snprintf(finding->path, sizeof finding->path, "%s", at.path);
+    if (is_images(tracer, &at)) {
+        if (ops & OPS_WRITING)
+            refuse(finding, ops_names(ops & OPS_WRITING).at[0], NULL, IMAGE_IS_READ_ONLY);
+    } else if (ops) {
+        finding->use = use_of(tracer, intent, &at, ops);
+        judge_use(tracer, at, finding);
+    } else if (intent == INTENT_DELETE && !at.is_in_scratch) {
+        finding->use = (Use){.ops = OP_DELETE, .was_in_vain = true};
+    }
 }
 
 static void add_once(Strings *list, const char *text)

@@ -177,7 +177,8 @@ static void fold_writes(Folder *folder)
 {
     Strings paths = {0};
     EACH (use, folder->tracer->uses)
-        if (use->ops & OPS_WRITING)
+        /* After `rm -rf out; mkdir out`, the next run will have something to delete. */
+        if (use->ops & OPS_WRITING && (!use->was_in_vain || resolve(use->path).type))
             PUSH(paths, path_to_write(folder->grant, use));
     EACH (shared, folder->tracer->crossed)
         if (!is_too_wide(folder->grant, *shared) && ops_at_hand(folder->grant, *shared) == OPS_ALL)
@@ -214,20 +215,24 @@ static bool leads_to_any(const char *folder, Strings paths)
     return false;
 }
 
+static bool needs_listing(const Folder *folder, const Use *use, Strings searched)
+{
+    bool is_wide = is_too_wide(folder->grant, use->path), exists = exists_anyway(folder, use->path);
+    if (use->is_search)
+        return false;
+    return use->is_look ? !exists && !is_wide && !leads_to_any(use->path, searched)
+                        : !(exists && is_wide); /* it will show what is granted */
+}
+
 static void fold_listings(Folder *folder)
 {
     Strings paths = {0}, searched = {0};
     EACH (use, folder->tracer->uses)
         if (use->is_search)
             PUSH(searched, use->path);
-    EACH (use, folder->tracer->uses) {
-        bool is_on_the_way =
-            use->ops == OP_LIST && use->is_look &&
-            (exists_anyway(folder, use->path) || is_too_wide(folder->grant, use->path) ||
-             leads_to_any(use->path, searched));
-        if (use->ops == OP_LIST && !use->is_search && !is_on_the_way)
+    EACH (use, folder->tracer->uses)
+        if (use->ops == OP_LIST && needs_listing(folder, use, searched))
             PUSH(paths, use->path);
-    }
     run_pass(folder, sandbox_has_file_rules(folder->tracer->sandbox) ? OP_LIST : OPS_READING,
              paths);
 }
@@ -248,7 +253,7 @@ static void keep_link(Folder *folder, const char *link)
         }
     }
     unsigned ops = rules_ops_at(folder->covered, target);
-    if (!is_spelled && (ops || ops_at_hand(folder->grant, target)))
+    if (!is_spelled && resolve(link).type && (ops || ops_at_hand(folder->grant, target)))
         add_rule(folder, target, link, ops ? ops : OPS_READING);
     else if (!is_spelled && !is_too_wide(folder->grant, path_parent(link)))
         add_rule(folder, path_parent(link), path_parent(link), OPS_READING);

@@ -17,9 +17,10 @@ enum { USES_MAX = 200000 };
 typedef struct {
     const char *path; /* real, on the host */
     unsigned ops;
-    mode_t type;    /* 0 for a new file */
-    bool is_look;   /* only its metadata was wanted */
-    bool is_search; /* see routine.h */
+    mode_t type;      /* 0 for a new file */
+    bool is_look;     /* only its metadata was wanted */
+    bool is_search;   /* see routine.h */
+    bool was_in_vain; /* there was nothing to delete */
 } Use;
 
 typedef struct Tracer {

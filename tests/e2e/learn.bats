@@ -38,6 +38,7 @@ teardown() {
     touch data/{a,b,c,d} ~/{a,b,c,d,e,f,g,h,i}
     learns fs_read: '- ./data' -- cat data/{a,b,c,d}
     learns fs_read: '- ~/'{a,b,c,d,e,f,g,h,i} -- bash -c 'cat ~/{a,b,c,d,e,f,g,h,i}'
+    learns fs_read: '- ~/'{a,b,c} -- bash -c 'cat ~/[abc]'
     learns fs_read: '- ./data' -- bash -c 'cat data/*.txt'
 }
 
@@ -45,6 +46,9 @@ teardown() {
     learns fs_write: '- ./data/in.txt' -- bash -c 'echo >>data/in.txt'
     learns fs_write: '- ./data' -- sed -i s/I/O/ data/in.txt
     learns fs_write: '- ./out' '- ./v1.0/' -- bash -c 'mkdir -p out/a v1.0; : >out/a/b'
+    learns fs_write: '- .' -- bash -ec 'rm -rf built; mkdir built'
+    learns fs_write: '- .' -- bash -ec 'rm -rf work; mkdir work; rm -r work'
+    learns '{}' -- rm -f missing
     learns fs_write: '- ~/new.txt' -- bash -ec ': >~/new.txt; : >~/lock; rm ~/lock; mktemp'
 }
 
@@ -60,6 +64,8 @@ teardown() {
     ln -s "$OUTSIDE" outside
     ln -s data/in.txt short
     learns fs_read: '- ./outside/file' '- ./short' -- cat outside/file short
+    ln -s missing data/dangling
+    learns fs_read: '- ./data' -- readlink data/dangling
 }
 
 @test "odd names survive, and one that YAML cannot spell gives way to its folder" {
@@ -139,7 +145,7 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     sed -i 's/$/\r/' "$SKILL/SKILL.md"
     chmod 640 "$SKILL/SKILL.md"
     sed 's,\./docs,&\, ./data/in.txt,' "$SKILL/SKILL.md" >"$BOX/expected"
-    for message in updated 'already declares'; do
+    for message in updated 'nothing to add'; do
         try cordon learn --update "$SCRIPT"
         stderr_has "$message"
         cmp "$BOX/expected" "$SKILL/SKILL.md"
@@ -152,6 +158,9 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     cordon learn --update "$SCRIPT"
     try cordon explain --json "$SCRIPT"
     expect_json '.grant.timeout == 60'
+    skill 'timeout: 0.1' 'sleep 0.1'
+    try cordon learn --update "$SCRIPT"
+    stderr_has 'SKILL.md:4: the run took over half of this timeout'
 }
 
 @test "--update needs a skill whose SKILL.md is no link, before anything runs" {

@@ -25,7 +25,7 @@ static const char *merged(const char *manifest, const char *keys)
     AUTO_BUFFER after = {0};
     Policy policy = wanted(keys);
     buffer_add(&before, manifest, strlen(manifest));
-    if (!declaration_merge(&before, "SKILL.md", &places, &policy, &after))
+    if (!declaration_merge(&before, "SKILL.md", &places, &policy, &after, &(Strings){0}))
         return error_message();
     return text_copy(after.data, after.length);
 }
@@ -82,8 +82,9 @@ static const struct {
     {NESTED("\n    fs_read: [.]\n")},
     {NESTED("\n    fs_write: [./b]\n")},
     {"---\nfs_read: ./b\n---\n"},
-    {"---\nfs_read: [./a]\n«metadata:\n  cordon:\n    fs:\n    - path: ./b\n      allow:\n"
-     "      - list\n      - read\n      - execute\n»---\n"},
+    {"---\nfs_read: [./a]\n«metadata:\n  cordon:\n    fs:\n"
+     "    - {path: ./b, allow: [list, read, execute]}\n»---\n"},
+    {"---\ntimeout: 5\n" ADDED "---\n", "{fs_read: [./b], timeout: 60}"},
     {NESTED("\n    fs_read: [./a«, './b, c: #d'»]\n"), "fs_read: ['./b, c: #d']"},
     {NESTED("\n    network:‹ false›«\n    - a.test» # kept\n"), "network: [a.test]"},
     {NESTED("\n    network: ['*.test'«, 'a.test:22'»]\n"), "network: [a.test, 'a.test:22']"},
@@ -156,10 +157,11 @@ static void encodings_and_line_endings_are_kept(void **)
                 continue; /* an empty file has no form */
             save_as(*form, version_of(edit->marked, false), &before);
             save_as(*form, version_of(edit->marked, true), &expected);
-            expect(declaration_merge(&before, "SKILL.md", &places, &policy, &after) &&
-                       after.length == expected.length &&
-                       memcmp(after.data, expected.data, after.length) == 0,
-                   "form %td of %s", form - forms, edit->marked);
+            expect(
+                declaration_merge(&before, "SKILL.md", &places, &policy, &after, &(Strings){0}) &&
+                    after.length == expected.length &&
+                    memcmp(after.data, expected.data, after.length) == 0,
+                "form %td of %s", form - forms, edit->marked);
         }
     }
 }
@@ -177,7 +179,7 @@ static void what_cannot_be_extended_is_refused(void **)
         const char *manifest, *keys, *message;
     } refusals[] = {
         {"---\nname: x\nnetwork: false\n---\n", "network: [a.test]", "SKILL.md:3: network is set"},
-        {"---\ntimeout: 5\n---\n", "timeout: 60", "SKILL.md:2: timeout is set"},
+
         {"---\nname: x\n", NULL, "never closes"},
         {"---\nmetadata: some text\n---\n", NULL, "cannot extend"},
         {"---\nmetadata: 'by: me'\n---\n", NULL, "cannot extend"},
