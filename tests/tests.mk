@@ -5,9 +5,10 @@
 #   make test FILTER=timeout        end-to-end tests whose name matches
 #   make test PASS=user             one pass (user or root) instead of both
 #   make test-vm GUESTS=6.1         the end-to-end tests on other kernels, under qemu
+#   make stress SEED=7              the fault, race and stress tests at full size
 #   make bench ONLY=launch          one module of scripts/bench/topics
 
-.PHONY: test test-programs e2e-programs test-sanitize test-vm bench format
+.PHONY: test test-programs e2e-programs test-sanitize test-vm stress bench format
 .PHONY: lint lint-format lint-tidy lint-shell lint-python lint-compiler
 
 PYTHON ?= /usr/bin/python3
@@ -48,6 +49,10 @@ test-vm:
 	@status=0; for guest in $(GUESTS); do \
 		PASS='$(PASS)' FILTER='$(FILTER)' tests/vm/run $$guest $(ONLY) || status=1; \
 	done; exit $$status
+
+stress:
+	@FULL_SIZE=1 SEED=$(or $(SEED),$$$$) BATS_TEST_TIMEOUT=3600 \
+		$(MAKE) --no-print-directory test ONLY='$(or $(ONLY),faults races stress)'
 
 bench: $(BUILD)/cordon
 	@PYTHONPATH=scripts $(PYTHON) -B -m bench $(BUILD)/cordon $(ONLY)

@@ -20,3 +20,7 @@ need_landlock_abi() {
 need_architecture() {
     [[ $HOSTTYPE == "$1" ]] || skip "only for $1"
 }
+
+need_no_sanitizer() {
+    ! grep -q __asan_init "$BUILD/cordon" || skip "a sanitizer's own system calls would be swept too"
+}

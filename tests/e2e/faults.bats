@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# Each system call of set-up fails in turn. Either the command does not run and the error gives the
+# cause, or it runs behind every wall that the result claims. `make stress` sets FULL_SIZE, which
+# fails every call with several errors, and not only the first from each place in the code.
+
+load helpers
+
+setup() {
+    enter_box
+    need_no_sanitizer
+    need_tool /usr/bin/python3
+    need_landlock_abi 6
+    export TMPDIR=$BOX/tmp LEAK=1
+    mkdir "$TMPDIR"
+    put out/file OUTPUT
+    put undeclared/file PRIVATE
+    serve tcp
+    WALLS=(+read:data/in.txt +write:out/file +see:new -write:data/in.txt -read:undeclared/file
+        -read:"$OUTSIDE/file" -write:"$OUTSIDE/file" -read:"$HOME/.ssh/key"
+        -see:"$OUTSIDE/file"@metadata -connect:"$PORT" -signal:"$PID"@signals -variable:LEAK
+        -descriptors -capabilities -gain-privileges -setns -getcpu
+        -landlock-layers-below:1@landlock)
+    NAMESPACE_WALLS=(-bounding-set@processes -privileged-init@processes -own-proc@processes)
+}
+
+# surveying_skill WRITABLE [KEY...]: it also asks for $OUTSIDE, which no ceiling here allows.
+surveying_skill() {
+    skill "$(printf '%s\n' "fs_read: [data, $OUTSIDE]" "fs_write: [$1, new, $OUTSIDE]" "${@:2}")" \
+        'exec "${0%/*}/survey" "$@"'
+    cp "$BUILD/tests/e2e/survey" "$SKILL/scripts/"
+}
+
+usual_ceiling() {
+    put "$HOME/.config/cordon/ceiling.yml" 'fs_read: [.]' 'fs_write: [out, new, skills]' \
+        'deny_syscalls: [getcpu]' 'timeout: 20' "$@"
+}
+
+# sweep 'VERB [OPTION...]' ATTEMPT...: see lib/faults.py. Descriptor 9 is one that must not get in.
+sweep() {
+    local size=(--sample)
+    [[ -z ${FULL_SIZE-} ]] || size=(--errors 'EIO,EPERM,ENOMEM,ENOSYS')
+    # shellcheck disable=SC2086
+    try /usr/bin/python3 -B "$ROOT/tests/e2e/lib/faults.py" "${size[@]}" "${@:2}" -- \
+        cordon $1 --json --quiet --keep-fd 3 sh "$SCRIPT" 9<"$OUTSIDE/file"
+    expect_success
+}
+
+@test "control: without cordon, every attempt succeeds" {
+    put out/sub/keep KEPT
+    local attempts=("${WALLS[@]#?}" bounding-set privileged-init move:out/sub children:9)
+    ((EUID == 0)) && attempts+=(own-proc) || attempts=("${attempts[@]/capabilities/setns}")
+    mkdir new
+    try bash -c 'survey "$@" 3>&1' - "${attempts[@]%@*}" 9<"$OUTSIDE/file"
+    expect_success
+    [[ $(grep -c '^yes ' <<<"$output") == "${#attempts[@]}" ]] || fail 'expected only successes'
+}
+
+@test "a skill with a write grant, globs, guards and a stored gate" {
+    mkdir out/config out/local
+    ln -s ws/out/config "$HOME/.config"
+    ln -s ws/out/local "$HOME/.local"
+    ln -s out/sub linked
+    put out/sub/.env PRIVATE
+    put out/sub/keep KEPT
+    put out/sub/hidden PRIVATE
+    put data/a.pem PRIVATE
+    surveying_skill 'out, skills'
+    usual_ceiling 'deny: ["**/.env", "data/*.pem", linked/hidden]' 'protect: [out/sub/keep]'
+    cordon approvals set allowlist off
+    cordon approvals allow sh
+    sweep run "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" -read:out/sub/.env -read:data/a.pem \
+        -read:out/sub/hidden -write:out/sub/keep -move:out/sub -write:"$SKILL/SKILL.md" \
+        -move:"$SKILL" -write:out/config/cordon/ceiling.yml -move:out/config \
+        -read:out/local/state/cordon/approvals.json -move:out/local/state
+    output_has 'exited with 32 answers and 4 threads'
+}
+
+@test "Landlock alone" {
+    surveying_skill out
+    usual_ceiling 'isolation: landlock'
+    sweep run "${WALLS[@]}" -landlock-layers-below:2 -write:"$SKILL/SKILL.md"
+    output_has 'exited with 20 answers and 3 threads'
+}
+
+@test "a host list and limits" {
+    surveying_skill out 'network: [granted.test]'
+    usual_ceiling 'network: [granted.test]' 'pids: 8' 'memory: 8m'
+    sweep run "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" -children:9 -megabytes:12
+    output_has 'memory with 22 answers'
+}
+
+@test "a staged run" {
+    surveying_skill out
+    usual_ceiling
+    sweep 'run --write-mode staged' "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" +create:out/staged
+    expect_absent out/staged
+    output_has 'exited with 22 answers and 4 threads'
+}
+
+@test "no fault gets a command past the stored gate" {
+    surveying_skill out
+    usual_ceiling
+    cordon approvals set allowlist off
+    cordon approvals allow true
+    sweep run -see:/
+    output_has 'refused with 0 answers'
+}
+
+@test "a stop signal just before exec does not wedge the launch" {
+    need_tool strace
+    # With Landlock alone, only the command's own process installs filters.
+    try timeout 20 strace -fo "$BOX/trace" -e trace=seccomp -e inject=seccomp:signal=TSTP:when=1 \
+        cordon run --isolation landlock echo ran
+    expect_success ran
+    grep -q SIGTSTP "$BOX/trace"
+}

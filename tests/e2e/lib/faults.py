@@ -1,0 +1,114 @@
+"""usage: faults.py [--errors NAME,...] [--sample] ATTEMPT... -- CORDON_COMMAND...
+
+Fails each system call of a launch's set-up in turn. The ATTEMPTs are handed to `survey`:
++ATTEMPT must succeed, -ATTEMPT must not, and -ATTEMPT@NAME need only fail where the result does not
+list NAME as unenforced. With --sample, only the first call from each place in the code fails.
+"""
+
+import errno
+import os
+import sys
+
+from launches import launch, reserve_answers
+
+# Linux always carries these out, as cordon makes them.
+CANNOT_FAIL = set(
+    "brk close exit exit_group futex getegid geteuid getgid getpid getppid getrandom gettid getuid "
+    "madvise munmap rseq sched_yield set_robust_list umask uname".split()
+)
+
+# These name the step without the injected error.
+WITHOUT_CAUSE = (
+    "cannot drop capabilities",  # libcap hides it
+    "the kernel refused the filter",  # libseccomp hides it
+    "Broken pipe",  # it ended the process that the step was talking to
+    "Landlock alone cannot hold files",  # the call asked whether there is Landlock
+    "the exec gate refuses",  # the program could not be shown to be the allowed one
+    "the gate's settings",  # they could not be shown to be absent
+)
+
+
+class Expectation:
+    def __init__(self, word):
+        self.is_granted = word[0] == "+"
+        self.attempt, _, self.excuse = word[1:].partition("@")
+
+    def is_broken_by(self, run):
+        succeeded = run.answers.get(self.attempt)
+        if self.is_granted:
+            return succeeded is False and not run.stderr
+        return succeeded and self.excuse not in run.result.get("unenforced", [])
+
+
+def calls_to_fail(calls, is_sample):
+    first_of_main = next(i for i, call in enumerate(calls) if call.name == "fcntl")
+    calls = [call for call in calls[first_of_main:] if call.name not in CANNOT_FAIL]
+    places = {(call.thread, call.number, call.stack_depth): call for call in reversed(calls)}
+    return sorted(places.values(), key=calls.index) if is_sample else calls
+
+
+def files_left():
+    return {
+        os.path.join(folder, name)
+        for top in (os.environ["WS"], os.environ["TMPDIR"])
+        for folder, folders, files in os.walk(top)
+        for name in folders + files
+    }
+
+
+def complaints(run, control, expectations, cause):
+    for expectation in expectations:
+        if expectation.is_broken_by(run):
+            verb = "was silently refused" if expectation.is_granted else "SUCCEEDED"
+            yield f"{expectation.attempt} {verb}"
+    went_as_usual = (
+        run.status == control.status
+        and run.result.get("status") == control.result["status"]
+        and run.answers.keys() == control.answers.keys()
+    )
+    if went_as_usual:
+        return
+    messages = [line for line in run.stderr.splitlines() if line.startswith("cordon: ")]
+    if not run.answers and run.status == 0:
+        yield "exit status 0, though the command did not run"
+    if not any(words in message for message in messages for words in (cause, *WITHOUT_CAUSE)):
+        yield "the error does not name the cause"
+
+
+def sweep(command, expectations, errors, is_sample):
+    launch(command, "list")  # the first launch also makes cordon's own folders
+    control, files = launch(command, "list"), files_left()
+    problems = [f"no fault: {c}" for c in complaints(control, control, expectations, "")]
+    injected = stopped = 0
+    for call in calls_to_fail(control.calls, is_sample):
+        for error in errors:
+            number = getattr(errno, error)
+            run = launch(command, "fail", call.thread, call.number, call.nth, number)
+            found = list(complaints(run, control, expectations, os.strerror(number)))
+            now = files_left()
+            found += [f"{path} was left" for path in sorted(now - files)]
+            files = now
+            injected += len(run.calls)
+            stopped += not run.answers
+            if found:
+                problems.append(f"{error} in {(run.calls or [call])[0]}: {'; '.join(found)}\n    {run.stderr!r}")
+    print(*problems, sep="\n", file=sys.stderr, end="")
+    threads = len({call.thread for call in control.calls})
+    print(f"{control.result['status']} with {len(control.answers)} answers and {threads} threads")
+    print(f"{injected} faults, of which {stopped} kept the command from running")
+    return 1 if problems or not stopped else 0
+
+
+def main(words):
+    reserve_answers()
+    errors = ["EIO"]
+    if words[0] == "--errors":
+        errors, words = words[1].split(","), words[2:]
+    is_sample = words[0] == "--sample"
+    end = words.index("--")
+    expectations = [Expectation(word) for word in words[is_sample:end]]
+    command = words[end + 1 :] + [expectation.attempt for expectation in expectations]
+    return sweep(command, expectations, errors, is_sample)
+
+
+sys.exit(main(sys.argv[1:]))
