@@ -58,7 +58,8 @@ is_empty() {
 }
 
 @test "a memory limit too small to set the sandbox up is named as the cause" {
-    try cordon run --memory 16k true
+    touch data/{1..999}
+    try cordon run --memory 1m --read=data/{1..999} true
     expect_error 125 'memory limit'
 }
 
