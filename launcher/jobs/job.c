@@ -17,7 +17,7 @@
 
 #define RECORD "job.json"
 #define CONTROL "control"
-enum { JOBS_KEPT = 256, DRAFT_LIFETIME_MS = 3600000 };
+enum { JOBS_KEPT = 256 };
 static const int64_t jobs_kept_bytes = INT64_C(4) << 30;
 
 bool job_save(const Job *job, const cJSON *record)
@@ -28,10 +28,11 @@ bool job_save(const Job *job, const cJSON *record)
 
 static bool fill(Job *job, int jobs, const char *draft, const cJSON *record)
 {
-    if (mkdirat(jobs, draft, 0700) < 0)
+    /* Until the draft has a lock of its own, this one shows that it is not abandoned. */
+    if (flock(jobs, LOCK_SH) < 0 || mkdirat(jobs, draft, 0700) < 0)
         return false;
     job->folder = openat(jobs, draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (job->folder < 0 || flock(job->folder, LOCK_SH) < 0 ||
+    if (job->folder < 0 || flock(job->folder, LOCK_SH) < 0 || flock(jobs, LOCK_UN) < 0 ||
         mkfifoat(job->folder, CONTROL, 0600) < 0 ||
         mknodat(job->folder, JOB_OUTPUT, S_IFREG | 0600, 0) < 0)
         return false;
@@ -124,12 +125,14 @@ bool job_ask_to_stop(const Job *job)
            errno == EAGAIN || fail_errno("cannot reach job %s", job->id);
 }
 
-/* A name with a dot in front is a job that a killed cordon was creating or removing. */
+/* A name with a dot in front is a job being created or removed, by a cordon that holds a lock. */
 static void remove_if_abandoned(int jobs, const char *name)
 {
-    struct stat info;
-    if (*name == '.' && fstatat(jobs, name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
-        wall_clock_ms() - info.st_ctime * 1000 > DRAFT_LIFETIME_MS)
+    if (*name != '.' || flock(jobs, LOCK_EX | LOCK_NB) < 0)
+        return;
+    flock(jobs, LOCK_UN);
+    AUTO_FD folder = openat(jobs, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
         tree_remove(jobs, name);
 }
 
