@@ -236,19 +236,37 @@ static void keep(Tracer *tracer, Finding *finding)
     }
 }
 
+/* True if the access matters to a declaration. Sets `interpreter` to a script's, or empties it. */
+static bool note_one(Tracer *tracer, const Access *access, char *interpreter)
+{
+    Finding finding = {0};
+    const void *mark = arena_mark();
+    examine(tracer, access, &finding);
+    arena_release(mark);
+    keep(tracer, &finding);
+    buffer_free(&finding.links);
+    if (interpreter)
+        memcpy(interpreter, finding.interpreter, sizeof finding.interpreter);
+    return finding.use.ops && !finding.use.was_in_vain;
+}
+
+/* Each ".." needs the folder that it climbs out of. */
+static void note_detours(Tracer *tracer, const char *path)
+{
+    for (const char *dots = path; (dots = strstr(dots, "/../")); dots++) {
+        Access folder = {INTENT_LOOK, true};
+        memcpy(folder.path, path, (size_t)(dots - path) + 1);
+        note_one(tracer, &folder, NULL);
+    }
+}
+
 void files_note(Tracer *tracer, const Access *access)
 {
-    Access interpreter = {INTENT_EXECUTE, true};
-    for (int depth = 0; depth <= SHEBANG_DEPTH && *access->path == '/'; depth++) {
-        Finding finding = {0};
-        const void *mark = arena_mark();
-        examine(tracer, access, &finding);
-        arena_release(mark);
-        keep(tracer, &finding);
-        buffer_free(&finding.links);
-        memcpy(interpreter.path, finding.interpreter, sizeof finding.interpreter);
-        access = &interpreter;
-    }
+    Access next = {INTENT_EXECUTE, true};
+    if (note_one(tracer, access, next.path))
+        note_detours(tracer, access->path);
+    for (int depth = 0; depth < SHEBANG_DEPTH && *next.path == '/'; depth++)
+        note_one(tracer, &next, next.path);
 }
 
 void files_note_move(Tracer *tracer, const Access *from, const Access *to)

@@ -64,6 +64,8 @@ teardown() {
     ln -s "$OUTSIDE" outside
     ln -s data/in.txt short
     learns fs_read: '- ./outside/file' '- ./short' -- cat outside/file short
+    mkdir detour
+    learns -- cat detour/../data/in.txt
     ln -s missing data/dangling
     learns fs_read: '- ./data' -- readlink data/dangling
 }
