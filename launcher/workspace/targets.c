@@ -71,9 +71,54 @@ static Entries with_inner_targets(const Grant *grant)
     return rules;
 }
 
+/* Returns false if a lock is in the way. An inode number of 0 stands for any. */
+static bool remove_if_unused(const Target *target)
+{
+    AUTO_FD parent = open_parent_without_links(target->path);
+    const char *name = path_name(target->path);
+    AUTO_FD fd =
+        parent < 0 ? -1 : openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat now;
+    if (fd < 0 || fstat(fd, &now) < 0 ||
+        (target->as_made.st_ino && now.st_ino != target->as_made.st_ino))
+        return true;
+    if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        return false;
+    if (S_ISDIR(now.st_mode))
+        unlinkat(parent, name, AT_REMOVEDIR); /* fails unless it is empty */
+    else if (now.st_size == 0 && now.st_mtime == target->as_made.st_mtime)
+        unlinkat(parent, name, 0);
+    return true;
+}
+
+/* The locks of a cordon that was killed take a moment to go. */
+static bool remove_abandoned(const void *paths)
+{
+    const Strings *missing = paths;
+    bool is_done = true;
+    for (size_t i = missing->count; i-- > 0;)
+        is_done &= remove_if_unused(
+            &(Target){missing->at[i], .as_made.st_mtime = TARGET_UNTOUCHED_SECONDS});
+    return is_done;
+}
+
+static bool provide_for_kill(Entries rules, Janitor *janitor)
+{
+    Strings missing = {0};
+    EACH (rule, rules)
+        for (const char *path = rule->text; !rule->type && !may_exist(path);
+             path = path_parent(path))
+            PUSH(missing, path);
+    paths_sort(&missing);
+    return !missing.count || janitor_start(janitor, remove_abandoned, &missing) ||
+           fail_in("cannot provide for removing the write target %s", missing.at[0]);
+}
+
 bool targets_create(const Grant *grant, Targets *made)
 {
     Entries rules = with_inner_targets(grant);
+    if (!provide_for_kill(rules, &made->janitor))
+        return false;
     EACH (rule, rules) {
         bool is_file = !rule->type && names_a_file(rule) && !holds_another(rules, rule);
         bool is_denied =
@@ -86,26 +131,11 @@ bool targets_create(const Grant *grant, Targets *made)
     return true;
 }
 
-static void remove_if_unused(const Target *target)
-{
-    AUTO_FD parent = open_parent_without_links(target->path);
-    const char *name = path_name(target->path);
-    AUTO_FD fd =
-        parent < 0 ? -1 : openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    struct stat now;
-    if (fd < 0 || fstat(fd, &now) < 0 || now.st_ino != target->as_made.st_ino ||
-        (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK))
-        return;
-    if (S_ISDIR(now.st_mode))
-        unlinkat(parent, name, AT_REMOVEDIR); /* fails unless it is empty */
-    else if (now.st_size == 0 && now.st_mtime == target->as_made.st_mtime)
-        unlinkat(parent, name, 0);
-}
-
 void targets_remove_unused(Targets *made)
 {
     EACH (fd, made->held)
         fd_close(fd);
     while (made->made.count > 0)
         remove_if_unused(&made->made.at[--made->made.count]);
+    janitor_dismiss(&made->janitor);
 }

@@ -1,6 +1,7 @@
 /* Write targets that do not exist yet: a mount needs something to stand on. */
 #pragma once
 
+#include "launcher/workspace/janitor.h"
 #include "policy/grant.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ enum { TARGETS_MAX_HELD = 64 };
 typedef struct {
     VEC(Target) made;
     VEC(int) held; /* locks on folders that another run may have made */
+    Janitor janitor;
 } Targets;
 
 /* Makes each missing target, and the folders above it. What was made is listed even on failure. */

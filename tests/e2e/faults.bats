@@ -72,14 +72,14 @@ sweep() {
         -read:out/sub/hidden -write:out/sub/keep -move:out/sub -write:"$SKILL/SKILL.md" \
         -move:"$SKILL" -write:out/config/cordon/ceiling.yml -move:out/config \
         -read:out/local/state/cordon/approvals.json -move:out/local/state
-    output_has 'exited with 32 answers and 4 threads'
+    output_has 'exited with 32 answers and 5 threads'
 }
 
 @test "Landlock alone" {
     surveying_skill out
     usual_ceiling 'isolation: landlock'
     sweep run "${WALLS[@]}" -landlock-layers-below:2 -write:"$SKILL/SKILL.md"
-    output_has 'exited with 20 answers and 3 threads'
+    output_has 'exited with 20 answers and 4 threads'
 }
 
 @test "a host list and limits" {
@@ -94,7 +94,7 @@ sweep() {
     usual_ceiling
     sweep 'run --write-mode staged' "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" +create:out/staged
     expect_absent out/staged
-    output_has 'exited with 22 answers and 4 threads'
+    output_has 'exited with 22 answers and 5 threads'
 }
 
 @test "no fault gets a command past the stored gate" {

@@ -15,3 +15,13 @@ load helpers
     output_has SIGKILL: exited: timeout:
     [[ -z ${FULL_SIZE-} ]] || echo "# seed ${SEED:-1}: ${output//$'\n'/, }" >&3
 }
+
+@test "unused write targets go when cordon's whole process group is killed, and used ones stay" {
+    background setsid cordon run --write new/folder --write new.txt --write used.txt \
+        sh -c 'echo text >used.txt; echo ready; sleep 50'
+    wait_for_output ready
+    [[ -d new/folder && -f new.txt ]]
+    kill -KILL -- "-$PID"
+    wait_until not test -e new -o -e new.txt
+    expect_file used.txt text
+}

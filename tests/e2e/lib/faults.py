@@ -23,6 +23,7 @@ WITHOUT_CAUSE = (
     "the kernel refused the filter",  # libseccomp hides it
     "Broken pipe",  # it ended the process that the step was talking to
     "Landlock alone cannot hold files",  # the call asked whether there is Landlock
+    "processes without /proc",  # the call asked whether there is one
     "the exec gate refuses",  # the program could not be shown to be the allowed one
     "the gate's settings",  # they could not be shown to be absent
 )

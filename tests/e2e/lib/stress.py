@@ -42,6 +42,7 @@ class Launch:
         has_timeout = lingers and not (self.is_doomed and verb == "run")
         self.expected = {"timeout" if has_timeout else "exited"} | ({"lost"} if verb == "start" else set())
         self.words = ["cordon", verb, "--json", "--write", "out", *chance.choice(WAYS)]
+        self.words += ["--write", f"missing-{chance.getrandbits(64)}/inner"] * (chance.random() < 0.2)
         self.words += ["--wait", "none"] * (verb == "start")
         self.words += ["--timeout", f"{timeout:.3f}"] * has_timeout
         self.words += ["sh", "-c", LINGER if lingers else SCRIBBLE]
@@ -69,8 +70,8 @@ class Launch:
         return result["status"]
 
 
-def children():
-    with open(f"/proc/self/task/{os.getpid()}/children") as pids:
+def children(pid=os.getpid()):
+    with open(f"/proc/{pid}/task/{pid}/children") as pids:
         return [int(pid) for pid in pids.read().split()]
 
 
@@ -80,7 +81,8 @@ def command_line(pid):
 
 
 def kill_a_jobs_supervisor(chance, running):
-    adopted = [pid for pid in children() if pid not in running]
+    """Its newborn children look the same, but have none of their own."""
+    adopted = [pid for pid in children() if pid not in running and children(pid)]
     supervisors = [pid for pid in adopted if command_line(pid).startswith("cordon\0start\0")]
     if supervisors:
         os.kill(chance.choice(supervisors), signal.SIGKILL)
@@ -156,9 +158,9 @@ def check_jobs():
 
 
 def check_files():
-    expected = {JOBS: [], os.environ["TMPDIR"]: [], "out": ["file"]}
+    expected = {JOBS: [], os.environ["TMPDIR"]: [], "out": ["file"], ".": ["data", "out"]}
     for folder, names in expected.items():
-        if os.listdir(folder) != names:
+        if sorted(os.listdir(folder)) != names:
             problems.append(f"{folder} holds {os.listdir(folder)}")
     with open("/proc/self/mountinfo") as mounts:
         problems.extend(f"a mount is left: {line}" for line in mounts if os.environ["BOX"] in line)
