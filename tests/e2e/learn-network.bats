@@ -22,6 +22,7 @@ load lib/learning
 }
 
 @test "what no host list carries takes the host's network" {
+    need_landlock_abi 6
     ceiling 'network: true'
     learns 'network: true' -- curl -sS http://intranet.test/
     learns 'network: true' -- bash -c 'echo datagram >/dev/udp/203.0.113.7/9'
