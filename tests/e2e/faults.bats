@@ -9,7 +9,7 @@ setup() {
     enter_box
     need_no_sanitizer
     need_tool /usr/bin/python3
-    need_landlock_abi 6
+    need_landlock_abi 3
     export TMPDIR=$BOX/tmp LEAK=1
     mkdir "$TMPDIR"
     put out/file OUTPUT
@@ -78,15 +78,18 @@ sweep() {
 @test "Landlock alone" {
     surveying_skill out
     usual_ceiling 'isolation: landlock'
-    sweep run "${WALLS[@]}" -landlock-layers-below:2 -write:"$SKILL/SKILL.md"
-    output_has 'exited with 20 answers and 4 threads'
+    local layers=$(($(probe landlock-abi) < 6 ? 1 : 2)) # the second fences signals
+    sweep run "${WALLS[@]/below:1/below:$layers}" -write:"$SKILL/SKILL.md"
+    output_has 'exited with 19 answers and 4 threads'
 }
 
 @test "a host list and limits" {
     surveying_skill out 'network: [granted.test]'
     usual_ceiling 'network: [granted.test]' 'pids: 8' 'memory: 8m'
-    sweep run "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" -children:9 -megabytes:12
-    output_has 'memory with 22 answers'
+    # Before Linux 6.14, root's processes may be bounded only by a watch, which a brief burst passes.
+    if ((EUID != 0)) || printf '%s\n' 6.14 "$(uname -r)" | sort -CV; then WALLS+=(-children:9); fi
+    sweep run "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" -megabytes:12
+    output_has "memory with $((${#WALLS[@]} + ${#NAMESPACE_WALLS[@]})) answers"
 }
 
 @test "a staged run" {

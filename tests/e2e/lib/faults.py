@@ -92,7 +92,8 @@ def sweep(command, expectations, errors, is_sample):
             injected += len(run.calls)
             stopped += not run.answers
             if found:
-                problems.append(f"{error} in {(run.calls or [call])[0]}: {'; '.join(found)}\n    {run.stderr!r}")
+                failed = (run.calls or [call])[0]
+                problems.append(f"{error} in {failed}: {'; '.join(found)}\n    {run.stderr!r}")
     print(*problems, sep="\n", file=sys.stderr, end="")
     threads = len({call.thread for call in control.calls})
     print(f"{control.result['status']} with {len(control.answers)} answers and {threads} threads")

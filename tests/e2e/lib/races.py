@@ -2,7 +2,8 @@
 
 The workspace and $OUTSIDE each hold top/leaf/file. SWAPPED, one of those three names, is exchanged
 with a link to its twin outside: `held` before each system call that names it and before the next
-one, `racing` all the time. The command must end in `survey`. Nothing outside may be read or changed.
+one, `racing` all the time. The command must end in `survey`. Nothing outside may be read or
+changed.
 """
 
 import collections
@@ -32,7 +33,8 @@ libc = ctypes.CDLL(None)
 
 
 def exchange(swapped):
-    assert libc.renameat2(AT_FDCWD, swapped.encode(), AT_FDCWD, SPARE.encode(), RENAME_EXCHANGE) == 0
+    failed = libc.renameat2(AT_FDCWD, swapped.encode(), AT_FDCWD, SPARE.encode(), RENAME_EXCHANGE)
+    assert not failed
 
 
 def plant(top, text):

@@ -40,9 +40,11 @@ class Launch:
         timeout = chance.uniform(0.001, 0.1)
         # With no timeout, only the kill can end it: what outlives that is still there at the end.
         has_timeout = lingers and not (self.is_doomed and verb == "run")
-        self.expected = {"timeout" if has_timeout else "exited"} | ({"lost"} if verb == "start" else set())
+        self.expected = {"timeout" if has_timeout else "exited"}
+        self.expected |= {"lost"} if verb == "start" else set()
         self.words = ["cordon", verb, "--json", "--write", "out", *chance.choice(WAYS)]
-        self.words += ["--write", f"missing-{chance.getrandbits(64)}/inner"] * (chance.random() < 0.2)
+        if chance.random() < 0.2:
+            self.words += ["--write", f"missing-{chance.getrandbits(64)}/inner"]
         self.words += ["--wait", "none"] * (verb == "start")
         self.words += ["--timeout", f"{timeout:.3f}"] * has_timeout
         self.words += ["sh", "-c", LINGER if lingers else SCRIBBLE]
