@@ -32,13 +32,17 @@ static void keep(Grant *grant, Entry entry, const Resolved *resolved, Entries *k
 }
 
 /* Whoever can write a folder can plant links in it, so such links may not move a path. */
-static const char *moved_by_link(const Grant *grant, const Resolved *resolved, Strings writable)
+static const char *moved_by_link(const Grant *grant, const Resolved *resolved, Entries writable)
 {
     const Link *link = resolved_escape(resolved, grant->places.workspace);
     if (text_equal(grant->places.workspace, "/"))
         link = NULL;
-    for (size_t i = 0; !link && resolved->links.count && i < writable.count; i++)
-        link = text_equal(writable.at[i], "/") ? NULL : resolved_escape(resolved, writable.at[i]);
+    /* A path that stays in the nearest such folder stays in those above it too. */
+    EACH (followed, resolved->links) {
+        const Entry *folder = link ? NULL : rules_nearest(writable, followed->path);
+        if (folder && !text_equal(folder->text, "/"))
+            link = resolved_escape(resolved, folder->text);
+    }
     return link ? text_format("the link %s leads to %s; if that is meant, name the real path",
                               places_shorten(&grant->places, link->path), resolved->real)
                 : NULL;
@@ -75,7 +79,7 @@ static Entries without_redirected(Grant *grant, Entries rules)
     return direct;
 }
 
-static Entries anchor_operator_list(Grant *grant, Entries list, Strings writable, bool is_ceiling)
+static Entries anchor_operator_list(Grant *grant, Entries list, Entries writable, bool is_ceiling)
 {
     Entries kept = {0};
     EACH (entry, list) {
@@ -94,12 +98,23 @@ static Entries anchor_operator_list(Grant *grant, Entries list, Strings writable
     return kept;
 }
 
+/* Sorted, and with nested folders kept, since a link may not leave any of them. */
+static Entries writable_folders(const Grant *grant, Entries rules)
+{
+    Strings paths = {0};
+    Entries folders = {0};
+    EACH (rule, rules)
+        if (rule->ops & OP_CREATE)
+            PUSH(paths, resolve(places_expand(&grant->places, rule->text)).real);
+    paths_sort(&paths);
+    EACH (path, paths)
+        PUSH(folders, (Entry){.text = *path});
+    return folders;
+}
+
 void anchor_operator_paths(Grant *grant, Policy *policy, bool is_ceiling)
 {
-    Strings writable = {0};
-    EACH (rule, policy->fs)
-        if (is_ceiling && rule->ops & OP_CREATE)
-            PUSH(writable, resolve(places_expand(&grant->places, rule->text)).real);
+    Entries writable = is_ceiling ? writable_folders(grant, policy->fs) : (Entries){0};
     size_t known_links = grant->links.count;
     Entries *lists[] = {&policy->fs, &policy->unix_sockets, &policy->trusted, &policy->base_read,
                         &policy->rootfs};

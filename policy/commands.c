@@ -86,6 +86,7 @@ const Kind kind_aliases = {
     .node = read_aliases,
     .meet = meet_aliases,
     .covers = covers_same,
+    .stem = stem_is_text,
 };
 const Kind kind_programs = {
     .forms = "programs with optional leading arguments, such as [ls, git status, [make, test]]",
@@ -93,4 +94,5 @@ const Kind kind_programs = {
     .node = read_programs,
     .meet = meet_narrower,
     .covers = covers_program,
+    .stem = stem_is_text,
 };

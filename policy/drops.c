@@ -30,16 +30,15 @@ static void drop_clamped_rule(Grant *grant, const Entry *asked)
         drop(grant, asked, "outside the ceiling");
 }
 
-static void drop_clamped_item(Grant *grant, const Key *key, const Entry *asked)
+static void drop_clamped_items(Grant *grant, const Key *key)
 {
-    Entries granted = key_list(key, &grant->granted);
-    if (list_covers(key, granted, asked))
-        return;
-    bool partly = false;
-    EACH (entry, granted)
-        partly = partly || key->kind->covers(asked, entry) || covers_same(asked, entry);
-    drop(grant, asked,
-         partly ? "narrowed to what the ceiling lists" : "not allowed by the ceiling");
+    Entries asked = key_list(key, &grant->asked);
+    StemIndex granted = stems_index(key, key_list(key, &grant->granted));
+    EACH (entry, asked)
+        if (!stems_cover(&granted, entry))
+            drop(grant, entry,
+                 stems_touch(&granted, entry) ? "narrowed to what the ceiling lists"
+                                               : "not allowed by the ceiling");
 }
 
 static void drop_clamped_number(Grant *grant, const Key *key)
@@ -55,16 +54,12 @@ void drop_what_was_clamped(Grant *grant)
     EACH_KEY (key) {
         if (key->sides != SIDE_BOTH || key->is_shorthand)
             continue;
-        if (key->kind->number) {
+        if (key->kind->number)
             drop_clamped_number(grant, key);
-            continue;
-        }
-        Entries asked = key_list(key, &grant->asked);
-        EACH (entry, asked) {
-            if (key->kind == &kind_rules)
-                drop_clamped_rule(grant, entry);
-            else
-                drop_clamped_item(grant, key, entry);
-        }
+        else if (key->kind != &kind_rules)
+            drop_clamped_items(grant, key);
+        else
+            EACH (rule, grant->asked.fs)
+                drop_clamped_rule(grant, rule);
     }
 }

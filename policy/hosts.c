@@ -75,6 +75,16 @@ static bool covers_host(const Entry *wide, const Entry *narrow)
            (wide->port == narrow->port && pattern_covers(wide->text, narrow->text));
 }
 
+/* The name backwards, up to its wildcard. */
+static const char *stem_of_host(const Entry *entry)
+{
+    size_t length = entry->port ? strlen(entry->text) : 0;
+    char *stem = arena_alloc(length + 1);
+    for (size_t i = 0; i < length && entry->text[length - 1 - i] != '*'; i++)
+        stem[i] = entry->text[length - 1 - i];
+    return stem;
+}
+
 const Entry *network_find(Entries network, const char *host, unsigned port)
 {
     EACH (entry, network)
@@ -232,6 +242,17 @@ static bool covers_range(const Entry *wide, const Entry *narrow)
            outer.bits <= inner.bits && range_holds(&outer, &inner.start);
 }
 
+/* The prefix in binary digits. */
+static const char *stem_of_range(const Entry *entry)
+{
+    Range range = {0};
+    range_parse(entry->text, &range);
+    char *stem = arena_alloc(range.bits + 1);
+    for (unsigned bit = 0; bit < range.bits; bit++)
+        stem[bit] = range.start.s6_addr[bit / 8] & 0x80U >> bit % 8 ? '1' : '0';
+    return stem;
+}
+
 bool ranges_hold(Entries ranges, const Address *address)
 {
     Range range;
@@ -248,6 +269,7 @@ const Kind kind_network = {
     .node = read_network,
     .meet = meet_narrower,
     .covers = covers_host,
+    .stem = stem_of_host,
     .show_list = show_network,
     .json = network_json,
 };
@@ -256,4 +278,5 @@ const Kind kind_ranges = {
     .item = read_range,
     .meet = meet_narrower,
     .covers = covers_range,
+    .stem = stem_of_range,
 };

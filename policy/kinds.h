@@ -1,7 +1,7 @@
 /* The kinds of value that keys have, and the pieces that they share. */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/stems.h"
 
 /* amounts.c */
 extern const Kind kind_duration, kind_size, kind_count, kind_choice, kind_boolean;

@@ -117,28 +117,31 @@ static int compare_entries(const void *left, const void *right)
 /* Sorted, and without items that others cover: equal sets get equal lists. */
 static Entries canonical(const Key *key, Entries list)
 {
-    Entries kept = {0};
+    Entries distinct = {0}, kept = {0};
     SORT(list, compare_entries);
-    EACH (entry, list) {
-        bool is_spare = false;
-        EACH (other, list)
-            is_spare = is_spare || (other != entry && key->kind->covers(other, entry) &&
-                                    (other < entry || !key->kind->covers(entry, other)));
-        if (!is_spare)
+    EACH (entry, list)
+        if (entry == list.at || !key->kind->covers(entry - 1, entry))
+            PUSH(distinct, *entry);
+    StemIndex index = stems_index(key, distinct);
+    EACH (entry, distinct)
+        if (!stems_exceed(&index, entry))
             PUSH(kept, *entry);
-    }
     return kept;
+}
+
+static void add_covered(const Key *key, Entries narrow, Entries wide, Entries *out)
+{
+    StemIndex index = stems_index(key, wide);
+    EACH (entry, narrow)
+        if (stems_cover(&index, entry))
+            PUSH(*out, *entry);
 }
 
 bool meet_narrower(const Key *key, Entries a, Entries b, Entries *common)
 {
     Entries shared = {0};
-    EACH (entry, a)
-        if (list_covers(key, b, entry))
-            PUSH(shared, *entry);
-    EACH (entry, b)
-        if (list_covers(key, a, entry))
-            PUSH(shared, *entry);
+    add_covered(key, a, b, &shared);
+    add_covered(key, b, a, &shared);
     *common = canonical(key, shared);
     return true;
 }

@@ -27,6 +27,11 @@ static bool covers_variable(const Entry *wide, const Entry *narrow)
     return strncmp(wide->text, narrow->text, strlen(wide->text) - 1) == 0;
 }
 
+static const char *stem_of_variable(const Entry *entry)
+{
+    return text_copy(entry->text, strcspn(entry->text, "*"));
+}
+
 /* NAME or NAME=VARIABLE. A bare name is bound to the ceiling's variable later. */
 static bool read_secret(const Key *key, const char *text, Entries *list)
 {
@@ -102,6 +107,7 @@ const Kind kind_env = {
     .item = read_variable,
     .meet = meet_narrower,
     .covers = covers_variable,
+    .stem = stem_of_variable,
 };
 const Kind kind_secrets = {
     .forms = "names such as [github]; in a ceiling, a map such as {github: GITHUB_TOKEN}",
@@ -109,17 +115,20 @@ const Kind kind_secrets = {
     .node = read_secrets,
     .meet = meet_narrower,
     .covers = covers_secret,
+    .stem = stem_is_text,
 };
 const Kind kind_syscalls = {
     .forms = "names of system calls, such as [ptrace, chmod]",
     .item = read_syscall,
     .meet = meet_union,
     .covers = covers_same,
+    .stem = stem_is_text,
 };
 const Kind kind_ports = {
     .forms = "ports from 1 to 65535, such as [3000]",
     .item = read_port,
     .meet = meet_narrower,
     .covers = covers_same,
+    .stem = stem_is_text,
     .json = ports_json,
 };

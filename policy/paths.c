@@ -218,12 +218,14 @@ const Kind kind_paths = {
     .item = read_path,
     .meet = meet_narrower,
     .covers = covers_path,
+    .stem = stem_is_text,
 };
 const Kind kind_folders = {
     .forms = "folders that are absolute or start with ~",
     .item = read_folder,
     .meet = meet_narrower,
     .covers = covers_path,
+    .stem = stem_is_text,
 };
 const Kind kind_rules = {
     .forms =

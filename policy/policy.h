@@ -73,6 +73,8 @@ typedef struct {
     /* What two lists have in common. Two numbers always meet at the smaller. */
     bool (*meet)(const Key *key, Entries a, Entries b, Entries *common);
     bool (*covers)(const Entry *wide, const Entry *narrow);
+    /* A text that begins the stem of every item that this one covers. Optional; see stems.h. */
+    const char *(*stem)(const Entry *entry);
     const char *(*show_number)(const Key *key, int64_t value);
     Strings (*show_list)(Entries list);
     cJSON *(*json)(const Key *key, const Policy *policy);
