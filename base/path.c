@@ -92,3 +92,25 @@ void paths_sort(Strings *paths)
             paths->at[kept++] = *path;
     paths->count = kept;
 }
+
+const char **paths_find(Strings sorted, const char *path)
+{
+    return sorted.count ? bsearch(&path, sorted.at, sorted.count, sizeof path, compare_pointed)
+                        : NULL;
+}
+
+Strings paths_distinct(Strings paths)
+{
+    Strings sorted = {0}, distinct = {0};
+    EACH (path, paths)
+        PUSH(sorted, *path);
+    paths_sort(&sorted);
+    bool *is_taken = arena_alloc(sorted.count * sizeof *is_taken);
+    EACH (path, paths) {
+        bool *taken = &is_taken[paths_find(sorted, *path) - sorted.at];
+        if (!*taken)
+            PUSH(distinct, *path);
+        *taken = true;
+    }
+    return distinct;
+}

@@ -19,3 +19,7 @@ const char *path_relative(const char *path, const char *folder);
 int path_compare(const char *a, const char *b);
 /* Sorts in that order and removes repeats. */
 void paths_sort(Strings *paths);
+/* The place of `path` among paths sorted that way, or NULL. */
+const char **paths_find(Strings sorted, const char *path);
+/* The first of each, in the order given. */
+Strings paths_distinct(Strings paths);

@@ -32,34 +32,41 @@ static void add_path_rows(Rows *rows, const Grant *grant, const Policy *const si
     }
 }
 
-static const char *holds(const Key *key, const Policy *policy, const char *item)
+/* One side's list, made ready for many questions. */
+typedef struct {
+    Strings shown; /* sorted */
+    StemIndex index;
+} Column;
+
+static const char *holds(const Key *key, const Column *column, const char *item)
 {
-    Entries list = key_list(key, policy), parsed = {0};
-    if (strings_have(key_show(key, policy), item))
+    Entries parsed = {0};
+    if (paths_find(column->shown, item))
         return "yes";
     if (key->kind == &kind_globs || !key->kind->item(key, item, &parsed))
         return "-";
     EACH (entry, parsed)
-        if (!list_covers(key, list, entry))
+        if (!stems_cover(&column->index, entry))
             return "-";
     return "yes";
 }
 
 static void add_list_rows(Rows *rows, const Key *key, const Policy *const sides[SIDES])
 {
-    Strings seen = {0};
+    Column columns[SIDES];
+    Strings items = {0};
     for (size_t side = 0; side < SIDES; side++) {
-        Strings items =
-            key_list(key, sides[side]).count ? key_show(key, sides[side]) : (Strings){0};
-        EACH (item, items) {
-            if (strings_have(seen, *item))
-                continue;
-            PUSH(seen, *item);
-            PUSH(*rows, (Row){{key->name, *item, holds(key, sides[0], *item),
-                               holds(key, sides[1], *item), holds(key, sides[2], *item)}});
-        }
+        Entries list = key_list(key, sides[side]);
+        columns[side] = (Column){key_show(key, sides[side]), stems_index(key, list)};
+        for (size_t i = 0; list.count && i < columns[side].shown.count; i++)
+            PUSH(items, columns[side].shown.at[i]);
+        paths_sort(&columns[side].shown);
     }
-    if (!seen.count && key->kind == &kind_network)
+    items = paths_distinct(items);
+    EACH (item, items)
+        PUSH(*rows, (Row){{key->name, *item, holds(key, &columns[0], *item),
+                           holds(key, &columns[1], *item), holds(key, &columns[2], *item)}});
+    if (!items.count && key->kind == &kind_network)
         PUSH(*rows, (Row){{key->name, "", "false", "false", "false"}});
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/path.h"
 #include "policy/kinds.h"
 
 enum { PORT_HTTP = 80, PORT_HTTPS = 443, LABEL_MAX_LENGTH = 63 };
@@ -190,12 +191,14 @@ static bool read_network(const Key *key, const Node *value, Entries *list)
     return names_host ? list_read(key, value, list) : fail_form(key, value);
 }
 
-static bool has_exactly(Entries list, const char *host, unsigned port)
+static Strings hosts_at_port(Entries list, unsigned port)
 {
+    Strings hosts = {0};
     EACH (entry, list)
-        if (entry->port == port && text_equal(entry->text, host))
-            return true;
-    return false;
+        if (entry->port == port)
+            PUSH(hosts, entry->text);
+    paths_sort(&hosts);
+    return hosts;
 }
 
 /* A host that has both web ports is shown as it is usually written: without a port. */
@@ -206,9 +209,10 @@ static Strings show_network(Entries list)
         PUSH(shown, list.count ? "true" : "false");
         return shown;
     }
+    Strings plain = hosts_at_port(list, PORT_HTTP), secure = hosts_at_port(list, PORT_HTTPS);
     EACH (entry, list) {
         bool is_web = entry->port == PORT_HTTP || entry->port == PORT_HTTPS;
-        if (!is_web || !has_exactly(list, entry->text, PORT_HTTP + PORT_HTTPS - entry->port))
+        if (!is_web || !paths_find(plain, entry->text) || !paths_find(secure, entry->text))
             PUSH(shown, host_and_port(entry->text, entry->port));
         else if (entry->port == PORT_HTTP)
             PUSH(shown, entry->text);

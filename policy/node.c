@@ -8,6 +8,7 @@
 typedef struct {
     const char *name;
     Node node;
+    size_t size; /* of its text, with the aliases in it written out */
 } Anchor;
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     yaml_event_t event;
     const char *text, *file;
     size_t first_line, aliases;
+    size_t repeated; /* how much text the aliases so far stand for */
     VEC(Anchor) anchors;
 } Reader;
 
@@ -51,7 +53,7 @@ static Mark mark_at(const Reader *reader, yaml_mark_t mark)
     return (Mark){reader->first_line + mark.line, mark.column};
 }
 
-/* An alias shares its anchor's items, so no chain of aliases can multiply the document. */
+/* An alias shares its anchor's items, but whoever reads the tree walks them each time. */
 static bool read_alias(Reader *reader, Node *node)
 {
     const char *name = keep(reader->event.data.alias.anchor);
@@ -59,6 +61,9 @@ static bool read_alias(Reader *reader, Node *node)
         return fail_at(node, "more than %d aliases", POLICY_MAX_ALIASES);
     for (size_t i = reader->anchors.count; i-- > 0;) {
         if (text_equal(reader->anchors.at[i].name, name)) {
+            if ((reader->repeated += reader->anchors.at[i].size) > POLICY_MAX_BYTES)
+                return fail_at(node, "aliases repeat more than the limit of %d KiB",
+                               POLICY_MAX_BYTES >> 10);
             *node = reader->anchors.at[i].node;
             node->start = mark_at(reader, reader->event.start_mark);
             node->end = mark_at(reader, reader->event.end_mark);
@@ -111,6 +116,7 @@ static bool read_node(Reader *reader, int depth, Node *node)
     const yaml_event_t *event = &reader->event;
     *node = (Node){.file = reader->file, .line = reader->first_line + event->start_mark.line};
     node->start = mark_at(reader, event->start_mark);
+    size_t began = event->start_mark.index + reader->repeated;
     const char *anchor;
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader, node);
@@ -133,7 +139,8 @@ static bool read_node(Reader *reader, int depth, Node *node)
         is_block ? node->items.at[node->items.count - 1].end : mark_at(reader, event->end_mark);
     node->is_shared = anchor != NULL;
     if (anchor)
-        PUSH(reader->anchors, (Anchor){anchor, *node});
+        PUSH(reader->anchors,
+             (Anchor){anchor, *node, event->end_mark.index + reader->repeated - began});
     return true;
 }
 
@@ -184,9 +191,20 @@ static bool parse_json(const char *text, const Node *origin, Node *root)
     return json && from_json(json, origin, 0, root);
 }
 
+/* libyaml compares each %TAG directive with all the others, before its first event. */
+static bool has_few_directives(const char *text)
+{
+    size_t count = 0;
+    for (; count <= POLICY_MAX_TAGS && (text = strstr(text, "%TAG")); text++)
+        count += text[4] == ' ' || text[4] == '\t';
+    return count <= POLICY_MAX_TAGS;
+}
+
 bool node_parse(const char *text, const char *file, size_t first_line, Node *root)
 {
     const Node empty = {.text = "", .file = file, .line = first_line};
+    if (!has_few_directives(text))
+        return fail_at(&empty, "more than the limit of %d %%TAG directives", POLICY_MAX_TAGS);
     Reader reader = {.text = text, .file = file, .first_line = first_line};
     if (!yaml_parser_initialize(&reader.parser))
         return fail("out of memory");

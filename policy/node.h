@@ -4,7 +4,12 @@
 #include "base/error.h"
 #include "base/text.h"
 
-enum { POLICY_MAX_BYTES = 1 << 20, POLICY_MAX_DEPTH = 32, POLICY_MAX_ALIASES = 64 };
+enum {
+    POLICY_MAX_BYTES = 1 << 20,
+    POLICY_MAX_DEPTH = 32,
+    POLICY_MAX_ALIASES = 64,
+    POLICY_MAX_TAGS = 64
+};
 
 typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeType;
 

@@ -69,7 +69,11 @@ const Entry *rules_nearest(Entries rules, const char *path)
             return NULL;
         if (path_within(path, rules.at[after - 1].text))
             return &rules.at[after - 1];
-        char *slash = strrchr(above, '/');
+        /* A rule above `path` is above that neighbour too, so all that they do not share can go. */
+        size_t shared = 0;
+        while (above[shared] && above[shared] == rules.at[after - 1].text[shared])
+            shared++;
+        char *slash = memrchr(above, '/', shared + 1);
         if (!slash || !above[1])
             return NULL;
         slash[slash == above] = '\0';

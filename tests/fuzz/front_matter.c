@@ -137,14 +137,17 @@ static void check_merge(const Buffer *manifest, const Policy *declared)
     AUTO_BUFFER merged = {0};
     AUTO_BUFFER twice = {0};
     Policy wanted = as_learned(), after;
-    if (!declaration_merge(manifest, FILE_NAME, &nowhere, &wanted, &merged))
+    Strings notes = {0};
+    if (!declaration_merge(manifest, FILE_NAME, &nowhere, &wanted, &merged, &notes))
         return;
     require(read_manifest(&merged, &after), "a merged file can be read: %s", error_message());
+    if (notes.count) /* a timeout at the top level is left for the author to raise */
+        wanted.timeout_ms = declared->timeout_ms;
     EACH_KEY (key)
         if (!key->is_shorthand)
             check_key_merged(key, declared, &wanted, &after);
     check_foreign_keys_kept(manifest, &merged);
-    require(declaration_merge(&merged, FILE_NAME, &nowhere, &wanted, &twice) &&
+    require(declaration_merge(&merged, FILE_NAME, &nowhere, &wanted, &twice, &notes) &&
                 twice.length == merged.length && !memcmp(twice.data, merged.data, merged.length),
             "a second merge changes nothing");
 }
