@@ -114,9 +114,9 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     cp -R "$ROOT/examples/skills" .
     ceiling "$(<"$ROOT/examples/ceiling.yml")"
     local -A arguments=([csv-summary]=data/sales.csv [checksums]=record)
-    for skill in skills/*; do
+    for folder in skills/*; do
         # shellcheck disable=SC2086
-        learns -- "$skill"/scripts/* ${arguments[${skill#*/}]-}
+        learns -- "$folder"/scripts/* ${arguments[${folder#*/}]-}
     done
 }
 
@@ -124,8 +124,7 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     for profile in workspace agent ci container jail off; do
         rm -rf out
         learns fs_read: '- ./data/in.txt' fs_write: '- ./out' -- --ceiling "$profile" \
-            bash -ec 'mkdir -p out; cat data/in.txt >out/copy; rm -r "$(mktemp -d)"' ||
-            [[ $profile =~ jail|off && $stderr == *'not confined'* ]]
+            bash -ec 'mkdir -p out; cat data/in.txt >out/copy; rm -r "$(mktemp -d)"'
     done
 }
 

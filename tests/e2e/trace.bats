@@ -137,6 +137,21 @@ with_advised_flags() {
     expect_success ''
 }
 
+@test "a failure after an interrupted call is explained" {
+    need_tool /usr/bin/python3
+    try cordon run --trace --timeout 30 /usr/bin/python3 -c 'import os, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+os.stat(".")
+signal.setitimer(signal.ITIMER_REAL, 0.0001, 0.0001)
+try:
+    while True: os.stat(".")
+finally:
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    os.stat(".")'
+    expect_status 1
+    stderr_has InterruptedError 'cordon: a signal interrupted'
+}
+
 @test "the clock and the output keep going under a flood of calls" {
     confined --trace --json --timeout 0.3 'echo early; while :; do test -e data; done'
     expect_json '.status == "timeout" and .stdout == "early\n"'

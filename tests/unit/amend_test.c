@@ -130,6 +130,7 @@ static void save_point(Form form, uint32_t point, Buffer *out)
 static void save_as(Form form, const char *text, Buffer *out)
 {
     uint32_t point;
+    buffer_add(out, "", 0);
     if (form.has_mark)
         save_point(form, 0xfeff, out);
     while (*text) {
