@@ -23,7 +23,7 @@ def self_timed(bench: Bench, wrapper: list[str], job: list[str]) -> Trial:
 def run(bench: Bench) -> None:
     bench.write("overhead.c", SOURCE)
     subprocess.run([*COMPILE.split(), "overhead"], env=bench.environment, check=True)
-    wrappers = {
+    wrappers: dict[str, list[str]] = {
         "unconfined": [],
         "× under cordon": [bench.cordon, "run", "--write", ".", "--"],
         "× under an empty filter": ["./overhead", "filter"],
