@@ -1,7 +1,6 @@
 #include "launcher/supervise/redact.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <sys/param.h>
 
 #include "base/utf8.h"
@@ -17,10 +16,19 @@ typedef struct {
     bool ignores_case;
 } Spelling;
 
+static const char hex[] = "0123456789abcdef";
+
 static Spelling percent_escape(unsigned char byte)
 {
-    static const char hex[] = "0123456789abcdef";
     return (Spelling){{'%', hex[byte >> 4], hex[byte & 15]}, 1, true};
+}
+
+static char *write_unit(char *out, uint32_t unit)
+{
+    out = stpcpy(out, "\\u");
+    for (int shift = 12; shift >= 0; shift -= 4)
+        *out++ = hex[unit >> shift & 15];
+    return out;
 }
 
 static Spelling unicode_escape(const char *next)
@@ -28,10 +36,10 @@ static Spelling unicode_escape(const char *next)
     uint32_t point = 0;
     Spelling escape = {.covers = utf8_decode(next, strnlen(next, 4), &point), .ignores_case = true};
     if (point < 0x10000)
-        snprintf(escape.text, sizeof escape.text, "\\u%04x", point);
+        write_unit(escape.text, point);
     else
-        snprintf(escape.text, sizeof escape.text, "\\u%04x\\u%04x",
-                 0xd800 + ((point - 0x10000) >> 10 & 0x3ff), 0xdc00 + (point & 0x3ff));
+        write_unit(write_unit(escape.text, 0xd800 + ((point - 0x10000) >> 10 & 0x3ff)),
+                   0xdc00 + (point & 0x3ff));
     return escape;
 }
 
@@ -208,19 +216,32 @@ void redact_piece(const Redactor *redactor, Buffer *held, const char *bytes, siz
     }
 }
 
+static void add_openings(Redactor *redactor, const Needle *needle, const Spelling *first)
+{
+    char pair[2] = {first->text[0], first->text[1]};
+    if (pair[1]) {
+        redactor->openings[pair_at(pair)] = 1;
+        pair[1] = (char)toupper((unsigned char)pair[1]);
+        redactor->openings[pair_at(pair)] = 1;
+        return;
+    }
+    for (int second = 0; second < 256; second++) {
+        pair[1] = (char)second;
+        if (match_from(&(Attempt){needle, pair, pair + 2, false, 8}, needle->text, pair) !=
+            NO_MATCH)
+            redactor->openings[pair_at(pair)] = 1;
+    }
+}
+
 static void add_needle(Redactor *redactor, Needle needle)
 {
     PUSH(redactor->needles, needle);
     redactor->prefixes[prefix_hash(needle.text)] = 1;
     for (int first = 1; first < 256; first++) {
-        Spelling unused[MAX_SPELLINGS];
-        for (int second = 0;
-             second < 256 && spellings_of(&needle, needle.text, (char)first, unused); second++) {
-            char pair[2] = {(char)first, (char)second};
-            if (match_from(&(Attempt){&needle, pair, pair + 2, false, 8}, needle.text, pair) !=
-                NO_MATCH)
-                redactor->openings[pair_at(pair)] = 1;
-        }
+        Spelling spellings[MAX_SPELLINGS];
+        size_t count = spellings_of(&needle, needle.text, (char)first, spellings);
+        for (size_t i = 0; i < count; i++)
+            add_openings(redactor, &needle, &spellings[i]);
     }
 }
 
