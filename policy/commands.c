@@ -15,14 +15,18 @@ static bool read_words(const Node *value, Strings *words)
             return false;
         PUSH(*words, word->text);
     }
-    return words->count > 0 && words->count <= LIST_MAX_ITEMS && *words->at[0];
+    if (words->count > LIST_MAX_ITEMS)
+        return fail("more than the limit of %d words", LIST_MAX_ITEMS);
+    return words->count > 0 && *words->at[0];
 }
 
 static bool read_aliases(const Key *key, const Node *value, Entries *list)
 {
     not_this_form();
-    if (value->type != NODE_MAP || value->items.count > LIST_MAX_ITEMS)
+    if (value->type != NODE_MAP)
         return node_is_null(value) || fail_form(key, value);
+    if (value->items.count > LIST_MAX_ITEMS)
+        return fail_at(value, "commands: more than the limit of %d items", LIST_MAX_ITEMS);
     EACH (member, value->items) {
         Entry alias = {.text = member->name, .spelled = member->name, .key = key};
         if (!*alias.text || *alias.text == '@')

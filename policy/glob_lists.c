@@ -21,9 +21,9 @@ static bool check_parts(const char *glob)
 static bool read_glob(const Key *key, const char *text, Entries *lists)
 {
     const char *glob = text + (*text == '!');
-    if (!*glob || strlen(glob) >= PATH_MAX)
-        return false;
-    if (!check_parts(glob))
+    if (strlen(glob) >= PATH_MAX)
+        return fail("more than the limit of %d bytes", PATH_MAX - 1);
+    if (!*glob || !check_parts(glob))
         return false;
     /* A comma-separated string has already been cut in the middle of its braces. */
     const char *brace = strchr(glob, '{');

@@ -130,7 +130,7 @@ static bool covers_path(const Entry *wide, const Entry *narrow)
 static bool read_path(const Key *key, const char *text, Entries *list)
 {
     if (strlen(text) >= PATH_MAX)
-        return fail("too long for a path");
+        return fail("more than the limit of %d bytes", PATH_MAX - 1);
     if (text[0] == '~' && text[1] != '\0' && text[1] != '/')
         return fail("~ stands only for your own home");
     PUSH(*list, (Entry){.text = text, .spelled = text, .key = key, .ops = key->ops});

@@ -33,9 +33,9 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
     Strings notes = {0};
     held.fd = open_without_links(held.folder, path_name(file), O_RDWR | O_NONBLOCK, 0);
     if (held.fd < 0 || fstat(held.fd, &held.info) < 0 ||
-        !read_up_to(held.fd, MANIFEST_MAX_BYTES, &old))
+        !read_up_to(held.fd, MANIFEST_MAX_BYTES + 1, &old))
         return fail_errno("--update: cannot change %s", file);
-    if (old.length == MANIFEST_MAX_BYTES)
+    if (old.length > MANIFEST_MAX_BYTES)
         return fail("--update: %s is larger than the limit of %d MiB", file,
                     MANIFEST_MAX_BYTES >> 20);
     if (!declaration_merge(&old, file, &grant->places, learnt, &merged, &notes))

@@ -7,7 +7,7 @@ load helpers
 
 setup() {
     enter_box
-    need_no_sanitizer
+    need_no_sanitizer "a sanitizer's own system calls would be swept too"
     need_tool /usr/bin/python3
     need_landlock_abi 3
     export TMPDIR=$BOX/tmp LEAK=1

@@ -6,7 +6,7 @@ load helpers
 
 setup() {
     enter_box
-    need_no_sanitizer
+    need_no_sanitizer "a sanitizer's own system calls would be swept too"
     need_tool /usr/bin/python3
     put bin/survey <"$BUILD/tests/e2e/survey"
     chmod +x bin/survey

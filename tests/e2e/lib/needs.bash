@@ -22,5 +22,5 @@ need_architecture() {
 }
 
 need_no_sanitizer() {
-    ! grep -q __asan_init "$BUILD/cordon" || skip "a sanitizer's own system calls would be swept too"
+    ! grep -q __asan_init "$BUILD/cordon" || skip "$1"
 }
