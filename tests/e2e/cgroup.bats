@@ -58,8 +58,8 @@ is_empty() {
 }
 
 @test "a memory limit too small to set the sandbox up is named as the cause" {
-    touch data/{1..999}
-    try cordon run --memory 1m --read=data/{1..999} true
+    touch "$OUTSIDE"/{1..999}
+    try cordon run --memory 1m --read="$OUTSIDE"/{1..999} true
     expect_error 125 'memory limit'
 }
 
