@@ -88,35 +88,57 @@ static const char *read_link(const char *path)
     return length > 0 || lookup_failed(path) ? text_copy(target, (size_t)length) : NULL;
 }
 
+/* Settles the name that was added to a real path of `folder_length` bytes, if it is . or .. */
+static void settle_dots(Buffer *real, size_t folder_length)
+{
+    const char *name = real->data + folder_length;
+    const char *slash = memrchr(real->data, '/', folder_length);
+    if (text_equal(name, "/."))
+        buffer_truncate(real, folder_length);
+    else if (text_equal(name, "/.."))
+        buffer_truncate(real, slash ? (size_t)(slash - real->data) : 0);
+}
+
+static Resolved arrived_at(Resolved so_far, const Buffer *real, size_t length)
+{
+    so_far.real = length ? text_copy(real->data, length) : "/";
+    return so_far;
+}
+
 static Resolved resolve_stepwise(const void *tree, Placer *place, const char *absolute)
 {
-    Resolved at = {.real = "/", .type = S_IFDIR};
+    Resolved at = {.type = S_IFDIR};
+    AUTO_BUFFER real = {
+        0}; /* empty at the root; edited in place, as there may be a million steps */
     size_t written_left = strlen(absolute); /* how much of `rest` is not some link's target */
     for (const char *rest = absolute; *(rest += strspn(rest, "/"));) {
-        size_t length = strcspn(rest, "/");
-        const char *next = text_format("%s/%.*s", at.real, (int)length, rest), *target = NULL;
+        size_t length = strcspn(rest, "/"), folder_length = real.length;
+        buffer_add_text(&real, "/");
+        buffer_add(&real, rest, length);
+        const char *next = real.data, *target = NULL;
         bool inside_link = strlen(rest) > written_left;
         struct stat info;
         if (!spend_step_on(next))
             return (Resolved){.real = absolute, .problem = "too many links to follow"};
         const char *seen = place ? place(tree, path_normalise(next)) : next;
         if (!look_at(seen, &info) || (S_ISLNK(info.st_mode) && !(target = read_link(seen))))
-            return stop_at(at, rest, inside_link);
+            return stop_at(arrived_at(at, &real, folder_length), rest, inside_link);
         rest += length;
         written_left = inside_link ? written_left : strlen(rest);
         if (!target) {
-            at.real = path_normalise(next);
+            settle_dots(&real, folder_length);
             at.type = info.st_mode & S_IFMT;
             continue;
         }
         if (at.links.count == MAX_LINKS)
-            return (Resolved){.real = at.real, .links = at.links, .problem = "a link that loops"};
+            return arrived_at((Resolved){.links = at.links, .problem = "a link that loops"}, &real,
+                              folder_length);
         PUSH(at.links, (Link){path_normalise(next), target});
-        at.real = *target == '/' ? "/" : at.real;
+        buffer_truncate(&real, *target == '/' ? 0 : folder_length);
         rest = text_format("%s%s", target, rest);
         spend_step_on(rest);
     }
-    return at;
+    return arrived_at(at, &real, real.length);
 }
 
 Resolved resolve_in(const void *tree, Placer *place, const char *absolute)

@@ -172,9 +172,15 @@ long_host() {
 }
 
 @test "1,000,000 steps to follow links" {
-    ln -s "$(repeated ./ 2000)data" long
-    decide --declare listed 'fs_read: [' long/%g ']' 400
+    # Each name looked up in so long a folder takes about 30 steps, and each path about 60,000.
+    deep=$(repeated "$(repeated d 250)/" 15)
+    mkdir -p "$deep"
+    ln -s "$(repeated ./ 2000)" "$deep/here"
+    ln -s "$deep/here" long
+    decide --declare listed 'fs_read: [' long/%g ']' 15
     expect_success
+    decide --declare listed 'fs_read: [' long/%g ']' 18
+    expect_error 125 '1000000 steps'
     decide --declare listed 'fs_read: [' long/%g ']' 20000
     expect_error 125 '1000000 steps'
 }

@@ -23,7 +23,7 @@ static void check_name(const unsigned char *packet, size_t length, const char *n
 static Addresses most_addresses(void)
 {
     Addresses addresses = {0};
-    for (unsigned char i = 0; i < ADDRESSES_MAX; i++)
+    for (unsigned char i = 0; addresses.count < ADDRESSES_MAX; i++)
         addresses_add(&addresses, i % 4 ? (Address){.s6_addr = {0x20, 0x01, 0x0d, 0xb8, [15] = i}}
                                         : address_from_ipv4((unsigned char[]){192, 0, 2, i}));
     return addresses;

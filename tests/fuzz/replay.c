@@ -6,10 +6,11 @@
 #include "tests/fuzz/targets.h"
 
 static const char *current;
+static size_t current_length;
 
 static void name_input(int)
 {
-    write_all(STDERR_FILENO, current, strlen(current));
+    _exit(write(STDERR_FILENO, current, current_length) < 0 ? 2 : 1);
 }
 
 static void replay_file(const Target *target, const char *path)
@@ -19,6 +20,7 @@ static void replay_file(const Target *target, const char *path)
     require(file >= 0 && read_up_to(file, SIZE_MAX, &input), "%s can be read", path);
     const void *mark = arena_mark();
     current = text_format("the input was %s\n", path);
+    current_length = strlen(current);
     target->check(input.data, input.length);
     arena_release(mark);
 }
