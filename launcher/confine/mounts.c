@@ -218,9 +218,10 @@ static bool do_rule(Builder *builder, const Step *step)
 
 static bool do_seal(Builder *builder, const Step *step)
 {
+    if (!step->target[1] && !remove_spares(builder))
+        return false;
     AUTO_FD mount = open_inside(builder, step->target);
-    return (step->target[1] || remove_spares(builder)) &&
-           mount_restrict(mount, MOUNT_ATTR_RDONLY, 0);
+    return mount_restrict(mount, MOUNT_ATTR_RDONLY, 0);
 }
 
 static const struct {

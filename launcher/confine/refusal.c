@@ -65,7 +65,7 @@ Refusal refusal_diagnose(const char *symptom)
          {"AppArmor restricts user namespaces (kernel.apparmor_restrict_unprivileged_userns)",
           "install cordon's AppArmor profile: the .deb does, or `sudo make install "
           "install-apparmor`"}},
-        {is_root && strstr(symptom, "uid_map"),
+        {is_root && strstr(symptom, "uid_map: Operation not permitted"),
          {"root cannot be mapped into a user namespace without CAP_SETFCAP",
           "run cordon as another user, or start the container with --cap-add SETFCAP"}},
         {is_filtered,

@@ -112,8 +112,10 @@ sweep() {
 @test "a stop signal just before exec does not wedge the launch" {
     need_tool strace
     # With Landlock alone, only the command's own process installs filters.
-    try timeout 20 strace -fo "$BOX/trace" -e trace=seccomp -e inject=seccomp:signal=TSTP:when=1 \
+    background strace -fo "$BOX/trace" -e trace=seccomp -e inject=seccomp:signal=TSTP:when=1 \
         cordon run --isolation landlock echo ran
+    wait_for_output ran
+    finish
     expect_success ran
     grep -q SIGTSTP "$BOX/trace"
 }

@@ -7,6 +7,7 @@ list NAME as unenforced. With --sample, only the first call from each place in t
 
 import errno
 import os
+import subprocess
 import sys
 
 from launches import launch, reserve_answers
@@ -24,6 +25,7 @@ WITHOUT_CAUSE = (
     "Broken pipe",  # it ended the process that the step was talking to
     "Landlock alone cannot hold files",  # the call asked whether there is Landlock
     "processes without /proc",  # the call asked whether there is one
+    "cannot create namespaces",  # the error is replaced by its likely reason and the fix
     "the exec gate refuses",  # the program could not be shown to be the allowed one
     "the gate's settings",  # they could not be shown to be absent
 )
@@ -54,6 +56,7 @@ def files_left():
         for top in (os.environ["WS"], os.environ["TMPDIR"])
         for folder, folders, files in os.walk(top)
         for name in folders + files
+        if "/state/cordon" not in folder
     }
 
 
@@ -86,6 +89,8 @@ def sweep(command, expectations, errors, is_sample):
             number = getattr(errno, error)
             run = launch(command, "fail", call.thread, call.number, call.nth, number)
             found = list(complaints(run, control, expectations, os.strerror(number)))
+            if run.result.get("job"):  # staged jobs are never trimmed, and would slow the sweep
+                subprocess.run(["cordon", "discard", run.result["job"]], capture_output=True)
             now = files_left()
             found += [f"{path} was left" for path in sorted(now - files)]
             files = now
