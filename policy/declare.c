@@ -1,6 +1,7 @@
 #include "policy/declare.h"
 
 #include "policy/amend.h"
+#include "policy/faithful.h"
 #include "policy/kinds.h"
 #include "policy/source.h"
 #include "policy/yaml_text.h"
@@ -134,7 +135,7 @@ bool declaration_merge(const Buffer *manifest, const char *file, const Places *p
     }
     return (amend_manifest(manifest, file, lacking, merged) &&
             read_lacking(merged, file, places, wanted, &still_lacking, &(Strings){0}) &&
-            !still_lacking->child) ||
+            !still_lacking->child && edit_is_faithful(manifest, merged, wanted)) ||
            fail("%s: its front matter is laid out in a way that cordon cannot extend; add the keys "
                 "under metadata.cordon by hand",
                 file);
