@@ -29,11 +29,11 @@ endif
 
 # A library is linked statically if it is in STATIC and its archive is installed.
 link_flag = $(or $(if $(filter $(1:-l%=%),$(STATIC)),$(filter /%,$(shell $(CC) -print-file-name=$(1:-l%=lib%.a)))),$1)
-LIBS := $(foreach flag,$(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lresolv,$(call link_flag,$(flag)))
+LIBS := $(foreach flag,$(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl,$(call link_flag,$(flag)))
 INCLUDES := -I. $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 ALL_CFLAGS := -std=gnu2x -D_GNU_SOURCE -DCORDON_VERSION='"$(VERSION)"' $(INCLUDES) $(WARNINGS) \
 	$(HARDENING) $(CPPFLAGS) $(CFLAGS)
-ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections $(LDFLAGS)
 
 SOURCES := $(wildcard base/*.c policy/*.c launcher/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o

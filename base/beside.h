@@ -12,7 +12,8 @@ typedef struct {
     const char *error; /* NULL if the work succeeded */
 } Beside;
 
-/* Without `wants_thread`, or if none can be had, the work is done before this returns. */
+/* Without `wants_thread`, or if none can be had or run at once, the work is done before this
+ * returns. */
 void beside_start(Beside *beside, bool wants_thread);
 /* Waits for the work, and records its error if it failed. */
 bool beside_finish(Beside *beside);

@@ -133,19 +133,19 @@ static int fold(char letter)
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t rows = strlen(a), columns = strlen(b);
-    size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
+    unsigned char cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
     if (rows > LONGEST_COMPARED || columns > LONGEST_COMPARED)
         return LONGEST_COMPARED;
     for (size_t i = 0; i <= rows; i++) {
         for (size_t j = 0; j <= columns; j++) {
             size_t best = i + j;
             if (i > 0 && j > 0) {
-                best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-                best = MIN(best, cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1])));
+                best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1U;
+                best = MIN(best, (size_t)cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1])));
             }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = MIN(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
+                best = MIN(best, cost[i - 2][j - 2] + 1U);
+            cost[i][j] = (unsigned char)best;
         }
     }
     return cost[rows][columns];
@@ -156,7 +156,8 @@ const char *text_nearest(const char *word, Strings candidates)
     const char *nearest = NULL;
     size_t best = strlen(word) < 7 ? 2 : 3;
     EACH (candidate, candidates) {
-        size_t distance = edit_distance(word, *candidate);
+        size_t gap = MAX(strlen(word), strlen(*candidate)) - MIN(strlen(word), strlen(*candidate));
+        size_t distance = gap < best ? edit_distance(word, *candidate) : gap;
         if (distance < best) {
             best = distance;
             nearest = *candidate;

@@ -27,7 +27,7 @@ CHOSEN_TESTS := $(filter $(foreach name,$(ONLY),%/$(name).bats %/$(name)_test),$
 TESTS := $(if $(ONLY),$(CHOSEN_TESTS),$(ALL_TESTS))
 
 $(UNIT_PROGRAMS): %: %.o $(UNIT_SUPPORT_OBJECTS) $(BUILD)/libcordon.a
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS) -lresolv -lcmocka
 
 -include $(wildcard $(BUILD)/tests/unit/*.d)
 

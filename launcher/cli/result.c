@@ -156,7 +156,7 @@ int result_conclude(Launch *launch)
         secrets_load_flagged(&launch->options->request.flags, &launch->redactor);
     say_outcome(launch);
     say_refusals(launch);
-    AUTO_JSON *json = result_json(launch);
+    AUTO_JSON *json = launch->report.fd >= 0 || launch->options->json ? result_json(launch) : NULL;
     int status = launch->outcome.exit_status, own_failure = 0;
     if (launch->report.fd >= 0 && !write_report(launch, json))
         own_failure = say_error();

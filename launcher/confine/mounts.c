@@ -20,6 +20,8 @@ typedef struct {
     VEC(dev_t) own_devices; /* the only file systems in which anything is ever created */
     int masks[2];           /* a file and a folder, both unreadable */
     unsigned spare_files;
+    const char *parent_path; /* the folder that something was last made in, until it is covered */
+    int parent;
 } Builder;
 
 static bool is_own(const Builder *builder, int fd)
@@ -39,27 +41,49 @@ static int open_inside(const Builder *builder, const char *path)
     return open_without_links(builder->root, path[1] ? path + 1 : ".", O_PATH | O_NOFOLLOW, 0);
 }
 
-static int make_inside(const Builder *builder, const char *path, mode_t type);
+static int make_inside(Builder *builder, const char *path, mode_t type);
 
-/* The folder that is to hold `path`. Fails with EXDEV if that is the host's. */
-static int own_parent(const Builder *builder, const char *path)
+static bool is_in_last_parent(const Builder *builder, const char *path)
 {
+    return builder->parent_path && path[1] && text_equal(builder->parent_path, path_parent(path));
+}
+
+/* The folder that is to hold `path`, which the builder keeps open. Fails with EXDEV if that is the
+ * host's. */
+static int own_parent(Builder *builder, const char *path)
+{
+    if (is_in_last_parent(builder, path))
+        return builder->parent;
     AUTO_FD parent = make_inside(builder, path_parent(path), S_IFDIR);
-    return parent >= 0 && is_own(builder, parent) ? fd_take(&parent) : -1;
+    if (parent < 0 || !is_own(builder, parent))
+        return -1;
+    fd_close(&builder->parent);
+    builder->parent_path = path_parent(path);
+    return builder->parent = fd_take(&parent);
 }
 
 /* Opens `path`, first making an empty file or folder if it is missing. */
-static int make_inside(const Builder *builder, const char *path, mode_t type)
+static int make_inside(Builder *builder, const char *path, mode_t type)
 {
-    int fd = open_inside(builder, path);
-    if (fd >= 0 || errno != ENOENT)
-        return fd;
-    AUTO_FD parent = own_parent(builder, path);
+    if (!is_in_last_parent(builder, path)) {
+        int fd = open_inside(builder, path);
+        if (fd >= 0 || errno != ENOENT)
+            return fd;
+    }
+    int parent = own_parent(builder, path);
     const char *name = path_name(path);
-    if (parent < 0 || (S_ISDIR(type) ? mkdirat(parent, name, 0755)
-                                     : mknodat(parent, name, S_IFREG | 0444, 0)) < 0)
+    if (parent < 0 || ((S_ISDIR(type) ? mkdirat(parent, name, 0755)
+                                      : mknodat(parent, name, S_IFREG | 0444, 0)) < 0 &&
+                       errno != EEXIST))
         return -1;
     return openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static bool mount_at(Builder *builder, int mount, int target, const Step *step)
+{
+    if (builder->parent_path && path_within(builder->parent_path, step->target))
+        builder->parent_path = NULL;
+    return mount_move(mount, target);
 }
 
 static bool add_rule(const Builder *builder, int fd, const Step *step)
@@ -67,13 +91,13 @@ static bool add_rule(const Builder *builder, int fd, const Step *step)
     return fd >= 0 && (!step->ops || landlock_allow(builder->sandbox, fd, step->ops));
 }
 
-static bool attach(const Builder *builder, int mount, const Step *step)
+static bool attach(Builder *builder, int mount, const Step *step)
 {
     struct stat info;
     if (!add_rule(builder, mount, step) || fstat(mount, &info) < 0)
         return false;
     AUTO_FD target = make_inside(builder, step->target, info.st_mode);
-    return mount_move(mount, target);
+    return mount_at(builder, mount, target, step);
 }
 
 static bool do_tmpfs(Builder *builder, const Step *step)
@@ -169,12 +193,12 @@ static bool do_mask(Builder *builder, const Step *step)
     if (*mask < 0)
         *mask = make_spare(builder, S_ISDIR(info.st_mode) ? S_IFDIR : 0, "");
     AUTO_FD tree = mount_clone(*mask, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
-    return mount_move(tree, target);
+    return mount_at(builder, tree, target, step);
 }
 
 static bool do_file(Builder *builder, const Step *step)
 {
-    AUTO_FD parent = own_parent(builder, step->target);
+    int parent = own_parent(builder, step->target);
     AUTO_FD file = parent < 0 ? -1
                               : openat(parent, path_name(step->target),
                                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
@@ -188,7 +212,7 @@ static bool do_file(Builder *builder, const Step *step)
         return errno == ENOENT;
     AUTO_FD spare = make_spare(builder, 0644, step->source);
     AUTO_FD tree = mount_clone(spare, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
-    return add_rule(builder, tree, step) && mount_move(tree, target);
+    return add_rule(builder, tree, step) && mount_at(builder, tree, target, step);
 }
 
 /* These mean that the path lies in a host's folder or behind a link, and so is already there. */
@@ -199,7 +223,7 @@ static bool is_already_shown(void)
 
 static bool do_link(Builder *builder, const Step *step)
 {
-    AUTO_FD parent = own_parent(builder, step->target);
+    int parent = own_parent(builder, step->target);
     return (parent >= 0 && symlinkat(step->source, parent, path_name(step->target)) == 0) ||
            is_already_shown();
 }
@@ -268,7 +292,7 @@ bool mounts_make_private(Sandbox *)
 /* Descriptors are left open here; a later step closes all of them. */
 bool mounts_build_root(Sandbox *sandbox)
 {
-    Builder builder = {.sandbox = sandbox, .root = -1, .masks = {-1, -1}};
+    Builder builder = {.sandbox = sandbox, .root = -1, .masks = {-1, -1}, .parent = -1};
     mode_t callers_mask = umask(022);
     EACH (step, sandbox->plan.steps)
         if (!actions[step->kind].carry_out(&builder, step))

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "launcher/confine/landlock.h"
 #include "launcher/confine/strength.h"
 
@@ -31,7 +32,9 @@ static const char *user_name(uid_t uid)
         return "root";
     if (name && *name && !strpbrk(name, ":\n") && !text_equal(name, "root"))
         return name;
-    FILE *file = fopen("/etc/passwd", "re");
+    const char *accounts = read_small_file(AT_FDCWD, "/etc/passwd");
+    FILE *file =
+        accounts ? fmemopen((void *)accounts, strlen(accounts), "r") : NULL; /* it seeks a lot */
     const struct passwd *entry = NULL;
     while (file && (entry = fgetpwent(file)) && entry->pw_uid != uid)
         continue;

@@ -1,13 +1,34 @@
 #include "launcher/net/dns.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <resolv.h>
+
+#include "base/error.h"
 
 enum {
     FLAG_REPLY = 0x80,
+    FLAGS_OPCODE = 0x78,
+    OFFSET_FLAGS = 2,
     FLAG_RECURSION_DESIRED = 0x01,
     FLAG_RECURSION_AVAILABLE = 0x80,
     OFFSET_ANSWERS = 6
 };
+
+static __typeof__(ns_initparse) *parse_message;
+static __typeof__(ns_parserr) *parse_record;
+
+/* Linking to the library would slow every launch, also those with no host list. */
+bool dns_load_parser(void)
+{
+    if (parse_message && parse_record)
+        return true;
+    void *library = dlopen(LIBRESOLV_SO, RTLD_NOW);
+    parse_message = library ? dlsym(library, "ns_initparse") : NULL;
+    parse_record = library ? dlsym(library, "ns_parserr") : NULL;
+    return (parse_message && parse_record) ||
+           fail("cannot load the C library's DNS parser: %s", dlerror());
+}
 
 /* The first name has no earlier one to point to, so it may hold no pointer. SIZE_MAX if it does. */
 static size_t first_name_length(const unsigned char *name, const unsigned char *end)
@@ -22,9 +43,9 @@ bool dns_parse(const unsigned char *packet, size_t length, Question *question)
 {
     ns_msg message;
     ns_rr record;
-    if (ns_initparse(packet, (int)length, &message) < 0 || ns_msg_getflag(message, ns_f_qr) ||
-        ns_msg_getflag(message, ns_f_opcode) != ns_o_query || ns_msg_count(message, ns_s_qd) != 1 ||
-        ns_parserr(&message, ns_s_qd, 0, &record) < 0)
+    if (!dns_load_parser() || parse_message(packet, (int)length, &message) < 0 ||
+        packet[OFFSET_FLAGS] & (FLAG_REPLY | FLAGS_OPCODE) || ns_msg_count(message, ns_s_qd) != 1 ||
+        parse_record(&message, ns_s_qd, 0, &record) < 0)
         return false;
     size_t name_length = first_name_length(packet + NS_HFIXEDSZ, packet + length);
     if (name_length > NS_MAXCDNAME)

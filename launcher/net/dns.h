@@ -13,6 +13,8 @@ typedef struct {
     size_t start_length;
 } Question;
 
+/* dns_parse does this itself; calling it first gives a failure its cause. */
+bool dns_load_parser(void);
 /* False unless the packet is a well-formed query with one question. */
 bool dns_parse(const unsigned char *packet, size_t length, Question *question);
 /* Writes the reply, with those of `addresses` (which may be NULL) that fit the question. */

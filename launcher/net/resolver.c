@@ -209,6 +209,8 @@ bool resolver_begin(Network *network)
     Resolver *resolver = arena_alloc(sizeof *resolver);
     SocketAddress address = endpoint_address(endpoint_at(RESOLVER_ADDRESS, NS_DEFAULTPORT));
     int results[2];
+    if (!dns_load_parser())
+        return false;
     resolver->network = network;
     resolver->queries =
         WATCH(workshop_order(network->workshop, AF_INET, SOCK_DGRAM), on_query, resolver);

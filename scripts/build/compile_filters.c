@@ -7,18 +7,20 @@
 #include <linux/filter.h>
 #include <seccomp.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_WORDS = 32, MAX_TESTS = 4 };
+enum { MAX_WORDS = 32, MAX_TESTS = 4, MAX_CALLS = 1024, LONGEST_JUMP = 255 };
 
-/* libseccomp cannot say "allow, except with these arguments" in one filter, so there are two. */
+/* libseccomp compiles the check of the architecture and every rule that is not a plain `allow`.
+ * What passes those meets the allow-list. */
 typedef struct {
-    scmp_filter_ctx refusals, allowances;
-    bool has_allowances;
+    scmp_filter_ctx exceptions;
+    bool allows[MAX_CALLS], has_allowances;
 } Filter;
 
 typedef struct {
@@ -29,9 +31,9 @@ typedef struct {
 
 static const char *arch, *folder;
 
-static scmp_filter_ctx new_context(uint32_t otherwise)
+static scmp_filter_ctx new_context(void)
 {
-    scmp_filter_ctx context = seccomp_init(otherwise);
+    scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
     uint32_t wanted = seccomp_arch_resolve_name(arch);
     if (!context || (wanted != SCMP_ARCH_X86_64 && wanted != SCMP_ARCH_AARCH64))
         errx(1, "cordon supports x86_64 and aarch64, not %s", arch);
@@ -45,16 +47,34 @@ static scmp_filter_ctx new_context(uint32_t otherwise)
     return context;
 }
 
+/* Negative for an optional call that libseccomp does not know. */
+static int number_of(const char *call, uint32_t on_arch)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(call, "?"), call);
+    int number = seccomp_syscall_resolve_name_arch(on_arch, name);
+    if (number == __NR_SCMP_ERROR && !strchr(call, '?'))
+        errx(1, "unknown call %s", call);
+    return number;
+}
+
 static void add_calls(scmp_filter_ctx context, const Rule *rule, unsigned test_count)
 {
     for (char **call = rule->calls; *call; call++) {
-        char name[64];
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(*call, "?"), *call);
-        int number = seccomp_syscall_resolve_name(name);
-        if (number == __NR_SCMP_ERROR && strchr(*call, '?'))
-            continue;
-        if (seccomp_rule_add_array(context, rule->action, number, test_count, rule->chosen))
-            errx(1, "cannot add a rule for %s", name);
+        int number = number_of(*call, SCMP_ARCH_NATIVE);
+        if (number != __NR_SCMP_ERROR &&
+            seccomp_rule_add_array(context, rule->action, number, test_count, rule->chosen))
+            errx(1, "cannot add a rule for %s", *call);
+    }
+}
+
+static void allow_calls(Filter *filter, char **calls)
+{
+    filter->has_allowances = true;
+    for (; *calls; calls++) {
+        int number = number_of(*calls, seccomp_arch_resolve_name(arch));
+        if (number >= 0 && number < MAX_CALLS - 1)
+            filter->allows[number] = true;
     }
 }
 
@@ -112,10 +132,13 @@ static void read_rule(Filter *filter, char **words)
         read_list(filter, words[1]);
         return;
     }
+    if (strcmp(words[0], "allow") == 0) {
+        allow_calls(filter, rule.calls);
+        return;
+    }
     if (strcmp(words[0], "refuse") == 0)
         rule.action = errno_action(*rule.calls++);
-    else if (strcmp(words[0], "allow") == 0)
-        rule.action = SCMP_ACT_ALLOW;
+
     else if (strcmp(words[0], "ignore") == 0)
         rule.action = SCMP_ACT_ERRNO(0);
     else if (strcmp(words[0], "notify") == 0)
@@ -126,8 +149,7 @@ static void read_rule(Filter *filter, char **words)
         rule.tests++;
     if (*rule.tests)
         *rule.tests++ = NULL;
-    filter->has_allowances |= rule.action == SCMP_ACT_ALLOW;
-    add_rule(rule.action == SCMP_ACT_ALLOW ? filter->allowances : filter->refusals, &rule, 0);
+    add_rule(filter->exceptions, &rule, 0);
 }
 
 static void read_list(Filter *filter, const char *name)
@@ -149,6 +171,33 @@ static void read_list(Filter *filter, const char *name)
     fclose(file);
 }
 
+static void print_instruction(struct sock_filter code)
+{
+    printf("    {%#x, %u, %u, %#x},\n", code.code, code.jt, code.jf, code.k);
+}
+
+/* libseccomp would test each call by itself, and the kernel compiles a filter at every launch.
+ * Testing where runs of allowed numbers begin and end takes a sixth of the instructions. */
+static void print_allowances(const bool allows[MAX_CALLS])
+{
+    unsigned left = 0;
+    for (unsigned number = 1; number < MAX_CALLS; number++)
+        left += allows[number] != allows[number - 1];
+    if (left > LONGEST_JUMP)
+        errx(1, "an allow-list has too many gaps");
+    print_instruction(
+        (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)));
+    for (unsigned number = 1; number < MAX_CALLS; number++) {
+        if (allows[number] == allows[number - 1])
+            continue;
+        unsigned char to_verdict = (unsigned char)(--left + allows[number - 1]);
+        print_instruction(
+            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, number, 0, to_verdict));
+    }
+    print_instruction((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_ERRNO(ENOSYS)));
+    print_instruction((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_ALLOW));
+}
+
 /* With `falls_through`, where the program would allow a call it jumps past its own end. */
 static void print_program(scmp_filter_ctx context, bool falls_through)
 {
@@ -161,7 +210,7 @@ static void print_program(scmp_filter_ctx context, bool falls_through)
     for (uint32_t i = 0; i < count; i++) {
         if (falls_through && code[i].code == (BPF_RET | BPF_K) && code[i].k == SCMP_ACT_ALLOW)
             code[i] = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, count - i - 1);
-        printf("    {%#x, %u, %u, %#x},\n", code[i].code, code[i].jt, code[i].jf, code[i].k);
+        print_instruction(code[i]);
     }
     close(fd);
     seccomp_release(context);
@@ -176,12 +225,12 @@ int main(int argc, char **argv)
     seccomp_api_set(6); /* the building kernel's features do not matter */
     puts("#include \"launcher/confine/filters.h\"");
     for (char **name = argv + 3; *name; name++) {
-        Filter filter = {new_context(SCMP_ACT_ALLOW), new_context(SCMP_ACT_ERRNO(ENOSYS)), false};
+        Filter filter = {new_context()};
         read_list(&filter, *name);
         printf("static const struct sock_filter %s_code[] = {\n", *name);
-        print_program(filter.refusals, filter.has_allowances);
+        print_program(filter.exceptions, filter.has_allowances);
         if (filter.has_allowances)
-            print_program(filter.allowances, false);
+            print_allowances(filter.allows);
         printf("};\nconst Filter filter_%s = {%s_code, sizeof %s_code / sizeof *%s_code};\n", *name,
                *name, *name, *name);
     }

@@ -12,10 +12,10 @@ FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libcordon.a
 FUZZ_REPLAY := $(BUILD)/tests/fuzz/fuzz_test
 
 $(FUZZ_REPLAY): $(BUILD)/tests/fuzz/replay.o $(FUZZ_OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS) -lresolv
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(FUZZ_OBJECTS)
-	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(ALL_LDFLAGS) -o $@ $^ $(LIBS) -lresolv
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)
 
