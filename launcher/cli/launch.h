@@ -16,7 +16,7 @@ typedef struct Launch {
     Job job;
     const char *approval;
     bool is_probe;    /* doctor's own test command, which the gate need not judge */
-    int on_start;     /* a descriptor to close once the command has started, or -1 */
+    int on_start;     /* a descriptor to close once the job is saved as running, or -1 */
     Strings messages; /* what a background job would have said */
 
     Sandbox sandbox;
@@ -35,7 +35,7 @@ typedef struct Launch {
 } Launch;
 
 Launch *launch_new(const Options *options, OutputUse use);
-/* Decides the grant and the program. On failure the outcome says why. */
+/* Decides the grant and the program, and asks the gate. On failure the outcome says why. */
 bool launch_decide(Launch *launch);
 /* Gives the run a job, which `kill` can stop and which keeps its result. */
 bool launch_make_job(Launch *launch);
