@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "launcher/cli/commands.h"
 #include "launcher/gate/audit.h"
 #include "launcher/gate/prompt.h"

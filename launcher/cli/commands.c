@@ -4,8 +4,6 @@
 #include <stdio.h>
 
 #include "launcher/cli/result.h"
-#include "policy/explain.h"
-#include "policy/gate.h"
 
 typedef struct {
     const char *name, *operands, *summary;
@@ -160,20 +158,4 @@ int command_failed(const Options *options)
     if (!output_file_open(options, "report", options->report, &launch->report))
         say_error();
     return result_conclude(launch);
-}
-
-bool announce_grant(const Options *options, const Grant *grant)
-{
-    EACH (warning, grant->warnings)
-        say("%s", *warning);
-    EACH (ceiling, grant->ceilings.each) {
-        Strings warnings = options->quiet ? (Strings){0} : gate_ceiling_warnings(ceiling);
-        EACH (warning, warnings)
-            say("%s: %s", ceiling->origin, *warning);
-    }
-    EACH (dropped, grant->drops)
-        if (!options->quiet || options->strict)
-            say("%s", explain_drop(dropped));
-    return !options->strict || !grant->drops.count ||
-           fail("--strict: something was dropped, so nothing runs");
 }

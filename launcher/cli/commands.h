@@ -38,5 +38,3 @@ int show_job(const Options *options, const char *id);
 
 /* Says the recorded error, also as a result if --json or --report asked for one. */
 int command_failed(const Options *options);
-/* Prints warnings and drops. Fails if there is a drop and --strict was given. */
-bool announce_grant(const Options *options, const Grant *grant);

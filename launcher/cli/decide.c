@@ -1,6 +1,7 @@
 /* The first half of a launch: everything that can refuse it before anything is started. */
+#include "base/clock.h"
 #include "base/fd.h"
-#include "launcher/cli/commands.h"
+#include "launcher/cli/announce.h"
 #include "launcher/cli/launch.h"
 #include "launcher/confine/program.h"
 #include "launcher/gate/admit.h"

@@ -3,6 +3,7 @@
 #include <sys/time.h>
 
 #include "base/fd.h"
+#include "launcher/cli/announce.h"
 #include "launcher/cli/commands.h"
 #include "launcher/cli/result.h"
 #include "launcher/supervise/secrets.h"

@@ -39,6 +39,8 @@ Launch *launch_new(const Options *options, OutputUse use);
 bool launch_decide(Launch *launch);
 /* Gives the run a job, which `kill` can stop and which keeps its result. */
 bool launch_make_job(Launch *launch);
+/* Once the walls are up: listens for `kill`, and records the job as running. */
+bool launch_begin_job(Launch *launch);
 bool launch_save_job(const Launch *launch);
 /* Confines, runs and tidies up. */
 void launch_carry_out(Launch *launch);

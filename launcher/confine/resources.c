@@ -9,7 +9,7 @@
 #include "base/kernel.h"
 
 /* Numbers below the first are not given out again once it has been passed. */
-enum { FIRST_REUSED_PID = 300, MOST_PIDS = 4 << 20 };
+enum { FIRST_REUSED_PID = 300 };
 
 bool resources_join_cgroup(Sandbox *sandbox)
 {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "launcher/gate/approvals.h"
 #include "launcher/gate/audit.h"

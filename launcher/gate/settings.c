@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/tree.h"
 #include "launcher/jobs/state.h"

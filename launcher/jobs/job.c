@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/path.h"

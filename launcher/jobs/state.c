@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/file.h>
-#include <time.h>
 
 #include "base/fd.h"
 #include "policy/resolve.h"
@@ -68,11 +67,4 @@ cJSON *state_read(int folder, const char *name, const char *shown_as)
 bool state_is_id(const char *text)
 {
     return *text && strlen(text) <= 32 && text[strspn(text, "0123456789abcdef")] == '\0';
-}
-
-int64_t wall_clock_ms(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }

@@ -12,4 +12,3 @@ const char *state_path(const char *name);
 cJSON *state_read(int folder, const char *name, const char *shown_as);
 /* Whether `text` could be an id that cordon gave out, and so is safe as a file name. */
 bool state_is_id(const char *text);
-int64_t wall_clock_ms(void);

@@ -3,6 +3,7 @@
 #include <netinet/tcp.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "launcher/confine/workshop.h"
 

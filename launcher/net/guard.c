@@ -2,6 +2,7 @@
 
 #include <ifaddrs.h>
 
+#include "base/clock.h"
 #include "launcher/supervise/loop.h"
 
 enum { OWN_ADDRESSES_LIFETIME_MS = 1000 };

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/fd.h"
+#include "base/kernel.h"
 #include "base/path.h"
 #include "base/tree.h"
 #include "policy/paths.h"
@@ -14,8 +15,6 @@
 #define PREFIX "cordon-"
 /* The sandbox lives one level below its limits, so that its cgroup namespace does not hold them. */
 #define LEAF "sandbox"
-
-enum { MOST_PIDS = 4 << 20 };
 
 static const char *callers_cgroup(void)
 {

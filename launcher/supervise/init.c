@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/arguments.h"
+#include "base/clock.h"
 #include "base/fd.h"
 #include "launcher/confine/alone.h"
 #include "launcher/confine/channel.h"

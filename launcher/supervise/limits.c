@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <sys/vfs.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "launcher/supervise/processes.h"
 

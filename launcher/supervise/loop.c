@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/timerfd.h>
-#include <time.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -58,11 +57,4 @@ bool loop_set_timer(Watch *timer, int64_t milliseconds)
     if (timer->fd < 0 || timerfd_settime(timer->fd, 0, &when, NULL) < 0)
         return fail_errno("cannot set a timer");
     return loop_want(timer, EPOLLIN);
-}
-
-int64_t clock_ms(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }

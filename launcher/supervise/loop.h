@@ -27,5 +27,3 @@ int loop_descriptor(void);
 
 /* Makes `timer` (whose fd is -1 at first) fire once. The handler must set it again or close it. */
 bool loop_set_timer(Watch *timer, int64_t milliseconds);
-/* Milliseconds on a clock that never steps. */
-int64_t clock_ms(void);

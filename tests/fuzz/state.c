@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/tree.h"
 #include "launcher/cli/commands.h"
 #include "launcher/gate/settings.h"

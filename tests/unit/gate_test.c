@@ -1,6 +1,7 @@
 /* The gate's decision, what an entry matches, and the stored settings. */
 #include "policy/gate.h"
 
+#include "base/clock.h"
 #include "launcher/gate/prompt.h"
 #include "launcher/gate/settings.h"
 #include "launcher/jobs/state.h"

@@ -22,6 +22,7 @@ CANNOT_FAIL = set(
 WITHOUT_CAUSE = (
     "cannot drop capabilities",  # libcap hides it
     "the kernel refused the filter",  # libseccomp hides it
+    "failed to map segment",  # the dynamic loader hides it
     "Broken pipe",  # it ended the process that the step was talking to
     "Landlock alone cannot hold files",  # the call asked whether there is Landlock
     "processes without /proc",  # the call asked whether there is one
