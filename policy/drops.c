@@ -38,7 +38,7 @@ static void drop_clamped_items(Grant *grant, const Key *key)
         if (!stems_cover(&granted, entry))
             drop(grant, entry,
                  stems_touch(&granted, entry) ? "narrowed to what the ceiling lists"
-                                               : "not allowed by the ceiling");
+                                              : "not allowed by the ceiling");
 }
 
 static void drop_clamped_number(Grant *grant, const Key *key)

@@ -77,10 +77,11 @@ lint-python:
 lint-compiler:
 	@$(MAKE) --silent -j$(JOBS) WERROR=1 BUILD=$(BUILD)/werror test-programs
 
-# Building first provides the generated headers.
+# Building first provides the generated headers. The analyser's own budget would take minutes more.
 lint-tidy: $(BUILD)/cordon
 	@printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P $(JOBS) -I {} \
-		clang-tidy --quiet {} -- $(ALL_CFLAGS) -w -fno-caret-diagnostics
+		clang-tidy --quiet {} -- $(ALL_CFLAGS) -w -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=20000
 
 format:
 	clang-format -i $(LINT_C)

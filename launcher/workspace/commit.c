@@ -219,7 +219,7 @@ static bool rewrite_draft(const Item *item, Items spares)
 static bool restore_lost_drafts(Journal *journal, Items items)
 {
     Items spares = items_of(journal, "-again");
-    for (size_t i = 0; i < items.count; i++) {
+    for (size_t i = 0; spares.at && i < items.count; i++) {
         if (!is_draft_lost(&items.at[i]))
             continue;
         size_t end = i + 1;
