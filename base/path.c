@@ -114,3 +114,8 @@ Strings paths_distinct(Strings paths)
     }
     return distinct;
 }
+
+const char *path_rebase(const char *path, const char *from, const char *to)
+{
+    return path_normalise(path_join(to, path_relative(path, from)));
+}

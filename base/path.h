@@ -15,6 +15,8 @@ const char *path_normalise(const char *path);
 bool path_within(const char *path, const char *folder);
 /* `path` as seen from `folder` ("." for the folder itself), or unchanged if it lies elsewhere. */
 const char *path_relative(const char *path, const char *folder);
+/* `path`, which lies in `from`, as it would lie in the absolute `to`; normalised. */
+const char *path_rebase(const char *path, const char *from, const char *to);
 /* An order in which everything below a folder directly follows it. */
 int path_compare(const char *a, const char *b);
 /* Sorts in that order and removes repeats. */

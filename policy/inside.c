@@ -5,7 +5,7 @@ static const char *place_on_host(const void *tree, const char *path)
     const Grant *grant = tree;
     const char *workspace = grant->places.workspace, *moved_to = grant_inside(grant, workspace);
     if (grant->allowed.workspace_at.count && path_within(path, moved_to))
-        return path_normalise(path_join(workspace, path_relative(path, moved_to)));
+        return path_rebase(path, moved_to, workspace);
     if (path_within(moved_to, path) && !grant->allowed.rootfs.count && !resolve(path).type)
         return "/"; /* a folder that is made on the way */
     if (!grant->allowed.rootfs.count || rules_ops_at(grant->view, path))

@@ -105,8 +105,7 @@ bool grant_shows(const Grant *grant, const char *path)
 bool grant_shows_link(const Grant *grant, const Link *link)
 {
     EACH (known, grant->links)
-        if (text_equal(known->path, link->path) && (rules_ops_at(grant->view, known->leads_to) ||
-                                                    rules_ops_below(grant->view, known->leads_to)))
+        if (text_equal(known->path, link->path) && rules_ops_within(grant->view, known->leads_to))
             return true;
     return grant_shows(grant, link->path);
 }

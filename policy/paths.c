@@ -95,6 +95,11 @@ unsigned rules_ops_below(Entries rules, const char *path)
     return ops;
 }
 
+unsigned rules_ops_within(Entries rules, const char *path)
+{
+    return rules_ops_at(rules, path) | rules_ops_below(rules, path);
+}
+
 Entries rules_normalise(Entries rules)
 {
     Entries sorted = list_concat(rules, (Entries){0}), kept = {0};

@@ -17,3 +17,5 @@ const Entry *rules_nearest(Entries rules, const char *path);
 unsigned rules_ops_at(Entries rules, const char *path);
 /* What canonical `rules` allow anywhere strictly below `path`, beyond what is inherited. */
 unsigned rules_ops_below(Entries rules, const char *path);
+/* What they allow at `path` or anywhere below it. */
+unsigned rules_ops_within(Entries rules, const char *path);

@@ -43,8 +43,7 @@ static bool draft_load(const Draft *draft)
 bool denials_take_openat2(const Sandbox *sandbox)
 {
     const Policy *granted = &sandbox->grant->granted;
-    bool can_write =
-        (rules_ops_at(granted->fs, "/") | rules_ops_below(granted->fs, "/")) & OPS_WRITING;
+    bool can_write = rules_ops_within(granted->fs, "/") & OPS_WRITING;
     return granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0 && can_write;
 }
 

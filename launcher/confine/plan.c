@@ -118,12 +118,6 @@ static void link_whole_home(Sandbox *sandbox)
         closedir(folder);
 }
 
-static bool leads_into_view(const Grant *grant, const Link *link)
-{
-    return rules_ops_at(grant->view, link->leads_to) ||
-           rules_ops_below(grant->view, link->leads_to);
-}
-
 void plan_home_links(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
@@ -134,7 +128,7 @@ void plan_home_links(Sandbox *sandbox)
     EACH (rule, grant->view)
         link_into_home(sandbox, rule->text);
     EACH (link, grant->links)
-        if (leads_into_view(grant, link))
+        if (rules_ops_within(grant->view, link->leads_to))
             link_into_home(sandbox, link->path);
 }
 
@@ -143,7 +137,7 @@ static void plan_spellings(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
     EACH (link, grant->links) {
-        if (!leads_into_view(grant, link))
+        if (!rules_ops_within(grant->view, link->leads_to))
             continue;
         const char *place = grant_inside(grant, link->path);
         PLAN(sandbox, STEP_LINK, place, link->target);

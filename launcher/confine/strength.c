@@ -74,9 +74,7 @@ static const char *cover_beyond_landlock(const Sandbox *sandbox)
     EACH (cover, sandbox->covers.rules) {
         const Guard *guard = grant_guard_over(grant, cover->text);
         const char *name = places_shorten(&grant->places, cover->text);
-        bool is_writable =
-            (rules_ops_at(grant->view, cover->text) | rules_ops_below(grant->view, cover->text)) &
-            OPS_WRITING;
+        bool is_writable = rules_ops_within(grant->view, cover->text) & OPS_WRITING;
         if (guard && is_writable)
             return text_format(
                 "keep %s (%s) unchanged inside a write grant; grant a folder beside it", name,

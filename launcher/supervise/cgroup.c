@@ -38,7 +38,7 @@ static bool offers(const char *folder, const Policy *limits)
 /* Such a command could lift its own limits. */
 static bool may_be_written(const char *folder, const Policy *limits)
 {
-    return (rules_ops_at(limits->fs, folder) | rules_ops_below(limits->fs, folder)) & OPS_WRITING;
+    return rules_ops_within(limits->fs, folder) & OPS_WRITING;
 }
 
 static void remove_named(int parent, const char *name)

@@ -74,9 +74,8 @@ static void judge_socket(const Tracer *tracer, const Located *at, Finding *findi
 static const char *through_missing_link(const Located *at)
 {
     const char *target = resolve(at->missing_link).real;
-    return path_within(at->path, target)
-               ? path_normalise(path_join(at->missing_link, path_relative(at->path, target)))
-               : at->missing_link;
+    return path_within(at->path, target) ? path_rebase(at->path, target, at->missing_link)
+                                         : at->missing_link;
 }
 
 /* Making or removing a name takes its folder, but cordon can make a granted folder itself. */

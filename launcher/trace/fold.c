@@ -202,7 +202,7 @@ static void fold_reads(Folder *folder)
 /* The folders on the way to a granted path exist without a rule. */
 static bool exists_anyway(const Folder *folder, const char *path)
 {
-    return rules_ops_at(folder->covered, path) || rules_ops_below(folder->covered, path) ||
+    return rules_ops_within(folder->covered, path) ||
            rules_ops_below(folder->tracer->unasked, path) ||
            path_within(folder->grant->places.cwd, path);
 }
@@ -248,7 +248,7 @@ static void keep_link(Folder *folder, const char *link)
     EACH (rule, folder->rules) {
         if (path_within(rule->text, target) && text_equal(rule->text, rule->spelled) &&
             can_be_spelled(folder, link)) {
-            rule->spelled = path_normalise(path_join(link, path_relative(rule->text, target)));
+            rule->spelled = path_rebase(rule->text, target, link);
             is_spelled = true;
         }
     }

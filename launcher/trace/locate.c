@@ -2,11 +2,6 @@
 
 #include "base/fd.h"
 
-static const char *rebased(const char *path, const char *from, const char *to)
-{
-    return path_normalise(path_join(to, path_relative(path, from)));
-}
-
 /* Undoes what the plan moved, and takes the scratch home for the real one. */
 static const char *on_host(const Sandbox *sandbox, const char *path)
 {
@@ -14,10 +9,10 @@ static const char *on_host(const Sandbox *sandbox, const char *path)
     const char *workspace = grant_inside(sandbox->grant, places->workspace);
     const char *moved = sandbox->plan.own ? path_join(sandbox->plan.own, "host") : NULL;
     if (sandbox->home && path_within(path, sandbox->home))
-        return rebased(path, sandbox->home, places->home);
+        return path_rebase(path, sandbox->home, places->home);
     if (moved && path_within(path, moved))
-        return rebased(path, moved, "/");
-    return path_within(path, workspace) ? rebased(path, workspace, places->workspace) : path;
+        return path_rebase(path, moved, "/");
+    return path_within(path, workspace) ? path_rebase(path, workspace, places->workspace) : path;
 }
 
 static const char *below_root(const char *path)
