@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/warning.h"
 #include "launcher/cli/result.h"
 
 typedef struct {
@@ -83,6 +84,7 @@ static int run_subcommand(const Subcommand *command, Strings words)
 {
     Options options;
     bool parsed = options_parse(words, command->groups, command->most == COMMAND_FOLLOWS, &options);
+    warnings_set_quiet(options.quiet);
     if (options.help) {
         printf("%s\n\n%s\n", usage_of(command), command->summary);
         options_print_help(command->groups);

@@ -133,7 +133,7 @@ const Option option_table[] = {
     {SIDES, "--workspace", "DIR", "where relative paths start (default: the current folder)", TEXT(request.workspace)},
     {SIDES, "--cwd", "REL", "start in this folder below the workspace", TEXT(request.cwd)},
     {SIDES, "--strict", NULL, "exit 125 if anything is dropped or cannot be enforced", SWITCH(strict)},
-    {SIDES, "--quiet", NULL, "do not print what was dropped", SWITCH(quiet)},
+    {SIDES, "--quiet", NULL, "do not print what was dropped, or warnings", SWITCH(quiet)},
 
     {FILES, "--read", "PATH", "list, read and execute", KEY("fs_read")},
     {FILES, "--write", "PATH", "read, create, edit and delete; made if missing", KEY("fs_write")},

@@ -1,0 +1,11 @@
+/* What cordon dropped, hid, swapped or could not hold. Each is one line on stderr, unless --quiet
+ * was given, and an item of the result's `warnings`. */
+#pragma once
+
+#include "base/text.h"
+
+/* A repeat is ignored. */
+void warning(const char *format, ...) PRINTF(1);
+void warnings_set_quiet(bool is_quiet);
+/* All of them so far, not yet redacted. */
+Strings warnings_given(void);
