@@ -4,18 +4,29 @@
 #include <stdio.h>
 #include <sys/inotify.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
+#include "base/warning.h"
 #include "launcher/cli/commands.h"
 #include "launcher/jobs/output.h"
 #include "launcher/jobs/state.h"
 #include "policy/kinds.h"
 
-enum { KILL_WAIT_MS = 10000 };
+enum { KILL_WAIT_MS = 10000, PRUNE_PATIENCE_MS = 500, PRUNE_RETRY_US = 2000 };
 
 static bool says_running(const cJSON *record)
 {
     const char *status = json_get_text(record, "status");
     return status && text_equal(status, "running");
+}
+
+/* Those of this command, after any of the job's own. */
+static void add_warnings(cJSON *record)
+{
+    Strings all = json_get_strings(record, "warnings"), own = warnings_given();
+    EACH (line, own)
+        PUSH(all, *line);
+    json_set(record, "warnings", json_strings(all));
 }
 
 static bool print_result(cJSON *record, Look *look, Clip *clip)
@@ -26,6 +37,7 @@ static bool print_result(cJSON *record, Look *look, Clip *clip)
         return false;
     json_set(record, "output", json_bytes(output.data, output.length));
     json_set(record, "output_truncated", cJSON_CreateBool(clip_has_cut(clip)));
+    add_warnings(record);
     return json_write(STDOUT_FILENO, record) || fail_errno("cannot write to stdout");
 }
 
@@ -186,14 +198,39 @@ int command_kill(const Options *options)
     return EXIT_UNFINISHED;
 }
 
+static bool has_ended(const char *id)
+{
+    Job job;
+    bool is_over = !job_open(id, &job) || !job_is_running(&job);
+    job_close(&job);
+    return is_over;
+}
+
+/* Most readers of a finished job, such as `cordon jobs`, hold it only for a moment. */
+static Removal remove_patiently(const char *id, int64_t *patience_ms)
+{
+    Removal removal = job_remove(id);
+    if (removal != REMOVAL_IN_USE || !has_ended(id))
+        return removal;
+    int64_t began = clock_ms();
+    while ((removal = job_remove(id)) == REMOVAL_IN_USE && clock_ms() - began < *patience_ms)
+        usleep(PRUNE_RETRY_US);
+    if (removal == REMOVAL_IN_USE) {
+        *patience_ms /= 2; /* so that many held jobs take little longer than one */
+        warning("job %s is kept, because another cordon is reading it", id);
+    }
+    return removal;
+}
+
 int command_prune(const Options *options)
 {
     Strings ids, removed = {0};
     int status = 0;
+    int64_t patience_ms = PRUNE_PATIENCE_MS;
     if (!jobs_list(&ids))
         return command_failed(options);
     EACH (id, ids) {
-        Removal removal = job_remove(*id);
+        Removal removal = remove_patiently(*id, &patience_ms);
         if (removal == REMOVAL_DONE)
             PUSH(removed, *id);
         else if (removal == REMOVAL_STAGED)
@@ -203,6 +240,7 @@ int command_prune(const Options *options)
     }
     AUTO_JSON *json = json_document();
     json_set(json, "removed", json_strings(removed));
+    add_warnings(json);
     fputs(options->json ? json_line(json)
                         : text_format("removed %zu finished job%s\n", removed.count,
                                       removed.count == 1 ? "" : "s"),

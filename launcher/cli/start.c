@@ -7,11 +7,17 @@
 
 static Launch *detached;
 
-/* Nobody is listening, so cordon's lines go into the record, and `watch` prints them. */
+/* Nobody is listening, so cordon's lines go into the record, and `watch` prints them. They are not
+ * in the arena, which the speaker may be about to release. */
 static void keep_message(const char *line)
 {
-    PUSH(detached->messages,
-         text_copy(line + strlen("cordon: "), strlen(line) - strlen("cordon: \n")));
+    Strings *kept = &detached->messages;
+    if (kept->count == kept->room) {
+        kept->room = 2 * kept->room + 8;
+        kept->at = must_have(reallocarray(kept->at, kept->room, sizeof *kept->at));
+    }
+    kept->at[kept->count++] =
+        must_have(strndup(line + strlen("cordon: "), strlen(line) - strlen("cordon: \n")));
 }
 
 static bool let_go_of_caller(Launch *launch)

@@ -7,24 +7,48 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/path.h"
 #include "base/tree.h"
 #include "launcher/jobs/state.h"
 #include "launcher/supervise/loop.h"
 
-#define RECORD "job.json"
+#define RESERVE "reserve"
 #define CONTROL "control"
-enum { JOBS_KEPT = 256 };
-static const int64_t jobs_kept_bytes = INT64_C(4) << 30;
+enum { ROOM_TO_GROW = 64 << 10 }; /* from the first record to the last */
+
+bool is_lack_of_room(int error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
 
 bool job_save(const Job *job, const cJSON *record)
 {
-    return tree_replace_file(job->folder, RECORD, json_line(record)) ||
+    return tree_replace_file(job->folder, JOB_RECORD, json_line(record)) ||
            fail_errno("cannot save job %s", job->id);
+}
+
+/* The reserve is overwritten, not freed: whatever filled the disk would take the room first. */
+bool job_save_last(const Job *job, const cJSON *record)
+{
+    const char *line = json_line(record);
+    AUTO_FD file = openat(job->folder, RESERVE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return (file >= 0 && write_all(file, line, strlen(line)) &&
+            ftruncate(file, (off_t)strlen(line)) == 0 && fdatasync(file) == 0 &&
+            renameat(job->folder, RESERVE, job->folder, JOB_RECORD) == 0) ||
+           fail_errno("cannot save job %s", job->id);
+}
+
+static bool reserve_room(const Job *job, const cJSON *record)
+{
+    struct rlimit most = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &most); /* to pass it is fatal */
+    rlim_t size = MIN(strlen(json_line(record)) + ROOM_TO_GROW, most.rlim_cur);
+    AUTO_FD file = openat(job->folder, RESERVE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return file >= 0 && (errno = posix_fallocate(file, 0, (off_t)size)) == 0;
 }
 
 static bool fill(Job *job, int jobs, const char *draft, const cJSON *record)
@@ -38,7 +62,7 @@ static bool fill(Job *job, int jobs, const char *draft, const cJSON *record)
         mknodat(job->folder, JOB_OUTPUT, S_IFREG | 0600, 0) < 0)
         return false;
     job->control = openat(job->folder, CONTROL, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    return job->control >= 0 && job_save(job, record);
+    return job->control >= 0 && job_save(job, record) && reserve_room(job, record);
 }
 
 bool job_create(Job *job, cJSON *record)
@@ -52,7 +76,9 @@ bool job_create(Job *job, cJSON *record)
     json_set(record, "job", json_text(job->id));
     if (fill(job, jobs, draft, record) && renameat(jobs, draft, jobs, job->id) == 0)
         return true;
-    fail_errno("cannot create a job in %s", state_path("jobs"));
+    const char *fix =
+        is_lack_of_room(errno) ? " (`cordon prune` makes room, and XDG_STATE_HOME moves it)" : "";
+    fail_errno("cannot create a job in %s%s", state_path("jobs"), fix);
     tree_remove(jobs, draft);
     job_close(job);
     job->id = NULL;
@@ -91,8 +117,8 @@ bool job_is_running(const Job *job)
 cJSON *job_load(const Job *job)
 {
     bool is_running = job_is_running(job);
-    cJSON *record =
-        state_read(job->folder, RECORD, state_path(text_format("jobs/%s/" RECORD, job->id)));
+    cJSON *record = state_read(job->folder, JOB_RECORD,
+                               state_path(text_format("jobs/%s/" JOB_RECORD, job->id)));
     const char *status = json_get_text(record, "status");
     if (!record || (status && !text_equal(status, "running")))
         return record;
@@ -154,34 +180,28 @@ bool jobs_list(Strings *ids)
     return true;
 }
 
-Removal job_remove(const char *id)
+static Removal removal_after_error(const char *id)
 {
-    AUTO_FD jobs = state_open("jobs", false);
-    AUTO_FD folder = openat(jobs, id, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    const char *hidden = text_format(".%s", id);
-    if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) < 0)
-        return REMOVAL_IN_USE; /* by its supervisor or a reader, or gone already */
-    if (faccessat(folder, JOB_STAGED, F_OK, 0) == 0)
-        return REMOVAL_STAGED;
-    if (renameat(jobs, id, jobs, hidden) == 0 ? tree_remove(jobs, hidden) : errno == ENOENT)
-        return REMOVAL_DONE;
+    if (errno == ENOENT)
+        return REMOVAL_GONE;
+    if (errno == EWOULDBLOCK)
+        return REMOVAL_IN_USE; /* by its supervisor, a reader or another remover */
     fail_errno("cannot remove job %s", id);
     return REMOVAL_FAILED;
 }
 
-void jobs_trim(void)
+Removal job_remove(const char *id)
 {
     AUTO_FD jobs = state_open("jobs", false);
-    Strings ids;
-    int64_t bytes = 0;
-    if (!jobs_list(&ids))
-        return;
-    for (size_t newer = 0; newer < ids.count; newer++) {
-        const char *id = ids.at[ids.count - 1 - newer];
-        struct stat info;
-        if (newer >= JOBS_KEPT || bytes > jobs_kept_bytes)
-            job_remove(id);
-        if (fstatat(jobs, path_join(id, JOB_OUTPUT), &info, 0) == 0)
-            bytes += info.st_size;
-    }
+    AUTO_FD folder = jobs < 0 ? -1 : openat(jobs, id, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const char *hidden = text_format(".%s", id);
+    if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) < 0)
+        return removal_after_error(id);
+    if (faccessat(folder, JOB_STAGED, F_OK, 0) == 0)
+        return REMOVAL_STAGED;
+    /* A new name may need a block that a full disk lacks; the lock alone then keeps readers out. */
+    bool is_removed = errno == ENOENT && (renameat(jobs, id, jobs, hidden) == 0
+                                              ? tree_remove(jobs, hidden)
+                                              : is_lack_of_room(errno) && tree_remove(jobs, id));
+    return is_removed ? REMOVAL_DONE : removal_after_error(id);
 }

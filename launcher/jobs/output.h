@@ -1,4 +1,4 @@
-/* Reading a job's spooled output. */
+/* A job's spooled output, and how much of it has been shown. */
 #pragma once
 
 #include "launcher/jobs/job.h"
@@ -8,8 +8,12 @@ typedef struct {
     int output,
         cursor; /* the cursor file is locked, so that two watchers never show the same bytes */
     int64_t from, to;
-    bool is_mid_line; /* what was read does not end with a newline */
+    bool is_mid_line;        /* what was read does not end with a newline */
+    bool is_left_to_another; /* who holds the cursor */
 } Look;
+
+/* Opens a new job's output for appending, and makes its cursor while the disk has room. */
+int output_open(const Job *job);
 
 /* Finds what is new since the last look, or with `only_new` false, everything. */
 bool look_begin(const Job *job, bool only_new, Look *look);

@@ -240,17 +240,44 @@ supervisor_of() {
     seq 8 | xargs -P 8 -I {} cordon watch "$JOB" | cmp - <(seq 20000)
 }
 
-@test "only the newest 256 finished jobs are kept" {
-    start_job true
-    cordon watch "$JOB"
-    mkdir "${JOB_FOLDER%/*}"/00{100..399}
-    tee "${JOB_FOLDER%/*}"/00{100..399}/job.json <"$JOB_FOLDER/job.json" >/dev/null
-    cordon start true
-    try cordon jobs --json
-    expect_json '.jobs | length == 256 and .[0].job == "00146" and .[-2].job == env.JOB'
+# old_jobs COUNT: copies of $JOB that ended long ago, with ids from 00100.
+old_jobs() {
+    local folders
+    mapfile -t folders < <(seq -f "${JOB_FOLDER%/*}/00%g" 100 $((99 + $1)))
+    mkdir "${folders[@]}"
+    tee "${folders[@]/%//job.json}" <"$JOB_FOLDER/job.json" >/dev/null
+    touch -d 2001-01-01 "${folders[@]/%//job.json}"
 }
 
-@test "old jobs go when newer ones hold 4 GiB, but never a running one" {
+make_trim_due() {
+    rm "$HOME/.local/state/cordon/trim.json"
+}
+
+@test "finished jobs are trimmed to the newest 256 within 16 launches, but not at each" {
+    start_job true
+    cordon watch "$JOB"
+    old_jobs 300
+    cordon start true
+    try cordon jobs --json
+    expect_json '.jobs | length == 302'
+    for _ in {1..15}; do cordon start true; done
+    try cordon jobs --json
+    expect_json '.jobs | length == 256 and .[0].job == "00161" and .[-17].job == env.JOB'
+}
+
+@test "a long job that has just ended is not the first to be trimmed" {
+    start_job 'echo precious'
+    cordon logs --follow "$JOB"
+    old_jobs 300
+    mv "$JOB_FOLDER" "${JOB_FOLDER%/*}/00001"
+    make_trim_due
+    cordon start true
+    expect_absent "${JOB_FOLDER%/*}/00100"
+    try cordon watch 00001
+    expect_success precious
+}
+
+@test "large output trims old jobs down to 4 GiB at once, but never a running one" {
     start_job 'await never'
     running=$JOB
     for _ in 1 2 3 4; do
@@ -258,7 +285,105 @@ supervisor_of() {
         cordon watch "$JOB"
         truncate -s 1536M "$JOB_FOLDER/output"
     done
-    cordon start true
+    cordon start --max-output 10 head -c 16M /dev/zero >/dev/null
     try cordon jobs --json
     expect_json ".jobs | length == 5 and .[0].job == \"$running\" and .[3].job == env.JOB"
+}
+
+@test "prunes at once remove each job once, and take none from its starter" {
+    start_job true
+    cordon watch "$JOB"
+    old_jobs 200
+    background bash -c 'seq 10 | xargs -P 5 -n 1 cordon start echo | sort -n'
+    seq 6 | xargs -P 6 -I {} cordon prune --json >pruned
+    finish
+    expect_success {1..10}
+    jq -es '[.[].removed[] | select(length == 5)] | length == 200 and (unique | length == 200)' pruned
+}
+
+@test "a stuck watcher holds up no other, and prune says why it keeps the job" {
+    start_job 'await go; seq 100000; exit 3'
+    touch go
+    cordon logs --follow "$JOB" >/dev/null
+    background bash -c 'cordon watch "$JOB" | { read -r; touch stuck
+        until [[ -e resume ]]; do sleep 0.02; done; tail -1; }'
+    wait_until test -e stuck
+    try cordon watch --json "$JOB"
+    expect_result '.exit_code == 3 and .output == "" and (.warnings[0] | test("another watcher"))'
+    try cordon prune
+    stderr_has "job $JOB is kept"
+    touch resume
+    finish
+    expect_success 100000
+    try cordon prune --json
+    expect_json '.removed == [env.JOB]'
+}
+
+@test "output that follows the emptying of a spool is new" {
+    start_job 'await first; seq 100; await second; echo later'
+    touch first
+    wait_until job_printed 100
+    try cordon watch --wait 0 "$JOB"
+    : >"$JOB_FOLDER/output"
+    touch second
+    try cordon watch "$JOB"
+    expect_success later
+}
+
+# with_small_state CODE: runs bash code with the state folder on a disk of 1 MiB and 64 inodes.
+# `fill` takes all that is left of both, and `begin ARG...` starts $JOB.
+with_small_state() {
+    mkdir "$BOX/small"
+    XDG_STATE_HOME=$BOX/small try unshare -rm bash -c '
+        mount -t tmpfs -o size=1m,nr_inodes=64 none "$XDG_STATE_HOME" || exit
+        fill() {
+            cat /dev/zero >>"$XDG_STATE_HOME/filler"
+            touch "$XDG_STATE_HOME"/inode{1..64}
+        } 2>/dev/null
+        begin() { JOB=$(cordon start --json --wait 0 --timeout 20 "$@" | jq -r .job); }
+        AWAIT="until [ -e go ]; do sleep 0.02; done"
+        '"$1"
+}
+
+@test "a job that fills the state disk keeps its result and reports the cut" {
+    with_small_state 'cordon start --json --max-output 100 sh -c "yes | head -c 3000000; exit 3"'
+    expect_status 3
+    expect_result '.exit_code == 3 and .spool_truncated and (.output | startswith("y\n"))'
+    stderr_has 'incomplete: No space left'
+}
+
+@test "jobs end, and are watched, listed, killed and pruned, on a disk that others filled" {
+    with_small_state 'begin sleep 20; idle=$JOB
+        begin sh -c "echo one; $AWAIT; exit 3"
+        until [[ $(cordon logs $JOB) ]]; do sleep 0.02; done
+        fill; touch go
+        cordon watch $JOB; echo $?; cordon watch $JOB; fill
+        cordon kill --json $idle | jq -r .status; fill
+        cordon logs --follow $JOB; cordon jobs --json | jq -r ".jobs[].status"
+        cordon start echo never; echo $?
+        cordon prune; ls -A "$XDG_STATE_HOME/cordon/jobs"'
+    expect_success one 3 killed one killed exited 125 'removed 2 finished jobs'
+    stderr_has 'cordon prune` makes room'
+}
+
+@test "a record too long for a full disk keeps its status and says what it lacks" {
+    with_small_state 'begin --write . --changes sh -c "$AWAIT; seq -f %0100g 1000 | xargs touch; exit 3"
+        fill; touch go; cordon watch --json $JOB'
+    expect_status 3
+    expect_result '(.changes | length > 0 and length < 1000) and (.warnings[-1] | test("only some"))'
+    stderr_has 'lists only some'
+}
+
+@test "a job with no reserve or cursor, as earlier releases left it, is watched on a full disk" {
+    with_small_state 'old=$XDG_STATE_HOME/cordon/jobs/abc; mkdir -p "$old"; echo kept >"$old/output"
+        echo "{\"version\":1,\"status\":\"exited\",\"exit_code\":3}" >"$old/job.json"
+        fill; cordon watch abc'
+    expect_status 3
+    expect_output kept
+    stderr_has 'will repeat this output'
+}
+
+@test "a limit on file size smaller than the reserve stops no job" {
+    try bash -c 'ulimit -f 16; cordon start echo ran'
+    expect_success ran
 }
