@@ -18,6 +18,29 @@ static const char *choice(const Policy *policy, const char *key)
     return key_show(key_named(key), policy).at[0];
 }
 
+/* An entry may hold a secret that the usual ceiling names. From now on messages are redacted too.
+ */
+static const Redactor *usual_secrets(void)
+{
+    Redactor *redactor = arena_alloc(sizeof *redactor);
+    const Grant *grant = grant_decide(&(Request){.flags = policy_empty("")});
+    return grant && secrets_load(grant, false, redactor) ? redactor : NULL;
+}
+
+static Strings without_secrets(const Redactor *redactor, Strings words)
+{
+    Strings clean = {0};
+    EACH (word, words)
+        PUSH(clean, redactor ? redact_text(redactor, *word) : *word);
+    return clean;
+}
+
+static Strings allowed_entries(const Settings *settings)
+{
+    Strings entries = list_texts(settings->policy.exec_allow);
+    return entries.count ? without_secrets(usual_secrets(), entries) : entries;
+}
+
 static const char *time_until(double moment_ms)
 {
     int64_t seconds = ((int64_t)moment_ms - wall_clock_ms() + 999) / 1000;
@@ -30,8 +53,9 @@ static void print_settings(const Settings *settings, const cJSON *requests)
     const Policy *policy = &settings->policy;
     printf("security  %s\nask       %s\n", choice(policy, "exec.security"),
            choice(policy, "exec.ask"));
-    EACH (entry, policy->exec_allow)
-        printf("allow     %s\n", text_escape(entry->text));
+    Strings entries = allowed_entries(settings);
+    EACH (entry, entries)
+        printf("allow     %s\n", text_escape(*entry));
     if (settings->elevated_until_ms > wall_clock_ms())
         printf("elevated  for %s more\n", time_until((double)settings->elevated_until_ms));
     for (const cJSON *request = requests->child; request; request = request->next)
@@ -48,7 +72,7 @@ static void print_settings_json(const Options *options, const Settings *settings
     json_set(json, "agent", json_text(options->agent));
     json_set(json, "security", json_text(choice(&settings->policy, "exec.security")));
     json_set(json, "ask", json_text(choice(&settings->policy, "exec.ask")));
-    json_set(json, "allow", json_strings(list_texts(settings->policy.exec_allow)));
+    json_set(json, "allow", json_strings(allowed_entries(settings)));
     json_set(json, "elevated_until_ms",
              is_elevated ? cJSON_CreateNumber((double)settings->elevated_until_ms)
                          : cJSON_CreateNull());
@@ -169,20 +193,13 @@ static bool read_pattern(Strings operands, Entry *entry)
     return true;
 }
 
-/* An argument may be a secret that the usual ceiling names. */
-static const char *without_secrets(Strings words)
+/* If the secrets cannot be known, no argument is logged. */
+static const char *as_logged(const Redactor *redactor, Strings words)
 {
-    const Grant *grant = grant_decide(&(Request){.flags = policy_empty("")});
-    Redactor redactor = {0};
-    Strings clean = {0};
-    if (!grant || !secrets_load(grant, false, &redactor))
-        return words.at[0];
-    EACH (word, words)
-        PUSH(clean, redact_text(&redactor, *word));
-    return prompt_spell(clean);
+    return redactor ? prompt_spell(without_secrets(redactor, words)) : words.at[0];
 }
 
-static int disallow(const Options *options, Entry entry)
+static int disallow(const Options *options, Entry entry, const Redactor *redactor)
 {
     Settings before, after;
     if (!settings_load(options->agent, &before))
@@ -193,7 +210,7 @@ static int disallow(const Options *options, Entry entry)
         !settings_load(options->agent, &after))
         return command_failed(options);
     if (after.policy.exec_allow.count < before.policy.exec_allow.count)
-        return conclude(options, "disallow", without_secrets(entry.words), NULL);
+        return conclude(options, "disallow", as_logged(redactor, entry.words), NULL);
     fail("%s is not on %s; `cordon approvals get` shows the entries", entry.text,
          options->agent ? "that agent's own list" : "the list");
     return command_failed(options);
@@ -218,15 +235,16 @@ int command_approvals_allow(const Options *options)
 {
     Entry entry = {0};
     Settings settings;
+    const Redactor *redactor = usual_secrets();
     if (!read_pattern(options->operands, &entry))
         return command_failed(options);
     if (options->remove)
-        return disallow(options, entry);
+        return disallow(options, entry, redactor);
     if (!settings_update(options->agent, add_allowed, &entry) ||
         !settings_load(options->agent, &settings))
         return command_failed(options);
     advise_on(&entry, &settings);
-    return conclude(options, "allow", without_secrets(entry.words), NULL);
+    return conclude(options, "allow", as_logged(redactor, entry.words), NULL);
 }
 
 int command_approvals_approve(const Options *options)

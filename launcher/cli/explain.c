@@ -3,9 +3,18 @@
 #include <stdio.h>
 
 #include "launcher/cli/commands.h"
+#include "launcher/supervise/secrets.h"
 #include "launcher/trace/question.h"
 
-static int answer_question(const Options *options, const Grant *grant)
+static void print_with_grant(cJSON *json, const Grant *grant, const Redactor *redactor)
+{
+    json_set(json, "grant", explain_grant_json(grant));
+    json_set(json, "dropped", explain_drops_json(grant));
+    redact_json(redactor, json);
+    fputs(json_line(json), stdout);
+}
+
+static int answer_question(const Options *options, const Grant *grant, const Redactor *redactor)
 {
     Answer answer;
     if (!question_answer(grant, options->can, &answer))
@@ -14,31 +23,29 @@ static int answer_question(const Options *options, const Grant *grant)
     json_set(json, "question", json_text(options->can));
     json_set(json, "allowed", cJSON_CreateBool(answer.allowed));
     json_set(json, "reason", json_text(answer.reason));
-    json_set(json, "grant", explain_grant_json(grant));
-    json_set(json, "dropped", explain_drops_json(grant));
     if (options->json)
-        fputs(json_line(json), stdout);
+        print_with_grant(json, grant, redactor);
     else
-        printf("%s: %s\n", answer.allowed ? "yes" : "no", text_escape(answer.reason));
+        printf("%s: %s\n", answer.allowed ? "yes" : "no",
+               text_escape(redact_text(redactor, answer.reason)));
     return !answer.allowed;
 }
 
 int command_explain(const Options *options)
 {
     const Grant *grant = grant_decide(&options->request);
-    if (!grant)
+    Redactor redactor = {0};
+    if (!grant || !secrets_load(grant, false, &redactor))
         return command_failed(options);
     EACH (warning, grant->warnings)
         say("%s", *warning);
     if (options->can)
-        return answer_question(options, grant);
+        return answer_question(options, grant, &redactor);
     if (options->json) {
         AUTO_JSON *json = json_document();
-        json_set(json, "grant", explain_grant_json(grant));
-        json_set(json, "dropped", explain_drops_json(grant));
-        fputs(json_line(json), stdout);
+        print_with_grant(json, grant, &redactor);
     } else {
-        fputs(explain_table(grant), stdout);
+        fputs(redact_text(&redactor, explain_table(grant)), stdout);
     }
     if (!options->strict || !grant->drops.count)
         return 0;

@@ -82,6 +82,7 @@ static const char *identity_of(const Admission *admission)
     const Grant *grant = admission->grant;
     AUTO_JSON *granted = explain_grant_json(grant);
     Strings variables = {0};
+    redact_json(admission->redactor, granted);
     EACH (secret, grant->granted.secrets)
         PUSH(variables, secret->variable);
     const char *parts[] = {
@@ -99,7 +100,7 @@ static const char *identity_of(const Admission *admission)
         text_quote_words(list_texts(grant->allowed.rootfs)),
         json_line(granted),
     };
-    return text_quote_words((Strings){parts, COUNT(parts), 0});
+    return text_quote_words(redacted(admission, (Strings){parts, COUNT(parts), 0}));
 }
 
 static cJSON *describe(const Admission *admission)

@@ -3,11 +3,16 @@
 #include <ctype.h>
 #include <sys/param.h>
 
+#include "base/path.h"
 #include "base/utf8.h"
 
 /* A match is a length, or one of these. */
 enum { NO_MATCH = 0, NEEDS_MORE = -1 };
 enum { MAX_SPELLINGS = 8, PREFIX_LENGTH = 4 };
+/* Anything shorter could be ordinary text. */
+enum { SHORTEST_HOST_PART = 12, SHORTEST_SPLIT_VALUE = 16 };
+
+#define LABEL_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 /* One way in which a stream may write the needle's next `covers` bytes. */
 typedef struct {
@@ -23,37 +28,43 @@ static Spelling percent_escape(unsigned char byte)
     return (Spelling){{'%', hex[byte >> 4], hex[byte & 15]}, 1, true};
 }
 
-static char *write_unit(char *out, uint32_t unit)
+static char *write_escape(char *out, char letter, uint32_t number, int digits)
 {
-    out = stpcpy(out, "\\u");
-    for (int shift = 12; shift >= 0; shift -= 4)
-        *out++ = hex[unit >> shift & 15];
+    *out++ = '\\';
+    *out++ = letter;
+    while (digits-- > 0)
+        *out++ = hex[number >> 4 * digits & 15];
     return out;
 }
 
-static Spelling unicode_escape(const char *next)
+/* As JSON, YAML, C, git, a shell and cordon's own messages write them. */
+static size_t backslash_escapes(const char *next, Spelling *out)
 {
+    static const char escaped[] = "\"'\\/\a\b\033\f\n\r\t\v", letters[] = "\"'\\/abefnrtv";
+    unsigned char byte = (unsigned char)*next;
     uint32_t point = 0;
-    Spelling escape = {.covers = utf8_decode(next, strnlen(next, 4), &point), .ignores_case = true};
-    if (point < 0x10000)
-        write_unit(escape.text, point);
-    else
-        write_unit(write_unit(escape.text, 0xd800 + ((point - 0x10000) >> 10 & 0x3ff)),
-                   0xdc00 + (point & 0x3ff));
-    return escape;
+    size_t count = 0, size = utf8_decode(next, strnlen(next, 4), &point);
+    if (strchr(escaped, byte))
+        out[count++] = (Spelling){{'\\', letters[strchr(escaped, byte) - escaped]}, 1};
+    out[count++] = (Spelling){{'\\', 'x', hex[byte >> 4], hex[byte & 15]}, 1, true};
+    out[count++] = (Spelling){{'\\', hex[byte >> 6], hex[byte >> 3 & 7], hex[byte & 7]}, 1};
+    if (!size)
+        return count;
+    out[count] = out[count + 1] = (Spelling){.covers = size, .ignores_case = true};
+    write_escape(out[count++].text, 'u', point, point < 0x10000 ? 4 : 8);
+    if (point >= 0x10000)
+        write_escape(
+            write_escape(out[count++].text, 'u', 0xd800 + ((point - 0x10000) >> 10 & 0x3ff), 4),
+            'u', 0xdc00 + (point & 0x3ff), 4);
+    return count;
 }
 
 /* The spellings of `next` that start with the byte `first`. */
 static size_t spellings_of(const Needle *needle, const char *next, char first, Spelling *out)
 {
-    static const char escaped[] = "\"\\/\b\f\n\r\t", letters[] = "\"\\/bfnrt";
-    size_t count = 0;
+    size_t count = first == '\\' ? backslash_escapes(next, out) : 0;
     if (first == '%')
         out[count++] = percent_escape((unsigned char)*next);
-    if (first == '\\' && strchr(escaped, *next))
-        out[count++] = (Spelling){{'\\', letters[strchr(escaped, *next) - escaped]}, 1};
-    if (first == '\\' && (out[count] = unicode_escape(next)).covers)
-        count++;
     if (first == '\r' && *next == '\n')
         out[count++] = (Spelling){"\r\n", 1}; /* as a terminal writes it */
     bool is_url_safe =
@@ -90,33 +101,43 @@ typedef struct {
     unsigned forks_left; /* a needle full of % or \ could otherwise be tried in very many ways */
 } Attempt;
 
+/* Past what may come between two bytes of the needle. The sieves know nothing of dots. */
+static const char *skip_break(const Attempt *attempt, const char *next, const char *at)
+{
+    if (attempt->needle->is_base64 && at > attempt->start)
+        return skip_line_break(at, attempt->end);
+    return at + (attempt->needle->spans_labels && at - attempt->start >= PREFIX_LENGTH &&
+                 at < attempt->end && *at == '.' && *next != '.');
+}
+
 static ssize_t match_from(Attempt *attempt, const char *next, const char *at)
 {
     while (*next) {
         Spelling spellings[MAX_SPELLINGS];
-        if (attempt->needle->is_base64 && at > attempt->start)
-            at = skip_line_break(at, attempt->end);
+        at = skip_break(attempt, next, at);
         if (at == attempt->end)
             return attempt->is_last ? NO_MATCH : NEEDS_MORE;
-        size_t count = spellings_of(attempt->needle, next, *at, spellings), i = 0;
-        ssize_t size = NO_MATCH;
-        for (; i < count; i++) {
-            size = match_spelling(&spellings[i], at, attempt->end);
+        size_t count = spellings_of(attempt->needle, next, *at, spellings), covered = 0;
+        ssize_t taken = NO_MATCH;
+        for (size_t i = 0; i < count; i++) {
+            ssize_t size = match_spelling(&spellings[i], at, attempt->end);
             if (size == NEEDS_MORE && !attempt->is_last)
                 return NEEDS_MORE;
-            if (size > 0 && i + 1 < count && attempt->forks_left > 0) {
+            if (size <= 0)
+                continue;
+            if (taken && attempt->forks_left > 0) {
                 attempt->forks_left--;
-                ssize_t whole = match_from(attempt, next + spellings[i].covers, at + size);
+                ssize_t whole = match_from(attempt, next + covered, at + taken);
                 if (whole != NO_MATCH)
                     return whole;
-            } else if (size > 0 && i + 1 == count) {
-                break;
             }
+            taken = size;
+            covered = spellings[i].covers;
         }
-        if (i == count)
+        if (!taken)
             return NO_MATCH;
-        next += spellings[i].covers;
-        at += size;
+        next += covered;
+        at += taken;
     }
     return at - attempt->start;
 }
@@ -235,6 +256,9 @@ static void add_openings(Redactor *redactor, const Needle *needle, const Spellin
 
 static void add_needle(Redactor *redactor, Needle needle)
 {
+    EACH (known, redactor->needles)
+        if (text_equal(known->text, needle.text) && known->is_base64 == needle.is_base64)
+            return;
     PUSH(redactor->needles, needle);
     redactor->prefixes[prefix_hash(needle.text)] = 1;
     for (int first = 1; first < 256; first++) {
@@ -262,6 +286,56 @@ static const char *base64_of(const char *value, size_t shift, bool ends)
     return buffer_keep(&encoded);
 }
 
+static const char *lower_case(const char *value)
+{
+    char *lower = text_copy(value, strlen(value));
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return lower;
+}
+
+static const char *with_quotes_as(const char *value, const char *quote)
+{
+    Buffer quoted = {0};
+    for (; *value; value++)
+        buffer_add(&quoted, *value == '\'' ? quote : value, *value == '\'' ? strlen(quote) : 1);
+    return buffer_keep(&quoted);
+}
+
+/* What is left of the value as the host of http://VALUE, if that is one long label. */
+static const char *host_part(const char *value)
+{
+    char *authority = text_copy(value, strcspn(value, "/?#"));
+    char *host = strrchr(authority, '@') ? strrchr(authority, '@') + 1 : authority;
+    size_t length = strcspn(host, ":");
+    return length >= SHORTEST_HOST_PART && strspn(host, LABEL_BYTES) == length
+               ? text_copy(host, length)
+               : value;
+}
+
+/* What becomes of a value in a name, before it is shown. Most forms are the value itself. */
+static void add_forms(Redactor *redactor, const char *label, const char *value)
+{
+    AUTO_JSON *mended = json_text(value);
+    const char *forms[] = {
+        value,
+        lower_case(value),
+        host_part(value),
+        lower_case(host_part(value)),
+        text_join(path_components(value), "/"),
+        with_quotes_as(value, "'\\''"), /* for a shell */
+        with_quotes_as(value, "''"),    /* for YAML */
+        text_format("%s", mended->valuestring),
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        size_t length = strlen(forms[i]);
+        bool may_split =
+            length >= SHORTEST_SPLIT_VALUE && strspn(forms[i], LABEL_BYTES ".") == length;
+        if (length >= SECRET_MIN_LENGTH)
+            add_needle(redactor, (Needle){forms[i], label, .spans_labels = may_split});
+    }
+}
+
 void redactor_add(Redactor *redactor, const char *name, const char *value)
 {
     const char *label = text_format("[redacted:%s]", name);
@@ -269,7 +343,7 @@ void redactor_add(Redactor *redactor, const char *name, const char *value)
         redactor->openings = arena_alloc(UINT16_MAX + 1);
         redactor->prefixes = arena_alloc(UINT16_MAX + 1);
     }
-    add_needle(redactor, (Needle){value, label, false});
+    add_forms(redactor, label, value);
     add_needle(redactor, (Needle){base64_of(value, 0, true), label, true});
     for (size_t shift = 0; shift < 3; shift++)
         add_needle(redactor, (Needle){base64_of(value, shift, false), label, true});

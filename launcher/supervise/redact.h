@@ -1,5 +1,6 @@
 /* Replaces the values of secrets by [redacted:NAME], also where they are base64-, URL- or
- * JSON-encoded. This guards against accidents, not against a command that means to leak. */
+ * JSON-encoded, escaped, quoted, or part of a host name or a path. This guards against accidents,
+ * not against a command that means to leak. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,6 +11,7 @@ enum { SECRET_MIN_LENGTH = 6 };
 typedef struct {
     const char *text, *label;
     bool is_base64;
+    bool spans_labels; /* dots may break it up, as in a host name */
 } Needle;
 
 /* Start from {0}. */

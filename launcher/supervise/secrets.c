@@ -20,25 +20,35 @@ static bool is_value_of_a_variable(const char *text)
     return false;
 }
 
-static bool load(const Entry *secret, bool is_needed, Redactor *redactor)
+/* `--secret api=$TOKEN` is an easy slip, and nothing may repeat the value. */
+static bool was_given_by_value(const Entry *secret)
+{
+    return !getenv(secret->variable) && is_value_of_a_variable(secret->variable);
+}
+
+static void load(const Entry *secret, bool is_granted, Redactor *redactor)
 {
     const char *value = getenv(secret->variable);
-    /* `--secret api=$TOKEN` is an easy slip, and the complaint must not repeat the value. */
-    if (!value && is_needed && is_value_of_a_variable(secret->variable)) {
+    size_t length = value ? strlen(value) : 0;
+    /* A value read from a file often keeps a newline that its users strip. */
+    while (length > SECRET_MIN_LENGTH && isspace((unsigned char)value[length - 1]))
+        length--;
+    if (length >= SECRET_MIN_LENGTH)
+        redactor_add(redactor, secret->text, text_copy(value, length));
+    else if (is_granted && was_given_by_value(secret))
         redactor_add(redactor, "value", secret->variable);
+}
+
+static bool check(const Entry *secret, bool is_needed)
+{
+    const char *value = getenv(secret->variable);
+    if (is_needed && was_given_by_value(secret))
         return fail("a secret was given by its value; name its variable instead, without the $");
-    }
     if (!value || !*value)
         return !is_needed || fail("the secret %s has no value: set the variable %s", secret->text,
                                   secret->variable);
-    if (strlen(value) >= SECRET_MIN_LENGTH) {
-        /* A value read from a file often keeps a newline that its users strip. */
-        size_t length = strlen(value);
-        while (length > SECRET_MIN_LENGTH && isspace((unsigned char)value[length - 1]))
-            length--;
-        redactor_add(redactor, secret->text, text_copy(value, length));
+    if (strlen(value) >= SECRET_MIN_LENGTH)
         return true;
-    }
     fail("the secret %s is too short to redact: %s holds fewer than %d bytes; pass it with `env` "
          "instead",
          secret->text, secret->variable, SECRET_MIN_LENGTH);
@@ -47,16 +57,17 @@ static bool load(const Entry *secret, bool is_needed, Redactor *redactor)
     return !is_needed;
 }
 
+/* All are loaded before any is checked, because a failed run's result repeats the command. */
 bool secrets_load(const Grant *grant, bool are_needed, Redactor *redactor)
 {
-    bool all_usable = true;
     EACH (secret, grant->secrets)
-        all_usable =
-            all_usable &&
-            load(secret, are_needed && list_has(grant->granted.secrets, secret->text), redactor);
+        load(secret, list_has(grant->granted.secrets, secret->text), redactor);
     for_messages = *redactor;
     say_filter(redact_message);
-    return all_usable;
+    EACH (secret, grant->secrets)
+        if (!check(secret, are_needed && list_has(grant->granted.secrets, secret->text)))
+            return false;
+    return true;
 }
 
 void secrets_load_flagged(const Policy *flags, Redactor *redactor)
@@ -64,6 +75,8 @@ void secrets_load_flagged(const Policy *flags, Redactor *redactor)
     Grant flagged = {.secrets = list_concat(flags->secrets, (Entries){0})};
     EACH (secret, flagged.secrets)
         secret->variable = secret->variable ? secret->variable : secret->text;
+    flagged.granted.secrets = flagged.secrets;
+    *redactor = for_messages; /* a command that failed later has loaded the ceiling's too */
     secrets_load(&flagged, false, redactor);
 }
 

@@ -155,3 +155,87 @@ PY
     output_has '[redacted:EARLY]'
     output_lacks early-secret-value
 }
+
+# shows_no_secret: the last run and the state folder have the label, and no part of the value.
+shows_no_secret() {
+    [[ $output$stderr == *'[redacted:TOKEN]'* ]] || fail 'expected the label' || return
+    [[ ${output,,}${stderr,,} != *hunter2* ]] || fail 'expected no secret' || return
+    [[ ! -d $HOME/.local/state ]] || not grep -ri -D skip hunter2 "$HOME/.local/state"
+}
+
+@test "a secret in a host name is redacted, though DNS changes its case and splits it" {
+    local look_up='getent hosts "${TOKEN%%/*}.example" || getent hosts "${TOKEN:0:9}.${TOKEN:9}.example"'
+    for TOKEN in HunTer2-AbCdEfGh01 SG.HunTer2.AbCdEfGh01 HunTer2-AbCdEfGh01/tail; do
+        [[ $TOKEN != */* ]] || look_up=${look_up%%||*}
+        for way in 'run --net other.example' 'run --trace' 'start --net other.example'; do
+            # shellcheck disable=SC2086
+            try cordon $way --json --secret TOKEN bash -c "$look_up"
+            expect_json '[.denied[].target] | any(. == "[redacted:TOKEN].example")'
+            shows_no_secret
+        done
+    done
+}
+
+@test "learn leaves out a host whose name holds a secret" {
+    TOKEN=HunTer2-AbCd
+    serve tcp
+    try cordon learn --secret TOKEN --net "*.localhost:$PORT" bash -c \
+        "cat </dev/tcp/\$TOKEN.localhost/$PORT; cat </dev/tcp/plain.localhost/$PORT"
+    output_has plain.localhost
+    shows_no_secret
+}
+
+@test "explain redacts hosts, paths, answers and errors" {
+    TOKEN=HunTer2-AbCd
+    ceiling 'secrets: {TOKEN: TOKEN}' 'fs_read: [.]' 'network: ["*.example"]'
+    for form in '' --json "--can read:$TOKEN --json" "--can connect:$TOKEN.example:443 --json" "--can $TOKEN"; do
+        # shellcheck disable=SC2086
+        try cordon explain --net "$TOKEN.example" --net "$TOKEN.test" --read "$TOKEN" $form
+        shows_no_secret
+    done
+}
+
+@test "a secret in a file name is redacted however the name is quoted, escaped or mended" {
+    for TOKEN in "hunter2'quoted" $'hunter2\ttab\e' $'hunter2\xff' $'hunter2\\"\'' hunter2😀; do
+        touch "$OUTSIDE/$TOKEN" "data/$TOKEN"
+        try cordon run --secret TOKEN --trace cat "$OUTSIDE/$TOKEN"
+        stderr_has --read
+        shows_no_secret
+        try cordon start --json --secret TOKEN --write data --changes rm "data/$TOKEN"
+        shows_no_secret
+        try cordon explain --secret TOKEN --read "$OUTSIDE/$TOKEN"
+        shows_no_secret
+        try cordon fs list --json --secret TOKEN --read "$OUTSIDE" "$OUTSIDE"
+        shows_no_secret
+        ceiling 'fs_read: [.]' 'secrets: {TOKEN: TOKEN}'
+        try cordon run --trace cat "$OUTSIDE/$TOKEN"
+        stderr_has 'set fs_read'
+        shows_no_secret
+        rm "$OUTSIDE/$TOKEN"
+        unset CORDON_CEILING
+    done
+}
+
+@test "the gate's requests, log and list show no secret" {
+    TOKEN=HunTer2-AbCd
+    ceiling 'secrets: {TOKEN: TOKEN}' 'network: ["*.example"]' 'exec: {ask: always}'
+    try setsid -w cordon run --json --net "$TOKEN.example" echo "$TOKEN"
+    expect_status 75
+    shows_no_secret
+    try cordon approvals get
+    shows_no_secret
+    cordon approvals allow echo "$TOKEN"
+    rm -r "$HOME/.local/state/cordon/approvals"
+    for form in get 'get --json' audit; do
+        # shellcheck disable=SC2086
+        try cordon approvals $form
+        output_has '[redacted:TOKEN]'
+        output_lacks "$TOKEN"
+    done
+}
+
+@test "a secret that is unusable uncovers no other" {
+    try cordon run --json --secret A_MISSING --secret TOKEN echo "$TOKEN"
+    expect_status 125
+    shows_no_secret
+}

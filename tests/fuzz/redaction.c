@@ -64,6 +64,7 @@ static void check_hidden(const Redactor *redactor, const Buffer *out, const char
     const char *forms[] = {secret,
                            url_encoded(secret),
                            json_encoded(secret),
+                           text_escape(secret),
                            base64_encoded(secret),
                            base64_encoded(text_format("a%s", secret)),
                            base64_encoded(text_format("ab%s", secret))};

@@ -83,7 +83,8 @@ static const char *as_base64(const char *value)
     return buffer_keep(&text);
 }
 
-/* Each value opens with a mark of its own, so that the right output is known without a search. */
+/* Each value opens with a mark of its own, so that the right output is known without a search.
+ * None ends with a slash, for it would be redacted without that too. */
 static void every_encoding_is_redacted_at_every_split(void **)
 {
     static const char *const letters[] = {"a", "b",  "Z",  "2", "5", "u",  "n", " ", "+",
@@ -96,7 +97,7 @@ static void every_encoding_is_redacted_at_every_split(void **)
         seed = round;
         for (size_t i = 0; i < COUNT(marks); i++) {
             values[i] =
-                text_format("%s%s", marks[i], random_text(letters, COUNT(letters), 5 + below(10)));
+                text_format("%s%s!", marks[i], random_text(letters, COUNT(letters), 5 + below(10)));
             redactor_add(&redactor, marks[i], values[i]);
         }
         for (size_t e = 0; e < COUNT(encoders); e++) {
@@ -141,12 +142,34 @@ static void known_spellings(void **)
         {"hunter2", "aHVudGVyMgo=", "[redacted:S]go="},
         {"hunter2", "dTpodW50\nZXIy", "dTp[redacted:S]"},
         {"hunter2", "Omh1bnRlcjI=", "Om[redacted:S]I="},
+        {"HunTer2", "hunter2.example", "[redacted:S].example"},
+        {"SG.AbCd.EfGh", "sg.abcd.efgh.example", "[redacted:S].example"},
+        {"AbCdEfGh01234567", "abcdef.gh0123.4567.example", "[redacted:S].example"},
+        {"123456", "1234.56", "1234.56"},
+        {"AbCdEfGh0123/more", "AbCdEfGh0123 abcdefgh0123:80", "[redacted:S] [redacted:S]:80"},
+        {"p@AbCdEfGh0123", "abcdefgh0123.example", "[redacted:S].example"},
+        {"https://hooks.example/key", "https://hooks.example", "https://hooks.example"},
+        {"abc//def/", "/in/abc/def", "/in/[redacted:S]"},
+        {"it's mine", "'it'\\''s mine' 'it''s mine' it\\'s mine",
+         "'[redacted:S]' '[redacted:S]' [redacted:S]"},
+        {"tab\there\033", "tab\\x09here\\x1B tab\\there\\e", "[redacted:S] [redacted:S]"},
+        {"passé😀", "pass\\303\\251\\U0001F600", "[redacted:S]"},
+        {"pass\xffword", "pass\\xffword pass\xef\xbf\xbdword", "[redacted:S] [redacted:S]"},
     };
     EACH_ROW (row, rows) {
         Redactor redactor = {0};
         redactor_add(&redactor, "S", (*row)[0]);
         expect_at_every_split(&redactor, (*row)[1], (*row)[2]);
     }
+}
+
+static void a_value_of_many_escapes_is_redacted(void **)
+{
+    static const char *const letters[] = {"a\n", "b\""};
+    Redactor redactor = {0};
+    const char *value = random_text(letters, COUNT(letters), 3000);
+    redactor_add(&redactor, "S", value);
+    expect_text("as JSON", redact_text(&redactor, as_json(value)), "[redacted:S]");
 }
 
 static void the_longer_of_two_values_wins(void **)
@@ -196,6 +219,7 @@ int main(void)
         cmocka_unit_test(every_encoding_is_redacted_at_every_split),
         cmocka_unit_test(no_value_survives_among_overlaps),
         cmocka_unit_test(known_spellings),
+        cmocka_unit_test(a_value_of_many_escapes_is_redacted),
         cmocka_unit_test(the_longer_of_two_values_wins),
         cmocka_unit_test(only_a_possible_beginning_is_held),
         cmocka_unit_test(bytes_of_every_value_pass_unchanged),
