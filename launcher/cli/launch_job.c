@@ -6,6 +6,8 @@
 
 /* So much output cannot wait for the next trim, and took far longer than one. */
 enum { LARGE_OUTPUT = 16 << 20 };
+/* Staged writes, their list and their diff share a disk with the output, and matter more. */
+enum { ROOM_FOR_STAGING = 64 << 20 };
 
 bool launch_make_job(Launch *launch)
 {
@@ -14,9 +16,11 @@ bool launch_make_job(Launch *launch)
         return false;
     if (launch->streams.use != OUTPUT_DISCARD)
         return true;
-    int output = output_open(&launch->job);
-    PUSH(launch->streams.spools, (Spool){output, "the job's output", launch->options->spool_limit});
-    return output >= 0;
+    Spool output = {output_open(&launch->job), "the job's output", launch->options->spool_limit};
+    if (writes_need_job(launch))
+        spool_leave_room(&output, ROOM_FOR_STAGING);
+    PUSH(launch->streams.spools, output);
+    return output.fd >= 0;
 }
 
 static cJSON *record_of(const Launch *launch)

@@ -302,6 +302,21 @@ static const char *with_quotes_as(const char *value, const char *quote)
     return buffer_keep(&quoted);
 }
 
+/* GNU tools print a name as 'a'$'\n''b'. Beyond ASCII, the locale decides what is printable. */
+static const char *with_unprintables_apart(const char *value, unsigned last_printable)
+{
+    Buffer quoted = {0};
+    bool was_printable = true;
+    for (const unsigned char *byte = (const unsigned char *)value; *byte; byte++) {
+        bool is_printable = *byte >= ' ' && *byte <= last_printable;
+        if (quoted.length && is_printable != was_printable)
+            buffer_add_text(&quoted, is_printable ? "''" : "'$'");
+        buffer_add(&quoted, byte, 1);
+        was_printable = is_printable;
+    }
+    return buffer_keep(&quoted);
+}
+
 /* What is left of the value as the host of http://VALUE, if that is one long label. */
 static const char *host_part(const char *value)
 {
@@ -317,14 +332,17 @@ static const char *host_part(const char *value)
 static void add_forms(Redactor *redactor, const char *label, const char *value)
 {
     AUTO_JSON *mended = json_text(value);
+    const char *for_shell = with_quotes_as(value, "'\\''");
     const char *forms[] = {
         value,
         lower_case(value),
         host_part(value),
         lower_case(host_part(value)),
         text_join(path_components(value), "/"),
-        with_quotes_as(value, "'\\''"), /* for a shell */
-        with_quotes_as(value, "''"),    /* for YAML */
+        for_shell,
+        with_unprintables_apart(for_shell, '~'),
+        with_unprintables_apart(for_shell, UINT8_MAX),
+        with_quotes_as(value, "''"), /* for YAML */
         text_format("%s", mended->valuestring),
     };
     for (size_t i = 0; i < COUNT(forms); i++) {

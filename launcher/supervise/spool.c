@@ -1,6 +1,8 @@
 #include "launcher/supervise/spool.h"
 
 #include <errno.h>
+#include <sys/param.h>
+#include <sys/statvfs.h>
 
 #include "base/utf8.h"
 #include "policy/kinds.h"
@@ -11,6 +13,18 @@ static size_t part_that_fits(const Spool *spool, const char *bytes, size_t lengt
     size_t room = spool->size < spool->limit ? (size_t)(spool->limit - spool->size) : 0;
     size_t whole = utf8_whole_length(bytes, room), remains = utf8_leading_remains(bytes, length);
     return whole > remains ? whole : remains;
+}
+
+/* 0 if the file system does not say. */
+static int64_t free_bytes(const Spool *spool)
+{
+    struct statvfs disk;
+    return fstatvfs(spool->fd, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : 0;
+}
+
+void spool_leave_room(Spool *spool, int64_t most)
+{
+    spool->room_to_leave = MIN(most, free_bytes(spool) / 2);
 }
 
 void spool_check(Spool *spool)
@@ -27,6 +41,8 @@ void spool_write(Spool *spool, const char *bytes, size_t length)
         return;
     bool overflows = (int64_t)length > spool->limit - spool->size;
     size_t part = overflows ? part_that_fits(spool, bytes, length) : length;
+    if (spool->room_to_leave && free_bytes(spool) - (int64_t)part < spool->room_to_leave)
+        sink_close(&spool->sink, ENOSPC);
     spool->size += (int64_t)part;
     sink_write(&spool->sink, bytes, part);
     spool_check(spool);

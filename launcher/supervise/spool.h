@@ -13,10 +13,14 @@ typedef struct {
     int fd;
     const char *name;
     int64_t limit, size;
-    const char *problem; /* why it stopped short, or NULL */
-    Sink sink;           /* `fd` may be a pipe or a socket, whose reader must not stop the clock */
+    int64_t room_to_leave; /* on its disk */
+    const char *problem;   /* why it stopped short, or NULL */
+    Sink sink; /* `fd` may be a pipe or a socket, whose reader must not stop the clock */
 } Spool;
 
+/* For a disk that others need too: stops short of the last `most` bytes, or of half of what is
+ * free. */
+void spool_leave_room(Spool *spool, int64_t most);
 void spool_write(Spool *spool, const char *bytes, size_t length);
 /* Turns a failure of the sink into `problem`. */
 void spool_check(Spool *spool);

@@ -266,7 +266,8 @@ make_trim_due() {
 }
 
 @test "a long job that has just ended is not the first to be trimmed" {
-    start_job 'echo precious'
+    start_job 'await go; echo precious'
+    touch go
     cordon logs --follow "$JOB"
     old_jobs 300
     mv "$JOB_FOLDER" "${JOB_FOLDER%/*}/00001"
@@ -352,9 +353,18 @@ with_small_state() {
     stderr_has 'incomplete: No space left'
 }
 
+@test "a staged job's output leaves room on the state disk for its changes" {
+    [[ $(printf '6.6\n%s\n' "$(uname -r)" | sort -V) == 6.6$'\n'* ]] ||
+        skip 'a tmpfs cannot hold staged writes before Linux 6.6'
+    with_small_state 'begin --write . --write-mode staged sh -c "yes | head -c 3000000; echo NEW >new; exit 3"
+        cordon watch --json $JOB | jq -c "[.exit_code, .spool_truncated]"; cordon commit $JOB'
+    expect_success '[3,true]'
+    expect_file new NEW
+}
+
 @test "jobs end, and are watched, listed, killed and pruned, on a disk that others filled" {
     with_small_state 'begin sleep 20; idle=$JOB
-        begin sh -c "echo one; $AWAIT; exit 3"
+        begin sh -c "${AWAIT/go/first}; echo one; $AWAIT; exit 3"; touch first
         until [[ $(cordon logs $JOB) ]]; do sleep 0.02; done
         fill; touch go
         cordon watch $JOB; echo $?; cordon watch $JOB; fill

@@ -157,6 +157,7 @@ PY
 }
 
 # shows_no_secret: the last run and the state folder have the label, and no part of the value.
+# shellcheck disable=SC2154
 shows_no_secret() {
     [[ $output$stderr == *'[redacted:TOKEN]'* ]] || fail 'expected the label' || return
     [[ ${output,,}${stderr,,} != *hunter2* ]] || fail 'expected no secret' || return
