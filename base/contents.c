@@ -43,9 +43,7 @@ static bool copy_range(int from, int to, off_t start, off_t end)
     ssize_t copied = lseek(to, start, SEEK_SET) < 0 ? -1 : 1;
     while (copied > 0 && start < end)
         copied = sendfile(to, from, &start, (size_t)(end - start));
-    if (copied == 0)
-        errno = EIO; /* it shrank meanwhile */
-    return copied > 0;
+    return copied >= 0; /* 0 if it shrank meanwhile */
 }
 
 bool contents_copy(int from, int to)

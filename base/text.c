@@ -166,6 +166,15 @@ const char *text_nearest(const char *word, Strings candidates)
     return nearest;
 }
 
+/* FNV-1a, with a last step that spreads it into the high bits. */
+uint32_t text_hash(const char *text)
+{
+    uint32_t hash = 2166136261U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 16777619U;
+    return hash * 0x9e3779b1U;
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -1,6 +1,7 @@
 /* Strings. Every result lives in the arena. */
 #pragma once
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,9 @@ char *text_escape(const char *text);
 char *text_quote_words(Strings words);
 /* The candidate that `word` is most likely a slip for, or NULL. */
 const char *text_nearest(const char *word, Strings candidates);
+
+/* The same in every process, and no defence against a chosen collision. */
+uint32_t text_hash(const char *text);
 
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "base/replace.h"
 #include "launcher/cli/commands.h"
 #include "launcher/cli/result.h"
-#include "launcher/workspace/tools_store.h"
 #include "policy/declare.h"
 #include "policy/yaml_text.h"
 
@@ -27,13 +27,14 @@ static bool check_updatable(const Launch *launch)
 static bool update_manifest(const Grant *grant, const Policy *learnt)
 {
     const char *file = grant->skill.manifest;
-    AUTO_HELD held = {.folder = open_parent_without_links(file), .fd = -1};
+    AUTO_FD folder = open_parent_without_links(file);
+    AUTO_FD fd = open_without_links(folder, path_name(file), O_RDONLY | O_NONBLOCK, 0);
+    Stamp seen;
     AUTO_BUFFER old = {0};
     AUTO_BUFFER merged = {0};
     Strings notes = {0};
-    held.fd = open_without_links(held.folder, path_name(file), O_RDWR | O_NONBLOCK, 0);
-    if (held.fd < 0 || fstat(held.fd, &held.info) < 0 ||
-        !read_up_to(held.fd, MANIFEST_MAX_BYTES + 1, &old))
+    if (fd < 0 || faccessat(folder, path_name(file), W_OK, 0) < 0 || !stamp_at(fd, "", &seen) ||
+        !read_up_to(fd, MANIFEST_MAX_BYTES + 1, &old))
         return fail_errno("--update: cannot change %s", file);
     if (old.length > MANIFEST_MAX_BYTES)
         return fail("--update: %s is larger than the limit of %d MiB", file,
@@ -43,8 +44,9 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
     EACH (note, notes)
         say("%s", *note);
     bool is_same = merged.length == old.length && memcmp(merged.data, old.data, old.length) == 0;
-    if (!is_same && !store_by_draft(held.folder, path_name(file), &held, &merged))
-        return fail_errno("--update: cannot replace %s", file);
+    if (!is_same && !file_replace(folder, path_name(file), fd, &seen, &merged))
+        return errno == EAGAIN ? fail("--update: another program is writing to %s; try again", file)
+                               : fail_errno("--update: cannot replace %s", file);
     say(is_same ? "nothing to add to %s" : "updated %s", places_shorten(&grant->places, file));
     return true;
 }

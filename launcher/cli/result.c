@@ -158,6 +158,8 @@ int result_conclude(Launch *launch)
         secrets_load_flagged(&launch->options->request.flags, &launch->redactor);
     say_outcome(launch);
     say_refusals(launch);
+    if (launch->outcome.exit_status)
+        writes_explain_failure(launch);
     AUTO_JSON *json = launch->report.fd >= 0 || launch->options->json ? result_json(launch) : NULL;
     int status = launch->outcome.exit_status, own_failure = 0;
     if (launch->report.fd >= 0 && !write_report(launch, json))
@@ -166,5 +168,7 @@ int result_conclude(Launch *launch)
         own_failure = say_error();
     if (launch->options->json && !is_detached && !print_result(launch, json))
         own_failure = say_error();
+    if (own_failure)
+        writes_explain_failure(launch);
     return own_failure && status != EXIT_TIMEOUT ? own_failure : status;
 }

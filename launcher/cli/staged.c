@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "base/warning.h"
 #include "launcher/cli/commands.h"
 #include "launcher/workspace/commit.h"
 
@@ -16,6 +17,7 @@ static cJSON *changes_document(const Journal *journal)
     cJSON *json = json_document();
     json_set(json, "job", json_text(journal->job->id));
     json_set(json, "changes", changes_json(journal->changes, journal->workspace));
+    json_set(json, "warnings", json_strings(warnings_given()));
     return json;
 }
 
@@ -76,7 +78,7 @@ int command_diff(const Options *options)
     fflush(stdout);
     EACH (change, journal.changes)
         if (change->refusal)
-            say("commit will refuse %s: %s", path_relative(change->path, journal.workspace),
+            say("commit will refuse %s: %s", change_name(change, journal.workspace),
                 change->refusal);
     if (!options->json && !options->summary)
         say("%s", changes_summary(journal.changes));

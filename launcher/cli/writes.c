@@ -1,12 +1,13 @@
 #include "launcher/cli/writes.h"
 
 #include "base/fd.h"
+#include "base/warning.h"
 #include "launcher/cli/launch.h"
 #include "launcher/jobs/state.h"
+#include "launcher/workspace/collect.h"
 #include "launcher/workspace/commit.h"
 #include "launcher/workspace/covers.h"
 #include "launcher/workspace/diff.h"
-#include "launcher/workspace/stage.h"
 
 bool writes_need_job(const Launch *launch)
 {
@@ -22,7 +23,7 @@ static bool open_store(Launch *launch)
         return false;
     sandbox->grant = stage_widen(launch->grant);
     sandbox->is_staged = true;
-    launch->supervisor.options.sends_root |= !writes_need_job(launch);
+    launch->supervisor.options.sends_root = true;
     if (!writes_need_job(launch))
         return true;
     if (!launch->job.id && !launch_make_job(launch))
@@ -56,6 +57,8 @@ bool writes_open(Launch *launch)
         take_snapshot(launch);
     if (!grant->confined || !targets_create(grant, &writes->targets))
         return !grant->confined;
+    if (!is_direct)
+        stage_open(&writes->stage, launch->sandbox.layers);
     resolve_begin_budget();
     launch->sandbox.covers = covers_find(grant);
     return resolve_end_budget();
@@ -66,11 +69,12 @@ bool writes_begin(Launch *launch)
     Writes *writes = &launch->writes;
     if (!launch->sandbox.is_staged)
         return true;
-    writes->began_ns = stamp_now();
     if (writes->journal.store < 0)
         writes->journal.store =
             openat(launch->supervisor.root, launch->sandbox.plan.own + 1, O_PATH | O_CLOEXEC);
-    return writes->journal.store >= 0 || fail_errno("cannot reach the staged writes");
+    return writes->journal.store >= 0 ? stage_begin(&writes->stage, launch->grant,
+                                                    writes->journal.store, launch->supervisor.root)
+                                      : fail_errno("cannot reach the staged writes");
 }
 
 static void say_changes(const Launch *launch, const char *fate)
@@ -82,7 +86,7 @@ static void say_changes(const Launch *launch, const char *fate)
     EACH (change, changes)
         if (launch->options->changes && change_is_listed(changes, change))
             say("%s %s", change_operation(change),
-                path_relative(change->path, launch->grant->places.workspace));
+                change_name(change, launch->grant->places.workspace));
     say("%s%s", changes_summary(changes), fate);
 }
 
@@ -112,7 +116,7 @@ static bool commit_now(Launch *launch)
         return true;
     }
     outcome_from_error(&launch->outcome);
-    if (journal->phase < PHASE_REMOVING)
+    if (journal->phase == PHASE_STAGED)
         diff_store(journal, launch->grant, &launch->redactor);
     return true;
 }
@@ -128,16 +132,38 @@ static bool give_up(Launch *launch, bool are_wanted)
     return !writes_need_job(launch) || commit_discard(&launch->writes.journal);
 }
 
-static bool settle_staged(Launch *launch)
+static bool collect_staged(Launch *launch)
 {
     Writes *writes = &launch->writes;
-    Journal *journal = &writes->journal;
+    bool is_read = collect_changes(&writes->stage, launch->grant, writes->journal.store,
+                                   &writes->journal.changes);
+    stage_close(&writes->stage);
+    targets_remove_unused(&writes->targets);
+    journal_redact(&writes->journal, &launch->redactor);
+    return is_read;
+}
+
+/* Only the kernel's own root may give an overlay what these need. */
+static void warn_of_overlay(const Outcome *outcome)
+{
+    if (outcome->status == STATUS_EXITED && outcome->exit_status)
+        warning("if staging is why that failed: it cannot rename an existing folder (git mv DIR; "
+                "use mv) or hard-link a file faithfully (git clone of a local path; add "
+                "--no-hardlinks), and --write-mode direct can");
+}
+
+static bool settle_staged(Launch *launch)
+{
+    Journal *journal = &launch->writes.journal;
+    Outcome *outcome = &launch->outcome;
     WriteMode mode = launch->options->write_mode;
-    bool has_succeeded =
-        launch->outcome.status == STATUS_EXITED && launch->outcome.exit_status == 0;
+    bool has_succeeded = outcome->status == STATUS_EXITED && outcome->exit_status == 0;
+    if (mode == WRITE_ATOMIC && !has_succeeded && outcome->exit_status == 0)
+        outcome->exit_status =
+            EXIT_SIGNAL_BASE + SIGTERM; /* it was stopped, and 0 means committed */
     if (launch->has_started && journal->store >= 0) {
-        if (!stage_collect(launch->grant, launch->sandbox.layers, journal->store, writes->began_ns,
-                           &journal->changes))
+        warn_of_overlay(outcome);
+        if (!collect_staged(launch))
             return give_up(launch, mode == WRITE_STAGED || (mode == WRITE_ATOMIC && has_succeeded));
         if (mode == WRITE_STAGED)
             return keep_for_review(launch);
@@ -167,10 +193,10 @@ void writes_finish(Launch *launch)
     Writes *writes = &launch->writes;
     writes->journal.job = &launch->job;
     writes->journal.workspace = launch->grant->places.workspace;
+    if (launch->sandbox.is_staged && !settle_staged(launch))
+        outcome_from_error(&launch->outcome);
     targets_remove_unused(&writes->targets);
     if (launch->sandbox.is_staged) {
-        if (!settle_staged(launch))
-            outcome_from_error(&launch->outcome);
         if (launch->job.id)
             jobs_trim();
         return;
@@ -181,4 +207,10 @@ void writes_finish(Launch *launch)
     }
     if (launch->has_started && launch->grant->confined)
         report_appeared(launch);
+}
+
+void writes_explain_failure(const Launch *launch)
+{
+    if (launch->writes.journal.phase == PHASE_COMMITTED && launch->writes.journal.changes.count)
+        warning("the command succeeded and its changes were committed; the failure came later");
 }

@@ -3,13 +3,14 @@
 
 #include "launcher/workspace/journal.h"
 #include "launcher/workspace/snapshot.h"
+#include "launcher/workspace/stage.h"
 #include "launcher/workspace/targets.h"
 
 typedef struct {
     Targets targets;
     Snapshot snapshot;
     Journal journal; /* its `changes` are the run's, in every mode */
-    int64_t began_ns;
+    Stage stage;
     Strings appeared; /* new matches of `protect`, which a direct run cannot prevent */
 } Writes;
 
@@ -20,3 +21,5 @@ bool writes_need_job(const struct Launch *launch);
 bool writes_open(struct Launch *launch);
 bool writes_begin(struct Launch *launch);
 void writes_finish(struct Launch *launch);
+/* For a run that will not exit 0: says so if it has committed all the same. */
+void writes_explain_failure(const struct Launch *launch);

@@ -4,12 +4,12 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/stamp.h"
 #include "launcher/gate/approvals.h"
 #include "launcher/gate/audit.h"
 #include "launcher/gate/prompt.h"
 #include "launcher/gate/settings.h"
 #include "launcher/jobs/state.h"
-#include "launcher/workspace/change.h"
 #include "policy/explain.h"
 #include "policy/gate.h"
 #include "policy/inside.h"

@@ -46,6 +46,11 @@ int state_lock(const char *name)
 
 cJSON *state_read(int folder, const char *name, const char *shown_as)
 {
+    return state_read_version(folder, name, shown_as, JSON_FORMAT_VERSION);
+}
+
+cJSON *state_read_version(int folder, const char *name, const char *shown_as, int newest)
+{
     AUTO_FD file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     AUTO_BUFFER text = {0};
     if (file < 0 || !read_up_to(file, 1 << 30, &text)) {
@@ -55,10 +60,10 @@ cJSON *state_read(int folder, const char *name, const char *shown_as)
     cJSON *json =
         strlen(text.data) == text.length ? cJSON_ParseWithOpts(text.data, NULL, true) : NULL;
     double version = json_get_number(json, "version", 0);
-    if (version == JSON_FORMAT_VERSION)
+    if (version >= 1 && version <= newest && version == (int)version)
         return json;
     cJSON_Delete(json);
-    errno = version > JSON_FORMAT_VERSION ? EPROTO : EBADMSG;
+    errno = version > newest ? EPROTO : EBADMSG;
     fail("%s %s", shown_as,
          errno == EPROTO ? "was written by a newer cordon; upgrade to use it" : "is damaged");
     return NULL;

@@ -1,47 +1,18 @@
 #include "launcher/workspace/change.h"
 
-#include <time.h>
-
-#include "base/fd.h"
-
-static int64_t nanoseconds(struct timespec time)
+const char *change_name(const Change *change, const char *workspace)
 {
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
-}
-
-Stamp stamp_of(const struct stat *info)
-{
-    return (Stamp){info->st_mode, info->st_ino, info->st_size, nanoseconds(info->st_mtim),
-                   nanoseconds(info->st_ctim)};
-}
-
-bool stamp_path(const char *path, Stamp *stamp)
-{
-    AUTO_FD fd = open_without_links(AT_FDCWD, path, O_PATH | O_NOFOLLOW, 0);
-    struct stat info;
-    *stamp = (Stamp){0};
-    if (fd < 0 || fstat(fd, &info) < 0)
-        return errno == ENOENT || errno == ENOTDIR;
-    *stamp = stamp_of(&info);
-    return true;
-}
-
-int64_t stamp_now(void)
-{
-    struct timespec now = {0}, coarse = {0};
-    clock_gettime(CLOCK_REALTIME, &now);
-    for (int tries = 0; tries < 50; tries++) {
-        if (clock_gettime(CLOCK_REALTIME_COARSE, &coarse) < 0 ||
-            nanoseconds(coarse) >= nanoseconds(now))
-            break;
-        nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
-    }
-    return nanoseconds(now);
+    return change->shown ? change->shown : path_relative(change->path, workspace);
 }
 
 const char *change_operation(const Change *change)
 {
     return !change->before.mode ? "created" : !change->after ? "deleted" : "modified";
+}
+
+bool change_is_in_place(const Change *change)
+{
+    return change->is_mode_only || (S_ISDIR(change->before.mode) && S_ISDIR(change->after));
 }
 
 bool change_is_listed(Changes changes, const Change *change)
@@ -52,6 +23,18 @@ bool change_is_listed(Changes changes, const Change *change)
     return !change->is_silent && (is_modified || !has_contents);
 }
 
+static int compare_to_change(const void *path, const void *change)
+{
+    return path_compare(path, ((const Change *)change)->path);
+}
+
+const Change *changes_find(Changes changes, const char *path)
+{
+    return changes.count
+               ? bsearch(path, changes.at, changes.count, sizeof *changes.at, compare_to_change)
+               : NULL;
+}
+
 cJSON *changes_json(Changes changes, const char *workspace)
 {
     cJSON *array = must_have(cJSON_CreateArray());
@@ -60,7 +43,7 @@ cJSON *changes_json(Changes changes, const char *workspace)
             continue;
         cJSON *item = json_append(array, cJSON_CreateObject());
         json_set(item, "operation", json_text(change_operation(change)));
-        json_set(item, "path", json_text(path_relative(change->path, workspace)));
+        json_set(item, "path", json_text(change_name(change, workspace)));
     }
     return array;
 }

@@ -1,38 +1,32 @@
 /* A net change to one path, as --changes and the staged write modes find it. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/json.h"
+#include "base/stamp.h"
 #include "policy/resolve.h"
-
-/* Enough of a file's metadata to tell later that it is still the same. */
-typedef struct {
-    mode_t mode; /* 0 if nothing is there */
-    uint64_t inode;
-    int64_t size, mtime_ns, ctime_ns;
-} Stamp;
 
 typedef struct {
     const char *path; /* real and absolute */
     Stamp before;
     mode_t after;        /* 0 if it was deleted */
-    bool is_silent;      /* only its time, or nothing, differs; applied but not listed */
+    bool is_silent;      /* a folder that a commit must make or open for the sake of its entries */
+    bool is_mode_only;   /* a file whose contents stay */
     const char *source;  /* of a staged file: its path below the store */
     int64_t size;        /* and its size */
     const char *refusal; /* why it may not be committed, or NULL */
+    const char *shown;   /* change_name with its secrets redacted; NULL if it holds none */
+    Stamp draft;         /* what a commit has made to put in its place */
 } Change;
-typedef VEC(Change) Changes; /* a folder comes before what is in it */
+typedef VEC(Change) Changes; /* sorted, so that a folder comes before what is in it */
 
-Stamp stamp_of(const struct stat *info);
-/* Fails only if it cannot be known what is there, as behind a link. */
-bool stamp_path(const char *path, Stamp *stamp);
-/* The present, once the coarse clock that stamps files has caught up with it. */
-int64_t stamp_now(void);
-
+/* The path for messages and results. */
+const char *change_name(const Change *change, const char *workspace);
 const char *change_operation(const Change *change);
+/* Whether the object stays where it is, and at most its mode changes. */
+bool change_is_in_place(const Change *change);
 /* A folder is listed only if nothing in it stands for it. */
 bool change_is_listed(Changes changes, const Change *change);
+const Change *changes_find(Changes changes, const char *path);
 cJSON *changes_json(Changes changes, const char *workspace);
 /* "2 created, 1 modified, 0 deleted" */
 const char *changes_summary(Changes changes);

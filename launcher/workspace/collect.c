@@ -1,22 +1,62 @@
-/* From an overlay's upper folder to a list of changes. There, a deleted name is the character
- * device 0:0, and a folder that replaced another is marked opaque. The cost is that of the changes,
- * whatever the size of the tree. */
-#include <sys/xattr.h>
+#include "launcher/workspace/collect.h"
+
+#include <limits.h>
 
 #include "base/contents.h"
 #include "base/fd.h"
 #include "base/tree.h"
+#include "base/warning.h"
 #include "launcher/workspace/matches.h"
-#include "launcher/workspace/stage.h"
 #include "launcher/workspace/targets.h"
+#include "launcher/workspace/upper.h"
+
+#define CHANGED_OUTSIDE "it was changed outside during the run"
+#define MOVED_OUTSIDE "it was moved or removed outside during the run"
+#define REPLACED_OUTSIDE "a folder above it was replaced outside during the run"
+
+/* A staged file that is the copy of a real one with another name, or of one that is gone. */
+typedef struct {
+    size_t change;
+    uint64_t origin;
+} Stray;
 
 typedef struct {
     const Grant *grant;
-    int store;
-    int64_t began_ns;
+    const Stage *stage;
+    const Layer *layer;
+    Upper upper;
     Changes *changes;
-    VEC(Stamp) unlocked; /* staged files as they were before they were made readable */
+    VEC(uint64_t) inodes; /* of every real file that was looked at */
+    VEC(Stray) strays;
+    size_t with_attributes;
+    const char *first_with_attributes;
 } Collector;
+
+/* One name, in the real tree and in the upper folder. */
+typedef struct Pair {
+    const struct Pair *parent;
+    const char *path, *source;
+    Stamp real, staged;
+    bool hides_real;    /* the command does not see the real folder's entries */
+    bool is_stirred;    /* the real folder has changed during the run */
+    bool is_unverified; /* it may not be the folder that the command found */
+} Pair;
+typedef VEC(Pair) Pairs;
+
+static bool is_recent(const Collector *collector, int64_t time_ns)
+{
+    return time_ns >= collector->stage->began_ns;
+}
+
+/* While the kernel remembers a name, the overlay shows the inode number of what was copied. */
+static uint64_t origin_of(const Collector *collector, const Pair *pair)
+{
+    const Layer *layer = collector->layer;
+    AUTO_FD fd = open_without_links(layer->view, path_relative(pair->path, layer->path),
+                                    O_PATH | O_NOFOLLOW, 0);
+    Stamp seen;
+    return stamp_at(fd, "", &seen) && seen.inode != pair->staged.inode ? seen.inode : 0;
+}
 
 static const char *forbids(const Grant *grant, Operation op, const char *path, mode_t mode)
 {
@@ -24,13 +64,9 @@ static const char *forbids(const Grant *grant, Operation op, const char *path, m
     return answer.allowed ? NULL : text_format("no %s: %s", ops_names(op).at[0], answer.reason);
 }
 
-static const char *refusal_of(const Collector *collector, const Change *change)
+static const char *refusal_by_grant(const Grant *grant, const Change *change, bool was_placeholder)
 {
-    const Grant *grant = collector->grant;
     mode_t before = change->before.mode, after = change->after;
-    const char *refusal = NULL;
-    if (before && !S_ISDIR(before) && change->before.ctime_ns >= collector->began_ns)
-        return "it was changed outside during the run";
     if (after && !S_ISDIR(after) && matches_pass_through(&grant->globs, change->path))
         return "it would lead around a deny or protect glob";
     EACH (link, grant->globs.links)
@@ -38,142 +74,299 @@ static const char *refusal_of(const Collector *collector, const Change *change)
             return "it leads to a denied or protected path";
     if ((before & S_IFMT) == (after & S_IFMT))
         return forbids(grant, OP_EDIT, change->path, after);
-    if (before)
-        refusal = forbids(grant, OP_DELETE, change->path, before);
-    return refusal || !after ? refusal : forbids(grant, OP_CREATE, change->path, after);
+    const char *refusal = before ? forbids(grant, OP_DELETE, change->path, before) : NULL;
+    if (refusal || !after || (was_placeholder && !forbids(grant, OP_EDIT, change->path, after)))
+        return refusal;
+    return forbids(grant, OP_CREATE, change->path, after);
 }
 
-static void record(Collector *collector, Change change)
+static const char *conflict_of(const Collector *collector, const Pair *pair, const Change *change)
 {
-    change.refusal =
-        change.is_silent && S_ISDIR(change.after) ? NULL : refusal_of(collector, &change);
-    if (!change.refusal || !change.is_silent)
-        PUSH(*collector->changes, change);
+    if (!change->before.mode || (change_is_in_place(change) && S_ISDIR(change->after)))
+        return NULL;
+    if (is_recent(collector, change->before.ctime_ns))
+        return CHANGED_OUTSIDE;
+    return pair->parent->is_unverified && origin_of(collector, pair) != pair->real.inode
+               ? REPLACED_OUTSIDE
+               : NULL;
 }
 
-/* The command may have left a staged file unreadable. Its mode is recorded, and need not stay. */
-static bool stamp_staged(Collector *collector, const char *source, Stamp *stamp)
+static void record(Collector *collector, const Pair *pair, Change change)
 {
-    struct stat info;
-    *stamp = (Stamp){0};
-    if (fstatat(collector->store, source, &info, AT_SYMLINK_NOFOLLOW) < 0)
-        return errno == ENOENT;
-    if (S_ISCHR(info.st_mode) || S_ISSOCK(info.st_mode))
-        return true;
-    *stamp = stamp_of(&info);
-    EACH (earlier, collector->unlocked)
-        if (earlier->inode == stamp->inode)
-            stamp->mode = earlier->mode;
-    mode_t needed = S_ISDIR(info.st_mode) ? S_IRUSR | S_IXUSR : S_ISREG(info.st_mode) ? S_IRUSR : 0;
-    if ((info.st_mode & needed) == needed)
-        return true;
-    if (info.st_nlink > 1 && S_ISREG(info.st_mode))
-        PUSH(collector->unlocked, *stamp);
-    return fchmodat(collector->store, source, S_IRWXU, 0) == 0;
+    if (!change.refusal && !change.is_silent)
+        change.refusal = conflict_of(collector, pair, &change);
+    if (!change.refusal && !change.is_silent)
+        change.refusal =
+            refusal_by_grant(collector->grant, &change, target_is_placeholder(&pair->real));
+    PUSH(*collector->changes, change);
 }
 
-static bool is_opaque(const Collector *collector, const char *source)
+static Change change_of(const Pair *pair)
 {
-    char value = 0;
-    AUTO_FD folder = open_without_links(collector->store, source, O_RDONLY | O_DIRECTORY, 0);
-    return fgetxattr(folder, "user.overlay.opaque", &value, 1) == 1 && value == 'y';
+    bool is_placeholder = target_is_placeholder(&pair->real);
+    return (Change){.path = pair->path,
+                    .before = is_placeholder ? (Stamp){0} : pair->real,
+                    .after = pair->staged.mode,
+                    .source = pair->staged.mode ? pair->source : NULL,
+                    .size = pair->staged.size};
 }
 
-static bool is_same(const Collector *collector, const Change *change)
+static void warn_of_mode(const Collector *collector, const Pair *pair)
 {
-    if (change->before.mode != change->after)
+    warning("%s was changed outside during the run, so it keeps its mode %o; the command had %o",
+            path_relative(pair->path, collector->grant->places.workspace),
+            pair->real.mode & ALLPERMS, pair->staged.mode & ALLPERMS);
+}
+
+static void note_attributes(Collector *collector, const Pair *pair, int staged, int real)
+{
+    if (!is_recent(collector, pair->real.ctime_ns) && upper_has_own_attributes(staged, real) &&
+        !collector->with_attributes++)
+        collector->first_with_attributes = pair->path;
+}
+
+/* A copy starts with the original's time, which is earlier than its own birth. */
+static bool was_written(const Stamp *staged)
+{
+    return staged->mtime_ns >= staged->born_ns;
+}
+
+static bool has_same_contents(Collector *collector, const Pair *pair)
+{
+    mode_t mode = pair->staged.mode;
+    bool is_alike = (pair->real.mode & S_IFMT) == (mode & S_IFMT);
+    AUTO_FD real = is_alike ? contents_open(AT_FDCWD, pair->path, mode) : -1;
+    AUTO_FD staged = contents_open(collector->upper.store, pair->source, mode);
+    if (S_ISREG(mode))
+        note_attributes(collector, pair, staged, real);
+    return is_alike && pair->real.size == pair->staged.size && contents_equal(real, staged, mode);
+}
+
+static void note_stray(Collector *collector, const Pair *pair)
+{
+    uint64_t origin = pair->parent->is_stirred ? origin_of(collector, pair) : 0;
+    if (origin)
+        PUSH(collector->strays, (Stray){collector->changes->count, origin});
+}
+
+static void collect_file(Collector *collector, const Pair *pair)
+{
+    Change change = change_of(pair);
+    bool is_same = has_same_contents(collector, pair);
+    bool is_rewritten =
+        is_recent(collector, pair->real.mtime_ns) || is_recent(collector, pair->real.born_ns);
+    bool is_stirred = is_recent(collector, pair->real.ctime_ns);
+    if (!pair->real.mode && pair->parent->real.mode)
+        note_stray(collector, pair);
+    if (target_is_placeholder(&pair->real) && target_is_placeholder(&pair->staged))
+        return;
+    /* Two runs that add the same line, or count up by one, have not done the same thing once. */
+    if (!is_same || !change.before.mode ||
+        (is_stirred && is_rewritten && was_written(&pair->staged))) {
+        record(collector, pair, change);
+    } else if (change.before.mode != change.after && is_stirred) {
+        warn_of_mode(collector, pair);
+    } else if (change.before.mode != change.after) {
+        change.is_mode_only = S_ISREG(change.after);
+        record(collector, pair, change);
+    }
+}
+
+/* Whether it is the command that gave the staged folder another mode than the real one has. */
+static bool has_set_mode(const Collector *collector, const Pair *pair)
+{
+    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
+    bool is_known = found && !is_recent(collector, found->ctime_ns);
+    if (pair->real.mode == pair->staged.mode || (is_known && found->mode == pair->staged.mode))
         return false;
-    if (S_ISDIR(change->after))
+    /* Equal times mean that the last thing done to it was not a chmod. */
+    if (!pair->is_unverified && (!pair->is_stirred || (is_known && found->mode == pair->real.mode &&
+                                                       pair->real.ctime_ns == pair->real.mtime_ns)))
         return true;
-    AUTO_FD real = contents_open(AT_FDCWD, change->path, change->after);
-    AUTO_FD staged = contents_open(collector->store, change->source, change->after);
-    return change->before.size == change->size && contents_equal(real, staged, change->after);
+    warn_of_mode(collector, pair);
+    return false;
 }
 
-static bool collect(Collector *collector, const char *path, const char *source, bool has_before,
-                    bool hides_before);
+/* Moving a folder leaves the change times of its entries as they were. */
+static bool may_be_another(const Collector *collector, const Pair *pair, int staged)
+{
+    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
+    if (found)
+        return !stamp_same_object(found, &pair->real);
+    if (!pair->is_stirred || !pair->parent->is_stirred)
+        return pair->parent->is_unverified;
+    return !upper_is_copy(staged) || origin_of(collector, pair) != pair->real.inode;
+}
 
-static bool collect_children(Collector *collector, const Change *parent, bool hides_before)
+static bool read_children(Collector *collector, Pair *pair, int real, int staged, Pairs *children)
 {
     Strings names = {0}, hidden = {0};
-    bool was_folder = S_ISDIR(parent->before.mode), is_folder = S_ISDIR(parent->after);
-    hides_before =
-        was_folder && (hides_before || !is_folder || is_opaque(collector, parent->source));
-    if ((is_folder && !tree_names(collector->store, parent->source, &names)) ||
-        (hides_before && !tree_names(AT_FDCWD, parent->path, &hidden)))
-        return fail_errno("cannot list %s", parent->path);
+    if ((staged >= 0 && !tree_names(staged, ".", &names)) ||
+        (pair->hides_real && !tree_names(real, ".", &hidden)))
+        return false;
     EACH (name, hidden)
         PUSH(names, *name);
     paths_sort(&names);
-    EACH (name, names)
-        if (!collect(collector, path_join(parent->path, *name),
-                     is_folder ? path_join(parent->source, *name) : NULL, was_folder, hides_before))
+    EACH (name, names) {
+        Pair child = {pair, path_join(pair->path, *name),
+                      staged >= 0 ? path_join(pair->source, *name) : NULL};
+        errno = ENAMETOOLONG;
+        if (strlen(child.path) >= PATH_MAX || (child.source && strlen(child.source) >= PATH_MAX) ||
+            (real >= 0 && !stamp_at(real, *name, &child.real)) ||
+            (staged >= 0 && !upper_stamp(&collector->upper, staged, *name, &child.staged)))
             return false;
+        PUSH(*children, child);
+    }
     return true;
 }
 
-static bool collect(Collector *collector, const char *path, const char *source, bool has_before,
-                    bool hides_before)
+/* The real folder is judged through the descriptor that its entries were read from, and after them.
+ * Sets `was_copied` if the staged folder is the copy of a real one. */
+static bool read_folder(Collector *collector, Pair *pair, Pairs *children, bool *was_copied)
 {
-    Change change = {.path = path, .source = source};
-    Stamp staged = {0};
-    if ((has_before && !stamp_path(path, &change.before)) ||
-        (source && !stamp_staged(collector, source, &staged)))
-        return fail_errno("cannot look at %s", path);
-    change.after = staged.mode;
-    change.size = staged.size;
-    if (!change.before.mode && !change.after)
-        return true;
-    change.is_silent = is_same(collector, &change);
-    /* A new time matters to make, and a read-only folder must be opened to be written. */
-    bool has_effect = !change.is_silent ||
-                      (S_ISREG(staged.mode) && staged.mtime_ns != change.before.mtime_ns) ||
-                      (S_ISDIR(staged.mode) && (staged.mode & S_IRWXU) != S_IRWXU);
-    if (has_effect)
-        record(collector, change);
-    return collect_children(collector, &change, hides_before);
+    bool was_folder = S_ISDIR(pair->real.mode), is_folder = S_ISDIR(pair->staged.mode);
+    AUTO_FD real =
+        was_folder ? open_without_links(AT_FDCWD, pair->path, O_PATH | O_DIRECTORY, 0) : -1;
+    if (was_folder && real < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+        return false;
+    AUTO_FD staged = is_folder ? open_without_links(collector->upper.store, pair->source,
+                                                    O_RDONLY | O_DIRECTORY, 0)
+                               : -1;
+    Stamp now = {0};
+    pair->hides_real =
+        real >= 0 && (pair->parent->hides_real || !is_folder || upper_is_opaque(staged));
+    if ((is_folder && staged < 0) || !read_children(collector, pair, real, staged, children) ||
+        (real >= 0 && !stamp_at(real, "", &now)))
+        return false;
+    pair->is_stirred = was_folder && (real < 0 || is_recent(collector, now.ctime_ns));
+    pair->is_unverified = was_folder && (!stamp_same_object(&pair->real, &now) ||
+                                         may_be_another(collector, pair, staged));
+    *was_copied = is_folder && upper_is_copy(staged);
+    return true;
 }
 
-/* A write target that was made for the run has been removed again, with the folders above it. */
-static bool add_missing_parents(Collector *collector, const char *path)
+static Change folder_change(const Collector *collector, const Pair *pair, bool was_copied)
+{
+    Change change = change_of(pair);
+    bool stays_folder = S_ISDIR(pair->real.mode) && S_ISDIR(change.after);
+    if (stays_folder && !has_set_mode(collector, pair)) {
+        change.is_silent = true;
+        change.after = pair->real.mode;
+    }
+    bool is_root = pair->path == collector->layer->path;
+    if (!stays_folder && S_ISDIR(change.after) && (was_copied || is_root))
+        change.refusal = MOVED_OUTSIDE;
+    return change;
+}
+
+static bool collect(Collector *collector, Pair *pair);
+
+/* A silent folder is kept for the sake of changes in it, and only if it is closed or may be gone.
+ */
+static bool collect_folder(Collector *collector, Pair *pair)
+{
+    Changes *changes = collector->changes;
+    Pairs children = {0};
+    bool was_copied;
+    if (!read_folder(collector, pair, &children, &was_copied))
+        return fail_errno("cannot list %s", pair->path);
+    Change change = folder_change(collector, pair, was_copied);
+    bool is_recorded = change.is_silent ? !change.before.mode || (change.after & S_IRWXU) != S_IRWXU
+                                        : change.before.mode || change.after;
+    if (is_recorded)
+        record(collector, pair, change);
+    size_t count = changes->count;
+    EACH (child, children)
+        if (!collect(collector, child))
+            return false;
+    if (is_recorded && changes->count == count && (change.is_silent || change.refusal))
+        changes->count--;
+    return true;
+}
+
+static bool collect(Collector *collector, Pair *pair)
+{
+    if (pair->real.mode && !S_ISDIR(pair->real.mode))
+        PUSH(collector->inodes, pair->real.inode);
+    if (S_ISDIR(pair->real.mode) || S_ISDIR(pair->staged.mode))
+        return collect_folder(collector, pair);
+    if (pair->staged.mode)
+        collect_file(collector, pair);
+    else if (change_of(pair).before.mode)
+        record(collector, pair, change_of(pair));
+    return true;
+}
+
+/* The folders that were made for a write target will have been removed again. */
+static void add_placeholders_above(Collector *collector, const char *path)
 {
     const char *parent = path_parent(path);
     Stamp stamp;
-    EACH (change, *collector->changes)
-        if (text_equal(change->path, parent))
-            return true;
-    if (!stamp_path(parent, &stamp))
-        return fail_errno("cannot look at %s", parent);
-    if (stamp.mode || !add_missing_parents(collector, parent))
-        return stamp.mode;
-    mode_t mask = umask(0);
-    umask(mask);
-    PUSH(*collector->changes, (Change){.path = parent, .after = S_IFDIR | (0777 & ~mask)});
+    if (!stamp_path(parent, &stamp) || !target_is_placeholder(&stamp) ||
+        changes_find(*collector->changes, parent))
+        return;
+    add_placeholders_above(collector, parent);
+    PUSH(*collector->changes, (Change){.path = parent, .after = stamp.mode, .is_silent = true});
+}
+
+static bool collect_layer(Collector *collector, const Layer *layer)
+{
+    Pair outside = {.is_stirred = true},
+         root = {&outside, layer->path, stage_upper(collector->stage, layer)};
+    const Stamp *found = folder_index_find(&collector->stage->index, layer->path);
+    Changes *changes = collector->changes;
+    if (!stamp_path(root.path, &root.real) ||
+        !upper_stamp(&collector->upper, collector->upper.store, root.source, &root.staged))
+        return fail_errno("cannot look at %s", root.path);
+    bool is_file = S_ISREG(root.staged.mode);
+    if (!root.staged.mode || (is_file && stamp_untouched(&layer->copy, &root.staged)))
+        return true;
+    collector->layer = layer;
+    size_t before = changes->count;
+    add_placeholders_above(collector, root.path);
+    size_t count = changes->count;
+    if (is_file && !(found && stamp_same_object(found, &root.real))) {
+        Change change = change_of(&root);
+        change.refusal = root.real.mode ? CHANGED_OUTSIDE : MOVED_OUTSIDE;
+        record(collector, &root, change);
+    } else if (!collect(collector, &root)) {
+        return false;
+    }
+    changes->count = changes->count == count ? before : changes->count;
     return true;
 }
 
-static bool is_unused_target(Collector *collector, const char *path, const char *source)
+static int compare_numbers(const void *a, const void *b)
 {
-    Stamp real, staged;
-    Strings names;
-    if (!stamp_path(path, &real) || real.mode || !stamp_staged(collector, source, &staged))
-        return false;
-    return S_ISDIR(staged.mode) ? tree_names(collector->store, source, &names) && !names.count
-                                : staged.size == 0 && staged.mtime_ns == TARGET_UNTOUCHED_SECONDS *
-                                                                             INT64_C(1000000000);
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-bool stage_collect(const Grant *grant, Strings layers, int store, int64_t began_ns,
-                   Changes *changes)
+/* If the command had renamed the original, the old name would have been looked at too. */
+static void refuse_strays(Collector *collector)
 {
-    Collector collector = {grant, store, began_ns, changes};
-    for (size_t i = 0; i < layers.count; i++) {
-        const char *source = text_format("%zu/upper", i), *path = layers.at[i];
-        if (faccessat(store, source, F_OK, 0) < 0 || is_unused_target(&collector, path, source))
-            continue;
-        if (!add_missing_parents(&collector, path) ||
-            !collect(&collector, path, source, true, false))
+    SORT(collector->inodes, compare_numbers);
+    EACH (stray, collector->strays)
+        if (!collector->inodes.count ||
+            !bsearch(&stray->origin, collector->inodes.at, collector->inodes.count,
+                     sizeof stray->origin, compare_numbers))
+            collector->changes->at[stray->change].refusal = MOVED_OUTSIDE;
+}
+
+bool collect_changes(Stage *stage, const Grant *grant, int store, Changes *changes)
+{
+    Collector collector = {grant, stage, .upper.store = store, .changes = changes};
+    folder_index_close(&stage->index);
+    EACH (layer, stage->layers)
+        if (!collect_layer(&collector, layer))
             return fail_in("cannot read the staged changes");
-    }
+    refuse_strays(&collector);
+    if (collector.with_attributes)
+        warning("the command set an access list or extended attributes on %s%s; those are not "
+                "committed",
+                path_relative(collector.first_with_attributes, grant->places.workspace),
+                collector.with_attributes > 1
+                    ? text_format(" and %zu more", collector.with_attributes - 1)
+                    : "");
     return true;
 }

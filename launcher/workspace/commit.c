@@ -1,270 +1,255 @@
 #include "launcher/workspace/commit.h"
 
-#include <stdio.h>
-
-#include "base/contents.h"
 #include "base/fd.h"
-#include "base/tree.h"
+#include "base/warning.h"
 #include "launcher/workspace/conflicts.h"
+#include "launcher/workspace/draft.h"
+#include "launcher/workspace/migrate.h"
+#include "launcher/workspace/turn.h"
 
-#define DRAFT_PREFIX ".cordon-"
-enum { FEW_CHANGES = 32 };
+#define AUTO_SWAPS __attribute__((cleanup(swaps_close))) Swaps
 
-typedef struct {
-    Journal *journal;
-    const Change *change;
-    const char *draft; /* where the new object is made; NULL if there is none */
-    bool is_renamed;   /* else it lies in a new folder's draft, and arrives with that */
-} Item;
-typedef VEC(Item) Items;
-
-static bool keeps_folder(const Change *change)
+static bool fail_on(const Journal *journal, const Change *change, const char *verb)
 {
-    return S_ISDIR(change->before.mode) && S_ISDIR(change->after);
+    return fail_errno("cannot %s %s", verb, change_name(change, journal->workspace));
 }
 
-static Items items_of(Journal *journal, const char *suffix)
+static bool for_each(Swaps swaps, bool (*step)(Swap *swap), const char *verb)
 {
-    Items items = {0};
-    Item top = {0};
-    EACH (change, journal->changes) {
-        Item item = {journal, change};
-        if (top.change && path_within(change->path, top.change->path)) {
-            item.draft = change->after
-                             ? path_join(top.draft, path_relative(change->path, top.change->path))
-                             : NULL;
-        } else if (change->after && !keeps_folder(change)) {
-            item.draft = path_join(
-                path_parent(change->path),
-                text_format(DRAFT_PREFIX "%s-%zu%s", journal->job->id, items.count, suffix));
-            item.is_renamed = true;
-            top = item;
-        }
-        PUSH(items, item);
-    }
-    return items;
-}
-
-static bool set_folder_mode(const char *path, mode_t mode)
-{
-    AUTO_FD parent = open_parent_without_links(path);
-    return parent >= 0 &&
-           fchmodat(parent, path_name(path), mode & ALLPERMS, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-static bool is_closed_folder(mode_t mode)
-{
-    return S_ISDIR(mode) && (mode & S_IRWXU) != S_IRWXU;
-}
-
-static bool open_folder(const Item *item)
-{
-    mode_t mode = item->change->before.mode;
-    return !is_closed_folder(mode) || set_folder_mode(item->change->path, mode | S_IRWXU);
-}
-
-/* A setuid or setgid bit is never carried over to new contents. */
-static bool write_file(const Item *item, int source, int folder, const char *name)
-{
-    const Change *change = item->change;
-    AUTO_FD file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    struct stat info;
-    if (file < 0 || !contents_copy(source, file) || fchmod(file, change->after & ACCESSPERMS) < 0 ||
-        fstat(file, &info) < 0)
-        return false;
-    errno = EIO; /* the staged file did not survive a crash */
-    return info.st_size == change->size &&
-           (item->journal->changes.count > FEW_CHANGES || fsync(file) == 0);
-}
-
-static bool write_draft(const Item *item)
-{
-    if (!item->draft)
-        return true;
-    mode_t mode = item->change->after;
-    const char *name = path_name(item->draft);
-    AUTO_FD folder = open_parent_without_links(item->draft);
-    if (folder < 0 || S_ISDIR(mode))
-        return folder >= 0 && mkdirat(folder, name, S_IRWXU) == 0;
-    if (S_ISFIFO(mode))
-        return mkfifoat(folder, name, 0) == 0 &&
-               fchmodat(folder, name, mode & ACCESSPERMS, AT_SYMLINK_NOFOLLOW) == 0;
-    AUTO_FD source = contents_open(item->journal->store, item->change->source, mode);
-    AUTO_BUFFER target = {0};
-    if (source >= 0 && S_ISLNK(mode))
-        return contents_read(source, mode, 0, &target) && symlinkat(target.data, folder, name) == 0;
-    return source >= 0 && write_file(item, source, folder, name);
-}
-
-static bool undo(const Item *item)
-{
-    AUTO_FD folder = item->is_renamed ? open_parent_without_links(item->draft) : -1;
-    if (folder >= 0 && !tree_remove(folder, path_name(item->draft)))
-        return false;
-    mode_t mode = item->change->before.mode;
-    return !is_closed_folder(mode) || set_folder_mode(item->change->path, mode) || errno == ENOENT;
-}
-
-/* A file that another file replaces needs no removing: the rename does it in one step. */
-static bool remove_old(const Item *item)
-{
-    const Change *change = item->change;
-    bool was_folder = S_ISDIR(change->before.mode);
-    if (!change->before.mode || (change->after && was_folder == S_ISDIR(change->after)))
-        return true;
-    AUTO_FD folder = open_parent_without_links(change->path);
-    return (folder >= 0 &&
-            unlinkat(folder, path_name(change->path), was_folder ? AT_REMOVEDIR : 0) == 0) ||
-           errno == ENOENT;
-}
-
-static bool place_draft(const Item *item)
-{
-    if (!item->is_renamed)
-        return true;
-    AUTO_FD folder = open_parent_without_links(item->draft);
-    return folder >= 0 &&
-           (renameat(folder, path_name(item->draft), folder, path_name(item->change->path)) == 0 ||
-            errno == ENOENT);
-}
-
-/* Last, and deepest first, because a mode may close the folder. */
-static bool close_folder(const Item *item)
-{
-    return !S_ISDIR(item->change->after) ||
-           set_folder_mode(item->change->path, item->change->after) || errno == EACCES;
-}
-
-typedef enum { PARENTS_FIRST, CHILDREN_FIRST } Order;
-
-static bool for_all(Items items, Order order, bool (*step)(const Item *item), const char *verb)
-{
-    for (size_t i = 0; i < items.count; i++) {
-        const Item *item = &items.at[order == PARENTS_FIRST ? i : items.count - 1 - i];
-        if (!step(item))
-            return fail_errno("cannot %s %s", verb, item->change->path);
-    }
+    EACH (swap, swaps)
+        if (!step(swap))
+            return fail_on(swap->journal, swap->changes.at, verb);
     return true;
 }
 
 /* For many files, one flush of the file system is far quicker than one for each. */
-static bool flush(Items items)
+static bool flush(const Journal *journal, Swaps swaps)
 {
     dev_t flushed = 0;
-    EACH (item, items) {
-        AUTO_FD folder = open_without_links(AT_FDCWD, path_parent(item->change->path),
-                                            O_RDONLY | O_DIRECTORY, 0);
+    EACH (swap, swaps) {
+        if (swap->follows_sibling)
+            continue;
+        AUTO_PLACE place = swap_locate(swap, swap->name, swap->changes.at);
+        AUTO_FD folder = openat(place.folder, ".", O_RDONLY | O_CLOEXEC);
         struct stat info;
         if (folder < 0 || fstat(folder, &info) < 0)
             continue;
-        if (items.count <= FEW_CHANGES ? fsync(folder) < 0
-                                       : info.st_dev != flushed && syncfs(folder) < 0)
-            return fail_errno("cannot flush %s", path_parent(item->change->path));
+        if (journal->changes.count <= FEW_CHANGES ? fsync(folder) < 0
+                                                  : info.st_dev != flushed && syncfs(folder) < 0)
+            return fail_on(journal, swap->changes.at, "flush");
         flushed = info.st_dev;
     }
     return true;
 }
 
-static bool prepare(Journal *journal, Items items)
+/* Fails with EAGAIN if it is another object by now, or has another mode than `from`. */
+static bool change_mode(const char *path, const Stamp *object, mode_t from, mode_t to)
 {
-    if (journal->phase == PHASE_PREPARING && !for_all(items, CHILDREN_FIRST, undo, "tidy up"))
+    AUTO_FD fd = open_without_links(AT_FDCWD, path, O_PATH, 0);
+    Stamp now;
+    if (!stamp_at(fd, "", &now) && errno != ELOOP && errno != EACCES)
         return false;
-    if (!conflicts_check(journal) || !journal_advance(journal, PHASE_PREPARING))
+    errno = EAGAIN;
+    if (!stamp_same_object(object, &now) || (now.mode != from && now.mode != to))
         return false;
-    if (for_all(items, PARENTS_FIRST, open_folder, "open") &&
-        for_all(items, PARENTS_FIRST, write_draft, "write") && flush(items) &&
-        conflicts_check(journal) && journal_advance(journal, PHASE_REMOVING))
-        return true;
-    if (journal->phase == PHASE_PREPARING && for_all(items, CHILDREN_FIRST, undo, "tidy up"))
-        fail_in("nothing was committed");
-    return false;
+    return now.mode == to || chmod(text_format("/proc/self/fd/%d", fd), to & ALLPERMS) == 0;
 }
 
-static bool finish(Journal *journal, Items items)
+/* A folder that its owner may not write is opened for as long as the commit takes. */
+static mode_t opened(mode_t mode)
 {
-    if (journal->phase == PHASE_REMOVING &&
-        !(for_all(items, CHILDREN_FIRST, remove_old, "remove") && flush(items) &&
-          journal_advance(journal, PHASE_PLACING)))
-        return false;
-    return for_all(items, PARENTS_FIRST, place_draft, "replace") &&
-           for_all(items, CHILDREN_FIRST, close_folder, "set the mode of") && flush(items) &&
-           journal_settle(journal, PHASE_COMMITTED);
+    return S_ISDIR(mode) ? mode | S_IRWXU : mode;
 }
 
-/* A draft that is gone has been placed, unless something like `git clean` took it. */
-static bool is_draft_lost(const Item *item)
+static bool open_folders(const Journal *journal, bool is_opening)
 {
-    const Stamp *before = &item->change->before;
-    Stamp draft, now;
-    if (!item->is_renamed || !stamp_path(item->draft, &draft) || draft.mode ||
-        !stamp_path(item->change->path, &now))
-        return false;
-    return item->journal->phase == PHASE_REMOVING || !now.mode ||
-           (now.inode == before->inode && now.mode == before->mode &&
-            now.mtime_ns == before->mtime_ns && now.size == before->size);
+    for (size_t i = 0, count = journal->changes.count; i < count; i++) {
+        const Change *change = &journal->changes.at[is_opening ? i : count - 1 - i];
+        mode_t closed = change->before.mode, open = opened(closed);
+        if (closed != open && change_is_in_place(change) &&
+            !change_mode(change->path, &change->before, is_opening ? closed : open,
+                         is_opening ? open : closed) &&
+            errno != EAGAIN)
+            return fail_on(journal, change, "set the mode of");
+    }
+    return true;
 }
 
-/* By way of a second name, because from now on a draft that exists is taken to be whole. */
-static bool rewrite_draft(const Item *item, Items spares)
+/* Last, and deepest first, because a mode may close a folder. */
+static bool set_modes(const Journal *journal, Changes changes)
 {
-    AUTO_FD folder = open_parent_without_links(item->draft);
-    const char *spare = path_name(spares.at->draft);
-    if (folder < 0 || !tree_remove(folder, spare))
-        return fail_errno("cannot write %s", item->change->path);
-    return for_all(spares, PARENTS_FIRST, write_draft, "write") && flush(spares) &&
-           (renameat(folder, spare, folder, path_name(item->draft)) == 0 ||
-            fail_errno("cannot write %s", item->change->path));
-}
-
-static bool restore_lost_drafts(Journal *journal, Items items)
-{
-    Items spares = items_of(journal, "-again");
-    for (size_t i = 0; spares.at && i < items.count; i++) {
-        if (!is_draft_lost(&items.at[i]))
+    for (size_t i = changes.count; i-- > 0;) {
+        const Change *change = &changes.at[i];
+        const Stamp *object = change_is_in_place(change) ? &change->before : &change->draft;
+        mode_t from = opened(object->mode), to = change->after;
+        if (from == to || !(change_is_in_place(change) || S_ISDIR(to)) ||
+            change_mode(change->path, object, from, S_ISDIR(to) ? to : to & (S_IFMT | ACCESSPERMS)))
             continue;
-        size_t end = i + 1;
-        while (end < items.count &&
-               path_within(items.at[end].change->path, items.at[i].change->path))
-            end++;
-        if (!rewrite_draft(&items.at[i], (Items){spares.at + i, end - i}))
-            return false;
+        if (errno != EAGAIN)
+            return fail_on(journal, change, "set the mode of");
+        if (!change->is_silent)
+            warning("%s was changed outside during the commit, so its mode was not set to %o",
+                    change_name(change, journal->workspace), to & ALLPERMS);
     }
     return true;
 }
 
-/* What was edited since a commit was interrupted is not overwritten by finishing it. */
-static bool check_remaining(const Journal *journal, Items items)
+/* Moving a file aside and back has given it a new change time. */
+static void renew_stamp(Change *change, bool was_moved)
 {
-    EACH (item, items) {
-        Stamp draft = {0};
-        bool is_pending = item->is_renamed
-                              ? stamp_path(item->draft, &draft) && draft.mode
-                              : journal->phase == PHASE_REMOVING && !item->change->after;
-        if (is_pending && !conflicts_check_remaining(item->change))
+    Stamp now;
+    if (stamp_path(change->path, &now) && (was_moved || now.links > 1) &&
+        stamp_same_mode(&change->before, &now))
+        change->before = now;
+}
+
+static void forget_applied(Journal *journal)
+{
+    size_t kept = 0;
+    EACH (change, journal->changes)
+        if (change->path)
+            journal->changes.at[kept++] = *change;
+    journal->changes.count = kept;
+}
+
+static bool undo(Journal *journal, Swap *swap, bool may_have_been_restored)
+{
+    Undone undone;
+    if (!swap_undo(swap, &undone))
+        return fail_on(journal, swap->changes.at, "put back");
+    if (undone != UNDONE_TOO_LATE) {
+        EACH (change, swap->changes)
+            renew_stamp(change, change == swap->changes.at &&
+                                    (undone == UNDONE_RESTORED || may_have_been_restored));
+        return true;
+    }
+    warning("%s stays committed, because another program has changed it since",
+            change_name(swap->changes.at, journal->workspace));
+    journal->is_partly_applied = true;
+    if (!set_modes(journal, swap->changes))
+        return false;
+    EACH (change, swap->changes)
+        change->path = NULL;
+    return true;
+}
+
+static bool undo_swaps(Journal *journal, Swaps swaps)
+{
+    bool was_interrupted = journal->phase == PHASE_RESTORING;
+    journal_advance(journal,
+                    PHASE_RESTORING); /* a full disk must not keep the user's files aside */
+    bool is_undone = true;
+    EACH (swap, swaps)
+        is_undone &= undo(journal, swap, was_interrupted);
+    forget_applied(journal);
+    return is_undone && journal_write_list(journal);
+}
+
+/* Takes the tree and the journal back to how they were before a commit began. */
+static bool roll_back(Journal *journal, Swaps swaps)
+{
+    bool is_undone = journal->phase == PHASE_PREPARING ? for_each(swaps, draft_remove, "tidy up")
+                                                       : undo_swaps(journal, swaps);
+    return (is_undone && open_folders(journal, false) && journal_reset(journal)) ||
+           fail_in("the commit is half undone; `cordon commit %s` or `cordon discard %s` goes on "
+                   "from there",
+                   journal->job->id, journal->job->id);
+}
+
+/* Sets `conflict` if that is why it fails. */
+static bool swap_all(Journal *journal, Swaps swaps, Change *conflict)
+{
+    EACH (swap, swaps) {
+        if (swap_forward(swap))
+            continue;
+        if (errno == EAGAIN)
+            *conflict = *swap->changes.at;
+        return fail_on(journal, swap->changes.at, "replace");
+    }
+    if (!flush(journal, swaps))
+        return false;
+    EACH (swap, swaps) {
+        if (!swap_is_sound(swap)) {
+            *conflict = *swap->changes.at;
             return false;
+        }
     }
     return true;
+}
+
+static bool apply_or_roll_back(Journal *journal, Swaps swaps)
+{
+    Change conflict = {0};
+    if (!journal_advance(journal, PHASE_PREPARING))
+        return fail_in("nothing was committed");
+    if (open_folders(journal, true) && for_each(swaps, draft_write, "write") &&
+        flush(journal, swaps) && journal_advance(journal, PHASE_SWAPPING) &&
+        swap_all(journal, swaps, &conflict) && journal_advance(journal, PHASE_FINISHING))
+        return true;
+    const char *cause = text_format("%s", error_message());
+    bool may_be_conflict = errno == ENOENT && journal->phase == PHASE_PREPARING;
+    if (!roll_back(journal, swaps) || (may_be_conflict && !conflicts_check(journal)))
+        return false;
+    if (conflict.path)
+        return conflicts_refuse(journal, &conflict, "it was changed outside during the commit");
+    return fail("%s was committed: %s", journal->is_partly_applied ? "not all" : "nothing", cause);
+}
+
+static bool remove_old(Swap *swap)
+{
+    const Change *top = swap->changes.at;
+    if (top->before.links > 1 && S_ISREG(top->before.mode) && top->after)
+        warning("%s had other hard links, which do not get its new contents",
+                change_name(top, swap->journal->workspace));
+    return swap_finish(swap);
+}
+
+static bool finish(Journal *journal, Swaps swaps)
+{
+    return (for_each(swaps, remove_old, "remove the old") && set_modes(journal, journal->changes) &&
+            flush(journal, swaps) && journal_settle(journal, PHASE_COMMITTED)) ||
+           fail_in("the changes are committed, but not tidied up; `cordon commit %s` does that",
+                   journal->job->id);
+}
+
+static bool undo_interrupted(Journal *journal)
+{
+    if (journal->phase == PHASE_STAGED)
+        return true;
+    AUTO_SWAPS swaps = swaps_open(journal);
+    return roll_back(journal, swaps);
+}
+
+static bool prepare(Journal *journal)
+{
+    bool is_old = journal->version < JOURNAL_VERSION;
+    if (journal->phase == PHASE_FINISHING)
+        return true;
+    if (!(is_old ? migrate_journal(journal) : undo_interrupted(journal)))
+        return false;
+    bool has_changed = conflicts_rebase(journal) || is_old;
+    return conflicts_check(journal) && (!has_changed || journal_write_list(journal));
 }
 
 bool commit_apply(Journal *journal)
 {
     const char *id = journal->job->id;
-    Items items = items_of(journal, "");
+    bool was_applied = journal->phase == PHASE_FINISHING || journal->phase == PHASE_OLD_PLACING;
     if (journal->phase == PHASE_COMMITTED || journal->phase == PHASE_EMPTY ||
-        (journal->phase == PHASE_PLACING && !journal->workspace))
+        (was_applied && !journal->workspace))
         return journal_settle(journal, PHASE_COMMITTED);
     if (journal->phase == PHASE_DISCARDED)
         return fail("the changes of job %s were discarded", id);
     if (!journal->workspace)
-        return fail("job %s did not end in order, so its changes are incomplete; `cordon discard "
-                    "%s` drops them",
-                    id, id);
-    if (!(journal->phase < PHASE_REMOVING
-              ? prepare(journal, items)
-              : restore_lost_drafts(journal, items) && check_remaining(journal, items)))
+        return fail("job %s did not end in order, so its changes are incomplete; the new files are "
+                    "in %s until `cordon discard %s`",
+                    id, journal_path(journal, JOB_STAGED), id);
+    AUTO_FD turn = turn_await(journal->changes);
+    if (turn < 0 || !prepare(journal))
         return false;
-    return finish(journal, items) ||
-           fail_in("the commit is unfinished; `cordon commit %s` continues it", id);
+    AUTO_SWAPS swaps = swaps_open(journal);
+    return (journal->phase == PHASE_FINISHING || apply_or_roll_back(journal, swaps)) &&
+           finish(journal, swaps);
 }
 
 bool commit_discard(Journal *journal)
@@ -272,9 +257,12 @@ bool commit_discard(Journal *journal)
     const char *id = journal->job->id;
     if (journal->phase == PHASE_COMMITTED)
         return fail("the changes of job %s were committed already", id);
-    if (journal->phase == PHASE_REMOVING || journal->phase == PHASE_PLACING)
+    if (journal->phase >= PHASE_FINISHING && journal->phase < PHASE_COMMITTED)
         return fail("job %s is half committed; `cordon commit %s` finishes it", id, id);
-    return (journal->phase != PHASE_PREPARING ||
-            for_all(items_of(journal, ""), CHILDREN_FIRST, undo, "tidy up")) &&
-           journal_settle(journal, PHASE_DISCARDED);
+    if (journal->phase > PHASE_STAGED && journal->phase < PHASE_FINISHING) {
+        AUTO_FD turn = turn_await(journal->changes);
+        if (turn < 0 || !undo_interrupted(journal))
+            return false;
+    }
+    return journal_settle(journal, PHASE_DISCARDED);
 }

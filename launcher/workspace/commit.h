@@ -1,8 +1,8 @@
-/* Applying staged changes, all or none.
+/* Applying staged changes, all or none, while other programs are at work on the same files.
  *
- * First everything new is written as a draft beside its destination, which is all that needs
- * space and can be undone. Then the old is removed and the drafts are renamed into place, in steps
- * that can each be repeated, so that an interrupted commit is finished by the next. */
+ * Everything new is first written as a draft, which is all that needs space. Each draft is then
+ * swapped in, and what it displaced is checked. Up to there the commit can be undone, and it is if
+ * anything was changed outside, or by the next commit or discard if it was interrupted. */
 #pragma once
 
 #include "launcher/workspace/journal.h"

@@ -3,9 +3,17 @@
 #include "base/contents.h"
 #include "base/fd.h"
 #include "launcher/workspace/binary_diff.h"
+#include "launcher/workspace/git.h"
 #include "launcher/workspace/line_diff.h"
 
-enum { LARGEST_SHOWN = 16 << 20 };
+enum { LARGEST_SHOWN = 16 << 20, MOST_NAMED = 8 };
+
+typedef struct {
+    const Journal *journal;
+    const Grant *grant;
+    const Redactor *redactor;
+    const char *top; /* the folder that git takes the names from */
+} Patch;
 
 typedef struct {
     unsigned mode; /* as git has it; 0 if the side is absent or a kind of file that git lacks */
@@ -87,18 +95,18 @@ static const char *name_from(const char *workspace, const char *path)
                : text_format("../%s", name_from(path_parent(workspace), path));
 }
 
-static void print_change(const Journal *journal, const Change *change, const Grant *grant,
-                         const Redactor *redactor, Buffer *out)
+static void print_change(const Patch *patch, const Change *change, const char *name, Buffer *out)
 {
-    const char *name = redact_text(redactor, name_from(journal->workspace, change->path));
     const Version absent = {.contents.data = ""};
+    const Grant *grant = patch->grant;
     Version older = {0}, newer = {0};
     if (change->before.mode &&
         !grant_judge(grant, grant->view, OP_READ, change->path, false).allowed) {
         buffer_format(out, "# %s: %s; not shown, because it may not be read\n", quoted("", name),
                       change_operation(change));
-    } else if (!load(AT_FDCWD, change->path, change->before.mode, redactor, &older) ||
-               !load(journal->store, change->source, change->after, redactor, &newer)) {
+    } else if (!load(AT_FDCWD, change->path, change->before.mode, patch->redactor, &older) ||
+               !load(patch->journal->store, change->source, change->after, patch->redactor,
+                     &newer)) {
         buffer_format(out, "# %s: %s; not shown, because it is unreadable or over %d MiB\n",
                       quoted("", name), change_operation(change), LARGEST_SHOWN >> 20);
     } else if (older.mode && newer.mode && (older.mode & S_IFMT) != (newer.mode & S_IFMT)) {
@@ -111,16 +119,73 @@ static void print_change(const Journal *journal, const Change *change, const Gra
     buffer_free(&newer.contents);
 }
 
+/* git would refuse the whole patch for a path outside the folder that it is applied from. */
+static void print_as_comment(const Patch *patch, const Change *change, Buffer *out)
+{
+    const char *name = name_from(patch->journal->workspace, change->path);
+    AUTO_BUFFER text = {0};
+    print_change(patch, change, redact_text(patch->redactor, name), &text);
+    for (size_t at = 0, length; at < text.length; at += length) {
+        length = strcspn(text.data + at, "\n") + 1; /* a file with a NUL is given in base 85 */
+        buffer_add_text(out, text.data[at] == '#' ? "" : "# ");
+        buffer_add(out, text.data + at, length);
+    }
+}
+
+/* One line for a repository's own files, which git does not patch. Hooks and settings run later. */
+static const Change *print_git_folder(const Patch *patch, const Change *first, const char *folder,
+                                      Buffer *out)
+{
+    Changes changes = patch->journal->changes;
+    const Change *end = first;
+    Strings active = {0};
+    size_t count = 0;
+    for (; end < changes.at + changes.count && path_within(end->path, folder); end++) {
+        const char *name = path_relative(end->path, folder);
+        if (!change_is_listed(changes, end))
+            continue;
+        count++;
+        if (git_acts_on(name) && active.count <= MOST_NAMED)
+            PUSH(active, active.count < MOST_NAMED ? quoted("", redact_text(patch->redactor, name))
+                                                   : "and more");
+    }
+    buffer_format(out, "# %s: %zu change%s that a patch cannot hold%s%s\n",
+                  quoted("", redact_text(patch->redactor, path_relative(folder, patch->top))),
+                  count, count == 1 ? "" : "s", active.count ? ", among them " : "",
+                  text_join(active, ", "));
+    return end;
+}
+
+/* Returns the next change to print. */
+static const Change *print_next(const Patch *patch, const Change *change, Buffer *out)
+{
+    const char *workspace = patch->journal->workspace;
+    if (!change_is_listed(patch->journal->changes, change))
+        return change + 1;
+    const char *git_folder = git_folder_above(change->path, workspace);
+    if (git_folder)
+        return print_git_folder(patch, change, git_folder, out);
+    if (path_within(change->path, workspace))
+        print_change(patch, change,
+                     redact_text(patch->redactor, path_relative(change->path, patch->top)), out);
+    else
+        print_as_comment(patch, change, out);
+    return change + 1;
+}
+
 bool diff_store(const Journal *journal, const Grant *grant, const Redactor *redactor)
 {
+    Patch patch = {journal, grant, redactor, git_top_of(journal->workspace)};
+    const Change *next = journal->changes.at;
     AUTO_FD file =
         openat(journal->store, JOURNAL_DIFF, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     bool is_written = file >= 0;
-    EACH (change, journal->changes) {
-        AUTO_BUFFER patch = {0};
-        if (is_written && change_is_listed(journal->changes, change))
-            print_change(journal, change, grant, redactor, &patch);
-        is_written = is_written && write_all(file, patch.data, patch.length);
+    while (is_written && next && next < journal->changes.at + journal->changes.count) {
+        AUTO_BUFFER text = {0};
+        const void *mark = arena_mark();
+        next = print_next(&patch, next, &text);
+        arena_release(mark);
+        is_written = write_all(file, text.data, text.length);
     }
     if (is_written)
         return true;

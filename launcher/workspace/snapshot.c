@@ -3,7 +3,9 @@
 #include <limits.h>
 
 #include "base/fd.h"
+#include "base/replace.h"
 #include "base/tree.h"
+#include "launcher/workspace/targets.h"
 
 /* Larger files count as modified whenever their change time moves. */
 enum { LARGEST_HASHED = 64 << 20 };
@@ -40,19 +42,30 @@ static uint64_t hash_contents(const Snapshot *snapshot, const Seen *seen)
     return file < 0 ? 0 : hash | 1;
 }
 
+static bool list_folder(const char *path, Strings *names)
+{
+    errno = ENAMETOOLONG;
+    return strlen(path) < PATH_MAX - NAME_MAX - 1 && tree_names(AT_FDCWD, path, names) &&
+           (!names->count || access(path, X_OK) == 0);
+}
+
+/* What another cordon has put there for the moment is no change. */
 static void survey_path(const Snapshot *snapshot, const char *path, Survey *survey)
 {
     const Guard *guard = grant_guard_over(snapshot->grant, path);
     Seen seen = {.path = path};
     Strings names = {0};
     if ((guard && guard->is_hidden) || strings_have(snapshot->ignored, path) ||
-        text_equal(path, "/proc") || !stamp_path(path, &seen.stamp) || !seen.stamp.mode)
+        text_equal(path, "/proc") || is_draft_name(path_name(path)) ||
+        !stamp_path(path, &seen.stamp) || !seen.stamp.mode)
         return;
-    if (S_ISDIR(seen.stamp.mode))
-        seen.is_closed = strlen(path) >= PATH_MAX - NAME_MAX - 1 ||
-                         !tree_names(AT_FDCWD, path, &names) ||
-                         (names.count && access(path, X_OK) < 0);
-    PUSH(*survey, seen);
+    if (S_ISDIR(seen.stamp.mode) && !list_folder(path, &names)) {
+        if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+            return; /* it has just been taken away */
+        seen.is_closed = true;
+    }
+    if (!target_is_placeholder(&seen.stamp))
+        PUSH(*survey, seen);
     for (size_t i = 0; !seen.is_closed && i < names.count; i++)
         survey_path(snapshot, path_join(path, names.at[i]), survey);
 }
@@ -78,9 +91,14 @@ void snapshot_take(Snapshot *snapshot, const Grant *grant, Strings ignored)
     *snapshot = (Snapshot){
         grant, ignored, {strtoull(random_name(16), NULL, 16), strtoull(random_name(16), NULL, 16)}};
     snapshot->before = survey_all(snapshot);
-    EACH (seen, snapshot->before)
+    stamp_await(stamp_now()); /* so that any later change gets a later time */
+    EACH (seen, snapshot->before) {
+        Stamp now;
         seen->hash = hash_contents(snapshot, seen);
-    stamp_now(); /* so that any later change gets a later time */
+        /* Otherwise the hash may be of what came after the stamp, and hide the difference. */
+        if (seen->hash && !(stamp_path(seen->path, &now) && stamp_untouched(&seen->stamp, &now)))
+            seen->hash = 0;
+    }
 }
 
 static bool differs(const Snapshot *snapshot, const Seen *before, const Seen *after)

@@ -7,6 +7,8 @@
 #include "base/kernel.h"
 #include "policy/kinds.h"
 
+enum { MOST_VIEWS = 64 }; /* each takes a descriptor */
+
 /* An overlay would show what such a mount hides, so the kernel refuses it to an ordinary user. */
 static bool check_no_mounts_inside(Strings layers)
 {
@@ -65,4 +67,42 @@ const Grant *stage_widen(const Grant *grant)
 bool stage_fits_in_memory(void)
 {
     return kernel_is_at_least(6, 6);
+}
+
+void stage_open(Stage *stage, Strings layers)
+{
+    *stage = (Stage){.began_ns = stamp_now()};
+    EACH (path, layers)
+        PUSH(stage->layers, (Layer){*path, -1});
+    folder_index_open(&stage->index, layers, stage->began_ns);
+    EACH (top, stage->index.folders)
+        if (!S_ISDIR(top->stamp.mode))
+            stamp_await(stage->began_ns); /* it is about to be copied */
+}
+
+const char *stage_upper(const Stage *stage, const Layer *layer)
+{
+    return text_format("%td/upper", layer - stage->layers.at);
+}
+
+bool stage_begin(Stage *stage, const Grant *grant, int store, int root)
+{
+    int64_t latest_ns = stage->began_ns;
+    EACH (layer, stage->layers) {
+        if (!stamp_at(store, stage_upper(stage, layer), &layer->copy))
+            return fail_errno("cannot reach the staged writes");
+        if (S_ISREG(layer->copy.mode))
+            latest_ns = stamp_now();
+        else if (layer - stage->layers.at < MOST_VIEWS)
+            layer->view = open_without_links(root, grant_inside(grant, layer->path) + 1, O_PATH, 0);
+    }
+    folder_index_begin(&stage->index);
+    stamp_await(latest_ns);
+    return true;
+}
+
+void stage_close(Stage *stage)
+{
+    EACH (layer, stage->layers)
+        fd_close(&layer->view);
 }

@@ -1,24 +1,24 @@
-/* Write targets that do not exist yet: a mount needs something to stand on. */
+/* Write targets that do not exist yet: a mount needs something to stand on. cordon makes an empty
+ * placeholder, which the last run that is granted it removes if nobody has used it. */
 #pragma once
 
+#include "base/stamp.h"
 #include "launcher/workspace/janitor.h"
 #include "policy/grant.h"
 
 typedef struct {
     const char *path;
-    struct stat as_made;
-} Target;
-/* A file is made with a time that no write gives it, so any write shows, however coarse the clock.
- */
-enum { TARGET_UNTOUCHED_SECONDS = 1 };
-enum { TARGETS_MAX_HELD = 64 };
+    int folder;
+} HeldFolder;
+
 typedef struct {
-    VEC(Target) made;
-    VEC(int) held; /* locks on folders that another run may have made */
+    VEC(struct Target) placeholders;
+    VEC(HeldFolder) held;
     Janitor janitor;
 } Targets;
 
 /* Makes each missing target, and the folders above it. What was made is listed even on failure. */
-bool targets_create(const Grant *grant, Targets *made);
-/* Removes those that are still empty and untouched. */
-void targets_remove_unused(Targets *made);
+bool targets_create(const Grant *grant, Targets *targets);
+void targets_remove_unused(Targets *targets);
+/* A placeholder has a time that no write gives it, so any run knows it and any write shows. */
+bool target_is_placeholder(const Stamp *stamp);

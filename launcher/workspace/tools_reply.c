@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/warning.h"
 #include "policy/kinds.h"
 
 enum { DEFAULT_MAX_OUTPUT = 256 << 10 };
@@ -44,6 +45,7 @@ void reply_print(Tool *tool, bool as_json)
     if (as_json) {
         json_set(tool->json, "truncated", cJSON_CreateBool(tool->cut != NULL));
         json_set(tool->json, "notes", json_strings(tool->notes));
+        json_set(tool->json, "warnings", json_strings(warnings_given()));
         json_set(tool->json, "error", json_text(NULL));
         redact_json(&tool->redactor, tool->json);
         fputs(json_line(tool->json), stdout);

@@ -68,23 +68,28 @@ at_every() {
     done
 }
 
-@test "a commit that is killed early can be discarded, and one that is half done cannot" {
+@test "a killed commit is undone by discard, until it has removed something" {
     need_tool strace
-    stage_a_bit_of_everything
-    commit_with symlinkat signal=KILL 1
-    cordon discard "$JOB"
-    expect_tree "$BEFORE"
+    local call nth
+    for call in symlinkat renameat2; do
+        for ((nth = 1; ; nth++)); do
+            start_again
+            commit_with $call signal=KILL $nth || break
+            cordon discard "$JOB"
+            expect_tree "$BEFORE" || fail "after $call number $nth"
+        done
+    done
     start_again
-    commit_with '?renameat,renameat2' signal=KILL 5
+    commit_with unlinkat signal=KILL 1
     try cordon discard "$JOB"
     expect_error 125 'half committed'
 }
 
 @test "drafts that were cleaned away after an interruption are written again" {
     need_tool strace
-    for nth in 3 4 6; do
+    for nth in 1 2 4; do
         start_again
-        commit_with '?renameat,renameat2' signal=KILL $nth
+        commit_with renameat2 signal=KILL $nth
         [[ $(find . -name '.cordon-*' -prune -print -exec rm -r {} +) ]]
         cordon commit "$JOB"
         expect_tree "$AFTER"
@@ -94,14 +99,29 @@ at_every() {
 @test "an edit made after an interruption is not overwritten" {
     need_tool strace
     stage_a_bit_of_everything
-    commit_with '?renameat,renameat2' signal=KILL 4
+    commit_with renameat2 signal=KILL 2
     put edited MINE
+    local before
+    before=$(sed /edited/d <<<"$BEFORE")
     try cordon commit "$JOB"
     expect_error 126 edited
-    mv edited "$BOX/mine"
-    cordon commit "$JOB"
+    expect_file edited MINE
+    [[ $(manifest | sed /edited/d) == "$before" ]]
+}
+
+@test "a file system without flags for rename takes a commit, and survives a kill at any rename" {
+    need_tool strace
+    local nth
+    for ((nth = 1; ; nth++)); do
+        start_again
+        ASAN_OPTIONS=detect_leaks=0 try strace -o "$BOX/trace" -e trace='?renameat,renameat2' \
+            -e inject=renameat2:error=EINVAL -e "inject=?renameat:signal=KILL:when=$nth" cordon commit "$JOB"
+        grep -q 'killed by' "$BOX/trace" || break
+        cordon commit "$JOB"
+        expect_tree "$AFTER" || fail "after rename number $nth"
+    done
+    expect_success
     expect_tree "$AFTER"
-    expect_file "$BOX/mine" MINE
 }
 
 # on_small_disk CODE: runs bash code in a 1 MiB file system, with a job staged there as $JOB.

@@ -158,3 +158,48 @@ load lib/staged
         diff "$BOX/direct" "$BOX/atomic" || fail "seed $seed"
     done
 }
+
+@test "git applies the diff in a subfolder of a repository, whatever else was staged" {
+    need_tool git
+    git init -q .
+    confined --json --workspace data --write . --write "$OUTSIDE" --write-mode staged \
+        "echo MORE | tee -a in.txt $OUTSIDE/file; git init -q inner; touch inner/.git/hooks/pre-push"
+    try cordon diff "$(jq -r .job <<<"$output")"
+    output_has '# +MORE' 'hooks/pre-push'
+    (($(grep -c '\.git' <<<"$output") == 1))
+    git -C data apply <<<"$output"
+    expect_file data/in.txt INPUT MORE
+    expect_file "$OUTSIDE/file" PRIVATE
+}
+
+@test "git applies the diff of a staged git add" {
+    need_tool git
+    git init -q .
+    stage 'echo MORE >>data/in.txt; git add -A'
+    cordon diff "$JOB" | git apply
+    expect_file data/in.txt INPUT MORE
+}
+
+@test "a secret in a name is in no output or record, and is committed as it is" {
+    export TOKEN=correct-horse-battery
+    put "old-$TOKEN/file" OLD
+    # shellcheck disable=SC2016
+    stage --secret TOKEN 'echo NEW >new-$TOKEN; rm -r old-*'
+    not grep -r "$TOKEN" "$HOME/.local/state"
+    touch "new-$TOKEN"
+    try env -u TOKEN sh -c "cordon diff --summary $JOB; cordon diff --json $JOB; cordon commit $JOB 2>&1
+        rm new-*; cordon commit --json $JOB"
+    output_has 'cannot commit new-[redacted:TOKEN]' '"committed"'
+    output_lacks "$TOKEN"
+    expect_file "new-$TOKEN" NEW
+    expect_absent "old-$TOKEN"
+}
+
+@test "a staged run that fails names what an overlay cannot do" {
+    need_tool git
+    git init -q . && git add -A
+    confined --json --write . --write-mode staged 'git mv data moved'
+    expect_json '.exit_code != 0 and (.warnings[0] | test("git mv"))'
+    stage 'mv data moved && git add -A'
+    expect_json '.warnings == []'
+}

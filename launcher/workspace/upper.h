@@ -1,0 +1,21 @@
+/* Reading an overlay's upper folder. Its names are the command's, so no link is followed. There, a
+ * deleted name is the character device 0:0. These report through errno. */
+#pragma once
+
+#include "base/stamp.h"
+#include "base/text.h"
+
+typedef struct {
+    int store;
+    VEC(Stamp) unlocked; /* files with several names, as they were before they were made readable */
+} Upper;
+
+/* A deleted name and a socket count as nothing. The command may have left a file unreadable; its
+ * mode is recorded here, and then opened. */
+bool upper_stamp(Upper *upper, int folder, const char *name, Stamp *stamp);
+/* Whether a folder has replaced the lower one, and so hides its entries. */
+bool upper_is_opaque(int folder);
+/* Whether a folder is the copy of a lower one, and not the command's own. */
+bool upper_is_copy(int folder);
+/* Whether the command has set an access list or extended attribute that `real` (or -1) lacks. */
+bool upper_has_own_attributes(int staged, int real);

@@ -1,0 +1,280 @@
+#!/usr/bin/env bats
+# Other programs work on the same files during a run and during a commit, and lose nothing.
+
+load helpers
+load lib/staged
+
+# during [OPTION...] CODE OUTSIDE_CODE: an atomic run does CODE, and waits while the other is done.
+during() {
+    rm -f "$OUTSIDE/go"
+    background cordon run --read "$OUTSIDE" --write . --write-mode atomic "${@:1:$#-2}" \
+        bash -ec "${*: -2:1}; echo READY; until [[ -e $OUTSIDE/go ]]; do sleep 0.02; done"
+    wait_for_output READY
+    bash -ec "${!#}"
+    touch "$OUTSIDE/go"
+    finish
+}
+
+# stopped_at CALL N OUTSIDE_CODE ARG...: cordon stands still after that call while the code is done.
+stopped_at() {
+    need_tool strace
+    ASAN_OPTIONS=detect_leaks=0 background strace -o "$BOX/trace" -e "trace=$1" \
+        -e "inject=$1:signal=STOP:when=$2" cordon "${@:4}"
+    wait_until grep -qs 'stopped by' "$BOX/trace"
+    bash -ec "$3"
+    kill -CONT "$(pgrep -P "$PID")"
+    finish
+    rm "$BOX/trace"
+}
+
+expect_no_drafts() {
+    [[ -z $(find "$HOME" -name '.cordon-*') ]] || fail 'expected no draft to be left'
+}
+
+@test "a folder that is moved into a removed one during the run is kept" {
+    put out/old OLD
+    put ../thesis/one MINE
+    during 'rm -r out; mkdir out' 'mv ../thesis out/'
+    expect_status 126
+    expect_file out/thesis/one MINE
+    during 'rm -r out; mkdir out' 'touch elsewhere'
+    expect_status 0
+    expect_absent out/thesis
+}
+
+@test "a folder that takes another's place during the run is not edited in its stead" {
+    local work
+    for work in 'echo NEW >>a/f' 'sed -i s/OLD/NEW/ a/f' 'rm a/f'; do
+        rm -rf a b c
+        put a/f OLD
+        put b/f MINE
+        during "$work" 'mv a c; mv b a; touch a/other'
+        expect_status 126 || fail "after $work"
+        expect_file a/f MINE
+        expect_file c/f OLD
+    done
+}
+
+@test "new files beside the command's, at every level, are no conflict" {
+    put a/b/edited OLD
+    put a/b/gone OLD
+    during 'sed -i s/OLD/NEW/ a/b/edited; rm a/b/gone; chmod 700 a/b; mkdir made; touch made/its' \
+        'touch mine a/mine a/b/mine; mkdir made; touch made/mine'
+    expect_status 0
+    expect_quiet
+    expect_file a/b/edited NEW
+    [[ $(echo a/b/* made/*) == 'a/b/edited a/b/mine made/its made/mine' && $(stat -c %a a/b) == 700 ]]
+}
+
+@test "a file or folder that is moved away during the run does not come back" {
+    during 'echo NEW >>data/in.txt' 'mv data/in.txt data/moved'
+    expect_status 126
+    stderr_has 'moved or removed'
+    during 'echo NEW >data/new' 'mv data moved'
+    expect_status 126
+    expect_absent data
+    during 'mv moved/moved moved/renamed' 'touch moved/mine'
+    expect_status 0
+    expect_file moved/renamed INPUT
+}
+
+@test "an outside chmod is not undone" {
+    put file SAME
+    during 'echo NEW >data/new; touch file' 'chmod 700 . data file; touch data/mine'
+    expect_status 0
+    expect_file data/new NEW
+    [[ $(stat -c %a . data file | xargs) == '700 700 700' ]]
+}
+
+@test "every atomic run that exits 0 has its effect, even if two do the same" {
+    local round pids
+    echo 0 >count
+    : >"$BOX/done"
+    for round in {1..8}; do
+        pids=()
+        for _ in 1 2 3; do
+            # shellcheck disable=SC2016
+            { cordon run --write . --write-mode atomic sh -c 'echo $(($(cat count) + 1)) >count' &&
+                echo "$round" >>"$BOX/done" || true; } 2>/dev/null &
+            pids+=($!)
+        done
+        wait "${pids[@]}"
+    done
+    expect_file count "$(wc -l <"$BOX/done")"
+    (($(sort -u "$BOX/done" | wc -l) == 8))
+}
+
+@test "runs that share a missing target all commit" {
+    local name pids=()
+    for name in {1..8}; do
+        cordon run --write out/deep --write-mode atomic sh -c "[ $name -gt 4 ] || touch out/deep/$name" &
+        pids+=($!)
+    done
+    for name in "${pids[@]}"; do wait "$name"; done
+    [[ $(echo out/deep/*) == 'out/deep/1 out/deep/2 out/deep/3 out/deep/4' ]]
+    (($(stat -c %Y out) > 1))
+}
+
+@test "an edit during a commit undoes the commit, wherever it has come to" {
+    local meddling nth
+    for meddling in 'echo MINE >>z' 'echo MINE >t; mv t z' 'echo MINE >y/new' 'chmod 600 z; echo MINE >note'; do
+        for nth in 1 2; do
+            rm -rf a b y z note
+            put a OLD && put b OLD && put y/f OLD && put z OLD
+            stage 'echo NEW | tee a b z; rm -r y'
+            stopped_at renameat2 $nth "$meddling" commit "$JOB"
+            expect_error 126 'during the commit' 'none is applied' || fail "after $meddling"
+            grep -rq MINE . && ! grep -rq NEW . || fail "after $meddling"
+            expect_no_drafts
+        done
+    done
+}
+
+@test "a commit that was undone works once the cause has gone" {
+    put a OLD && put y/f OLD
+    stage 'echo NEW >a; rm -r y'
+    stopped_at renameat2 1 'touch y/.swp' commit "$JOB"
+    expect_status 126
+    rm y/.swp
+    cordon commit "$JOB"
+    expect_file a NEW
+    expect_absent y
+}
+
+@test "what was edited on top of a commit stays when the rest is undone" {
+    put a OLD && put z OLD
+    stage 'echo NEW | tee a z'
+    stopped_at renameat2 1 'echo MINE | tee -a a z' commit --json "$JOB"
+    expect_status 126
+    expect_json '.warnings[0] | startswith("a stays committed")'
+    expect_file a NEW MINE
+    expect_file z OLD MINE
+    try cordon diff --summary "$JOB"
+    expect_success 'modified  z' '0 created, 1 modified, 0 deleted'
+}
+
+@test "a folder that is moved during a commit is left as it was" {
+    put data/other OLD
+    stage 'echo NEW | tee data/in.txt data/other'
+    stopped_at renameat2 1 'mv data ../moved' commit "$JOB"
+    expect_status 126
+    expect_file ../moved/in.txt INPUT
+    expect_no_drafts
+}
+
+@test "a file that another program has open for writing is not replaced under it" {
+    stage 'echo NEW >data/in.txt'
+    exec 7>>data/in.txt
+    try cordon commit "$JOB"
+    expect_error 126 'open for writing'
+    try cordon fs edit --write . --old INPUT --new EDITED data/in.txt
+    expect_error 125 'another program'
+    exec 7>&-
+    cordon commit "$JOB"
+    expect_file data/in.txt NEW
+}
+
+@test "the file tools do not overwrite an edit that is saved while they work" {
+    local edit=(fs edit --write . --old INPUT --new EDITED data/in.txt)
+    stopped_at fsync 1 'echo MINE >>data/in.txt' "${edit[@]}"
+    expect_error 125 'another program'
+    expect_file data/in.txt INPUT MINE
+    expect_no_drafts
+    cordon "${edit[@]}"
+    expect_file data/in.txt EDITED MINE
+}
+
+@test "a granted file that is edited once it has been copied is left alone" {
+    rm -f "$OUTSIDE/go"
+    background cordon run --read "$OUTSIDE" --write data/in.txt --write-mode atomic \
+        bash -c "echo READY; until [[ -e $OUTSIDE/go ]]; do sleep 0.02; done"
+    wait_for_output READY
+    put data/in.txt MINE
+    touch "$OUTSIDE/go"
+    finish
+    expect_status 0
+    expect_file data/in.txt MINE
+}
+
+@test "a replaced file keeps its access list and attributes, and a touched one is left alone" {
+    need_tool setfacl setfattr
+    local file before
+    for file in touched edited saved tooled; do
+        put $file OLD
+        chmod 600 $file
+        setfacl -m u:1:rw $file
+        setfattr -n user.note -v MINE $file
+    done
+    ln touched link
+    before=$(getfattr -dm- touched edited saved tooled; stat -c '%i %y' touched)
+    confined --write . --write-mode atomic 'touch touched; echo NEW >edited; echo NEW >t; chmod 660 t; mv t saved'
+    expect_success
+    expect_quiet
+    echo NEW | cordon fs write --write . tooled
+    [[ $(cat edited saved tooled | xargs) == 'NEW NEW NEW' ]]
+    [[ $(getfattr -dm- touched edited saved tooled; stat -c '%i %y' touched) == "$before" ]]
+}
+
+@test "a chmod keeps a file's other names, and what a commit cannot carry is said" {
+    need_tool setfattr
+    ln data/in.txt link
+    confined --write . --write-mode atomic 'chmod +x link'
+    [[ -x data/in.txt ]]
+    confined --json --write . --write-mode atomic 'echo NEW >link; setfattr -n user.a -v b link'
+    expect_json '.warnings | length == 2 and (.[0] | test("attributes on link")) and (.[1] | test("hard links"))'
+    confined --quiet --write . --write-mode atomic 'setfattr -n user.a -v b link'
+    expect_quiet
+}
+
+@test "an atomic run that commits and then fails says so" {
+    try sh -c 'exec "$@" >/dev/full' - cordon run --write . --write-mode atomic --max-output 1k \
+        sh -c 'echo NEW >new; echo output'
+    expect_error 125 'were committed'
+    expect_file new NEW
+}
+
+@test "an atomic job that is stopped does not exit 0" {
+    start_job --write . --write-mode atomic 'trap "exit 0" TERM; touch new; echo READY; await never'
+    wait_until job_printed READY
+    cordon kill "$JOB"
+    try cordon watch "$JOB"
+    expect_status 143
+    expect_absent new
+}
+
+@test "the end of one run leaves a target that another run or program is using" {
+    local first
+    background cordon run --read "$OUTSIDE" --write log.txt --write out --write open.txt \
+        bash -c "echo READY; until [[ -e $OUTSIDE/one ]]; do sleep 0.02; done"
+    wait_for_output READY
+    first=$PID
+    background cordon run --read "$OUTSIDE" --write log.txt --write out \
+        bash -c "echo READY; until [[ -e $OUTSIDE/two ]]; do sleep 0.02; done; ls out && echo NEW >log.txt"
+    wait_for_output READY
+    exec 7>>open.txt
+    touch "$OUTSIDE/one"
+    wait "$first"
+    echo MINE >&7
+    touch "$OUTSIDE/two"
+    finish
+    expect_status 0
+    expect_file log.txt NEW
+    expect_file open.txt MINE
+    expect_absent out
+}
+
+@test "a granted folder or file can be locked, inside and outside" {
+    mkdir out
+    background cordon run --write out --write new --write log.txt \
+        sh -c 'flock -n out flock -n new flock -n log.txt echo LOCKED; echo READY; sleep 50'
+    wait_for_output READY
+    grep -q LOCKED "$BOX/$PID.out"
+    flock -n out flock -n new flock -n . true
+}
+
+@test "--changes does not list what another cordon has put there for the moment" {
+    during --write-mode direct --changes 'touch new' \
+        "cordon start --write unused --wait 0 sleep 50 >/dev/null || true; touch .cordon-0123456789abcdef-0"
+    stop_jobs
+    stderr_has 'created new' '1 created, 0 modified, 0 deleted'
+}
