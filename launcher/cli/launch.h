@@ -7,6 +7,7 @@
 #include "launcher/supervise/limits.h"
 #include "launcher/supervise/streams.h"
 #include "launcher/trace/tracer.h"
+#include "launcher/workspace/strays.h"
 
 typedef struct Launch {
     const Options *options;
@@ -24,6 +25,7 @@ typedef struct Launch {
     Streams streams;
     Limits limits;
     Writes writes;
+    Strays strays;
     Network network;
     Tracer tracer;
     Attempts denied;

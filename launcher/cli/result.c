@@ -61,6 +61,7 @@ cJSON *result_json(const Launch *launch)
     json_set(json, "changes",
              changes_json(launch->writes.journal.changes, launch->writes.journal.workspace));
     json_set(json, "appeared", json_strings(launch->writes.appeared));
+    json_set(json, "discarded", json_strings(launch->strays.discarded));
     json_set(json, "warnings", json_strings(warnings_given()));
     json_set(json, "command", json_strings(launch->options->request.command));
     json_set(json, "started_ms", number_if(true, launch->started_ms));

@@ -1,5 +1,3 @@
-#include <dirent.h>
-
 #include "launcher/confine/planning.h"
 
 enum { SKELETON_SIZE = 16 << 20 };
@@ -30,6 +28,21 @@ static const char *private_branch(const Sandbox *sandbox, const char *path)
     return NULL;
 }
 
+/* For a link directly in a private folder. That folder has the same last name in `own`. */
+static void note_private_link(Sandbox *sandbox, const char *path, const char *target,
+                              const char *real)
+{
+    const char *name = path_join(path_name(path_parent(path)), path_name(path));
+    PUSH(sandbox->plan.scratch_links, (ScratchLink){name, path, target, real});
+}
+
+/* A write beside the granted paths must fail, not vanish in the private folder. */
+static void plan_skeleton(Sandbox *sandbox, const char *branch, Strings *skeletons)
+{
+    PLAN(sandbox, STEP_TMPFS, branch, .size = SKELETON_SIZE);
+    PUSH(*skeletons, branch);
+}
+
 /* Landlock's rule on a private folder is inherited by all below it. A branch that needs Landlock
  * to tell its operations apart is therefore mounted elsewhere, and a link takes its place. */
 static void plan_branch(Sandbox *sandbox, const char *branch, Entries rules, Strings *skeletons)
@@ -40,12 +53,11 @@ static void plan_branch(Sandbox *sandbox, const char *branch, Entries rules, Str
             place = text_format("%s/host%s", sandbox->plan.own, branch);
     if (place != branch) {
         PLAN(sandbox, STEP_LINK, branch, place);
+        note_private_link(sandbox, branch, place, branch);
         if (path_within(sandbox->cwd, branch))
             PLAN(sandbox, STEP_FOLDER, path_join(place, path_relative(sandbox->cwd, branch)));
     } else if (!rules_ops_at(rules, branch)) {
-        /* A write beside the granted paths must fail, not vanish in the private folder. */
-        PLAN(sandbox, STEP_TMPFS, branch, .size = SKELETON_SIZE);
-        PUSH(*skeletons, branch);
+        plan_skeleton(sandbox, branch, skeletons);
     }
     plan_paths(sandbox, rules, branch, place);
 }
@@ -98,50 +110,31 @@ static bool plan_rules(Sandbox *sandbox, Strings *skeletons)
     return true;
 }
 
-static void link_into_home(Sandbox *sandbox, const char *path)
+static bool has_step_at(const Sandbox *sandbox, const char *target)
 {
-    const Grant *grant = sandbox->grant;
-    const char *home = grant->places.home;
-    if (path_within(path, home) && !text_equal(path, home) &&
-        text_equal(grant_inside(grant, path), path))
-        PLAN(sandbox, STEP_LINK, path_join(sandbox->home, path_relative(path, home)), path);
-}
-
-static void link_whole_home(Sandbox *sandbox)
-{
-    const char *home = sandbox->grant->places.home;
-    DIR *folder = opendir(home);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (!text_equal(entry->d_name, ".."))
-            link_into_home(sandbox, path_join(home, entry->d_name));
-    if (folder)
-        closedir(folder);
-}
-
-void plan_home_links(Sandbox *sandbox)
-{
-    const Grant *grant = sandbox->grant;
-    if (text_equal(sandbox->home, grant->places.home))
-        return;
-    if (rules_ops_at(grant->view, grant->places.home) & OP_LIST)
-        link_whole_home(sandbox);
-    EACH (rule, grant->view)
-        link_into_home(sandbox, rule->text);
-    EACH (link, grant->links)
-        if (rules_ops_within(grant->view, link->leads_to))
-            link_into_home(sandbox, link->path);
+    EACH (step, sandbox->plan.steps)
+        if (text_equal(step->target, target))
+            return true;
+    return false;
 }
 
 /* A granted path is also reachable as it was spelled. */
-static void plan_spellings(Sandbox *sandbox)
+static void plan_spellings(Sandbox *sandbox, Strings *skeletons)
 {
     const Grant *grant = sandbox->grant;
     EACH (link, grant->links) {
         if (!rules_ops_within(grant->view, link->leads_to))
             continue;
         const char *place = grant_inside(grant, link->path);
+        const char *branch = private_branch(sandbox, place);
+        if (branch && !has_step_at(sandbox, branch)) {
+            if (text_equal(branch, place))
+                note_private_link(sandbox, place, link->target, resolve(link->path).real);
+            else
+                plan_skeleton(sandbox, branch, skeletons);
+        }
         PLAN(sandbox, STEP_LINK, place, link->target);
-        if (private_branch(sandbox, place)) /* plan_branch may have moved it */
+        if (branch) /* plan_branch may have moved it */
             PLAN(sandbox, STEP_LINK, text_format("%s/host%s", sandbox->plan.own, place),
                  link->target);
     }
@@ -183,7 +176,7 @@ bool plan_build(Sandbox *sandbox)
         return false;
     plan_etc(sandbox);
     plan_home_links(sandbox);
-    plan_spellings(sandbox);
+    plan_spellings(sandbox, &skeletons);
     PLAN(sandbox, STEP_FOLDER, sandbox->cwd);
     plan_listing(sandbox);
     EACH (skeleton, skeletons)

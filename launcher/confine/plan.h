@@ -32,8 +32,17 @@ typedef struct {
     size_t layer;
 } Step;
 
+/* A link to a granted path from a scratch folder, where the command is free to replace it. */
+typedef struct {
+    const char *name;   /* below the plan's `own` folder: home/.gitconfig */
+    const char *shown;  /* for messages: ~/.gitconfig */
+    const char *target; /* what the link holds */
+    const char *real;   /* the host's path that it stands for */
+} ScratchLink;
+
 typedef struct {
     VEC(Step) steps;
+    VEC(ScratchLink) scratch_links;
     const char *own; /* the folder that holds the scratch home and /tmp */
     bool has_pins;   /* mounts keep names in a writable folder from being moved */
 } Plan;

@@ -26,5 +26,5 @@ void plan_paths(Sandbox *sandbox, Entries rules, const char *from, const char *t
 /* plan_image.c */
 bool plan_image(Sandbox *sandbox);
 
-/* plan.c: links in the scratch home to the granted paths under the real one. */
+/* plan_home.c: links in the scratch home to the granted paths under the real one. */
 void plan_home_links(Sandbox *sandbox);

@@ -160,6 +160,15 @@ static int64_t count_tasks_left(const Init *init)
     return tasks;
 }
 
+/* The supervisor reads what was left in the scratch folder, and then hangs up; or it has died. */
+static void tidy_up_after_supervisor(const Sandbox *sandbox)
+{
+    if (sandbox->backend != BACKEND_LANDLOCK)
+        return;
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = sandbox->channel}, 1, -1));
+    alone_tidy_up(sandbox);
+}
+
 static _Noreturn void end_everything(Init *init)
 {
     int64_t tasks_left = count_tasks_left(init);
@@ -169,7 +178,6 @@ static _Noreturn void end_everything(Init *init)
         waitid(P_ALL, 0, &info, WEXITED | WNOWAIT | __WALL);
         reap(init);
     }
-    alone_tidy_up(init->sandbox);
     struct rusage used = {0};
     getrusage(RUSAGE_CHILDREN, &used);
     Message ended = {
@@ -181,6 +189,7 @@ static _Noreturn void end_everything(Init *init)
         .tasks_left = tasks_left,
     };
     channel_send(init->sandbox->channel, &ended, -1);
+    tidy_up_after_supervisor(init->sandbox);
     _exit(0);
 }
 
