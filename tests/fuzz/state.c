@@ -2,7 +2,7 @@
  * commands that read the file must print valid JSON, or text that cannot drive a terminal.
  *
  * All of it happens in a scratch folder, under fixed names. `commit` and `discard` act on the paths
- * that a journal holds, so they are never called. */
+ * that a journal holds, and have a target of their own. */
 #include <stdio.h>
 #include <sys/mman.h>
 

@@ -12,6 +12,7 @@ const Target targets[] = {
     {"dns", fuzz_dns},
     {"redaction", fuzz_redaction},
     {"state", fuzz_state},
+    {"commit", fuzz_commit},
     {0},
 };
 

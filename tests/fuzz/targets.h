@@ -19,6 +19,7 @@ void fuzz_hosts(const char *bytes, size_t length);
 void fuzz_dns(const char *bytes, size_t length);
 void fuzz_redaction(const char *bytes, size_t length);
 void fuzz_state(const char *bytes, size_t length);
+void fuzz_commit(const char *bytes, size_t length);
 
 #define require(condition, ...) ((condition) ? (void)0 : violated(text_format(__VA_ARGS__)))
 _Noreturn void violated(const char *invariant);
