@@ -9,6 +9,8 @@
 #include "launcher/jobs/state.h"
 #include "launcher/workspace/scratch.h"
 
+enum { MOST_NAMES_SHOWN = 8 };
+
 #define NOTE(list, ...) PUSH(list, text_format(__VA_ARGS__))
 
 static bool hold(HeldFile *file, const Sandbox *sandbox, int root, const char *path)
@@ -167,15 +169,32 @@ static void check_file(Strays *strays, const HeldFile *file)
              error_message());
 }
 
+/* Under a dot name programs keep caches, unless the grant shows that more was meant. */
+static bool was_meant_to_stay(const Grant *grant, const char *name)
+{
+    return *name != '.' || rules_ops_at(grant->view, grant->places.home) & OP_CREATE;
+}
+
 static void check_home(Strays *strays)
 {
-    Strings names = {0};
+    Strings names = {0}, missed = {0};
     if (!scratch_list_home(&strays->sandbox->plan, strays->home, &names))
         NOTE(strays->warnings, "not all that was discarded with the private home is listed: %s",
              errno == E2BIG ? "there are too many names" : strerror(errno));
     paths_sort(&names);
-    EACH (name, names)
-        PUSH(strays->discarded, path_join("~", *name));
+    EACH (name, names) {
+        const char *shown = path_join("~", *name);
+        PUSH(strays->discarded, shown);
+        if (was_meant_to_stay(strays->sandbox->grant, *name))
+            PUSH(missed, shown);
+    }
+    bool has_more = missed.count > MOST_NAMES_SHOWN;
+    if (has_more)
+        missed.count = MOST_NAMES_SHOWN;
+    if (missed.count)
+        NOTE(strays->warnings,
+             "discarded with the private home: %s%s; to keep a file, grant it with --write",
+             text_join(missed, ", "), has_more ? " and more" : "");
 }
 
 void strays_collect(Strays *strays)

@@ -63,10 +63,32 @@ expect_kept() {
     on_both check
 }
 
+@test "what is left in the private home is listed, and visible names get one warning" {
+    check() {
+        confined --json 'mkdir ~/.cache ~/out; echo x >~/report.txt; chmod 0 ~'
+        expect_result '.exit_code == 0 and .discarded == ["~/.cache", "~/out", "~/report.txt"] and
+            (.warnings | length == 1 and (.[0] | contains("~/out, ~/report.txt;")))'
+        stderr_has '~/report.txt'
+        stderr_lacks .cache
+        confined --json 'cat ~/.tool.json; echo x >~/gone; rm ~/gone'
+        expect_json '.exit_code == 0 and .discarded == [] and .warnings == []'
+    }
+    on_both check
+    confined --quiet 'echo x >~/report.txt'
+    expect_quiet
+}
+
 @test "a flood of names is cut, and dot names do not crowd out the others" {
     confined --json 'cd ~; touch .a{1..400} report.txt .b{1..400}'
     expect_json '(.discarded | length == 257 and any(. == "~/report.txt")) and
         any(.warnings[]; contains("too many names"))'
+}
+
+@test "a dot name gets the warning too where the grant would have let it stay" {
+    ceiling 'fs_write: [~/]' 'workspace_at: /project'
+    confined 'echo x >~/.new; sed -i s/old/new/ ~/.tool.json'
+    expect_error 0 'discarded with the private home: ~/.new;'
+    expect_file ~/.tool.json new
 }
 
 @test "a granted file that is saved by renaming gets the new contents, in place" {
