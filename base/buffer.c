@@ -20,15 +20,20 @@ void buffer_add_text(Buffer *buffer, const char *text)
     buffer_add(buffer, text, strlen(text));
 }
 
+void buffer_vformat(Buffer *buffer, const char *format, va_list arguments)
+{
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    buffer_add(buffer, must_have(length < 0 ? NULL : text), (size_t)length);
+    free(text);
+}
+
 void buffer_format(Buffer *buffer, const char *format, ...)
 {
     va_list arguments;
-    char *text = NULL;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    buffer_vformat(buffer, format, arguments);
     va_end(arguments);
-    buffer_add(buffer, must_have(length < 0 ? NULL : text), (size_t)length);
-    free(text);
 }
 
 void buffer_truncate(Buffer *buffer, size_t length)

@@ -7,31 +7,33 @@
 #include "base/fd.h"
 #include "base/text.h"
 
-static _Thread_local char message[2048];
+enum { LONGEST_LINE = 64 << 10 };
+
+static _Thread_local Buffer message;
 static _Thread_local int status = EXIT_CORDON;
 static void (*line_sink)(const char *line);
 static const char *(*text_filter)(const char *text);
 
+/* Nothing is cut off, because half of a secret could not be redacted. */
 void error_record(ErrorStyle style, int exit_status, const char *format, ...)
 {
     int cause = errno;
-    AUTO_BUFFER text = {0};
-    char start[sizeof message];
+    Buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(start, sizeof start, format, arguments);
+    buffer_vformat(&text, format, arguments);
     va_end(arguments);
-    buffer_add_text(&text, start);
     if (style != ERROR_PLAIN)
-        buffer_format(&text, ": %s", style == ERROR_ERRNO ? strerror(cause) : message);
-    snprintf(message, sizeof message, "%s", text.data);
+        buffer_format(&text, ": %s", style == ERROR_ERRNO ? strerror(cause) : error_message());
+    buffer_free(&message);
+    message = text;
     status = exit_status;
     errno = cause;
 }
 
 const char *error_message(void)
 {
-    return message;
+    return message.data ? message.data : "";
 }
 
 int error_exit_status(void)
@@ -45,8 +47,9 @@ void say(const char *format, ...)
     va_start(arguments, format);
     const char *text = text_vformat(format, arguments);
     va_end(arguments);
+    text = text_filter ? text_filter(text) : text;
     const char *line =
-        text_format("cordon: %s\n", text_escape(text_filter ? text_filter(text) : text));
+        text_format("cordon: %s\n", text_escape(text_copy(text, strnlen(text, LONGEST_LINE))));
     if (line_sink)
         line_sink(line);
     else
@@ -55,7 +58,7 @@ void say(const char *format, ...)
 
 int say_error(void)
 {
-    say("%s", message);
+    say("%s", error_message());
     return status;
 }
 

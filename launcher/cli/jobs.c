@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/tree.h"
 #include "base/warning.h"
 #include "launcher/cli/commands.h"
 #include "launcher/jobs/output.h"
@@ -222,6 +223,15 @@ static Removal remove_patiently(const char *id, int64_t *patience_ms)
     return removal;
 }
 
+/* They may be the only copies. */
+static void mention_kept_files(void)
+{
+    Strings names;
+    if (tree_names(AT_FDCWD, resolve(state_path("kept")).real, &names) && names.count)
+        warning("%s holds files that could not be saved where they belong; remove them yourself",
+                state_path("kept"));
+}
+
 int command_prune(const Options *options)
 {
     Strings ids, removed = {0};
@@ -238,6 +248,7 @@ int command_prune(const Options *options)
         else if (removal == REMOVAL_FAILED)
             status = say_error();
     }
+    mention_kept_files();
     AUTO_JSON *json = json_document();
     json_set(json, "removed", json_strings(removed));
     add_warnings(json);

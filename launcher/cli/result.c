@@ -156,7 +156,7 @@ int result_conclude(Launch *launch)
 {
     bool is_detached = launch->streams.use == OUTPUT_DISCARD && launch->is_supervisor;
     if (!launch->grant)
-        secrets_load_flagged(&launch->options->request.flags, &launch->redactor);
+        secrets_load_without_grant(&launch->options->request, &launch->redactor);
     say_outcome(launch);
     say_refusals(launch);
     if (launch->outcome.exit_status)

@@ -31,7 +31,10 @@ static bool open_store(Launch *launch)
     sandbox->store = resolve(state_path(text_format("jobs/%s/" JOB_STAGED, launch->job.id))).real;
     if (mkdirat(launch->job.folder, JOB_STAGED, 0700) == 0)
         journal->store = openat(launch->job.folder, JOB_STAGED, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return journal->store >= 0 || fail_errno("cannot create %s", sandbox->store);
+    if (journal->store < 0)
+        return fail_errno("cannot create %s", sandbox->store);
+    journal_reserve(journal);
+    return true;
 }
 
 static void take_snapshot(Launch *launch)
@@ -94,14 +97,14 @@ static bool keep_for_review(Launch *launch)
 {
     Journal *journal = &launch->writes.journal;
     const char *id = launch->job.id;
-    if (!diff_store(journal, launch->grant, &launch->redactor))
-        say_error();
     if (!journal->changes.count) {
         say_changes(launch, text_format("; job %s has nothing to commit", id));
         return journal_settle(journal, PHASE_EMPTY);
     }
     if (!journal_write_list(journal))
         return false;
+    if (!diff_store(journal, launch->grant, &launch->redactor))
+        say_error();
     say_changes(launch,
                 text_format("; staged as job %s for `cordon diff`, `commit` or `discard`", id));
     return true;
@@ -135,6 +138,8 @@ static bool give_up(Launch *launch, bool are_wanted)
 static bool collect_staged(Launch *launch)
 {
     Writes *writes = &launch->writes;
+    if (writes_need_job(launch))
+        journal_release_reserve(&writes->journal);
     bool is_read = collect_changes(&writes->stage, launch->grant, writes->journal.store,
                                    &writes->journal.changes);
     stage_close(&writes->stage);
@@ -158,6 +163,7 @@ static bool settle_staged(Launch *launch)
     Outcome *outcome = &launch->outcome;
     WriteMode mode = launch->options->write_mode;
     bool has_succeeded = outcome->status == STATUS_EXITED && outcome->exit_status == 0;
+    bool is_not_its_fault = mode == WRITE_ATOMIC && outcome->error;
     if (mode == WRITE_ATOMIC && !has_succeeded && outcome->exit_status == 0)
         outcome->exit_status =
             EXIT_SIGNAL_BASE + SIGTERM; /* it was stopped, and 0 means committed */
@@ -165,7 +171,7 @@ static bool settle_staged(Launch *launch)
         warn_of_overlay(outcome);
         if (!collect_staged(launch))
             return give_up(launch, mode == WRITE_STAGED || (mode == WRITE_ATOMIC && has_succeeded));
-        if (mode == WRITE_STAGED)
+        if (mode == WRITE_STAGED || (is_not_its_fault && journal->changes.count))
             return keep_for_review(launch);
         if (mode == WRITE_ATOMIC && has_succeeded)
             return commit_now(launch);

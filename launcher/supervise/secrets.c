@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "policy/kinds.h"
 
 static Redactor for_messages;
@@ -70,12 +71,28 @@ bool secrets_load(const Grant *grant, bool are_needed, Redactor *redactor)
     return true;
 }
 
-void secrets_load_flagged(const Policy *flags, Redactor *redactor)
+/* A pipe cannot be read again. */
+static Entries secrets_of_ceilings(Strings named)
 {
-    Grant flagged = {.secrets = list_concat(flags->secrets, (Entries){0})};
-    EACH (secret, flagged.secrets)
+    Places places = {0};
+    Ceilings ceilings = {0};
+    Entries secrets = {0};
+    EACH (name, named)
+        if (fd_named(*name) >= 0 || S_ISFIFO(resolve_from_here(*name).type))
+            return secrets;
+    places_find_own(&places);
+    ceilings_load(named, &places, &ceilings);
+    EACH (ceiling, ceilings.each)
+        secrets = list_concat(secrets, ceiling->secrets);
+    return secrets;
+}
+
+void secrets_load_without_grant(const Request *request, Redactor *redactor)
+{
+    Grant flagged = {.granted.secrets = list_concat(request->flags.secrets, (Entries){0})};
+    EACH (secret, flagged.granted.secrets)
         secret->variable = secret->variable ? secret->variable : secret->text;
-    flagged.granted.secrets = flagged.secrets;
+    flagged.secrets = list_concat(flagged.granted.secrets, secrets_of_ceilings(request->ceilings));
     *redactor = for_messages; /* a command that failed later has loaded the ceiling's too */
     secrets_load(&flagged, false, redactor);
 }

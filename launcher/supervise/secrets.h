@@ -9,5 +9,5 @@
 bool secrets_load(const Grant *grant, bool are_needed, Redactor *redactor);
 /* Replaces secret:NAME in the arguments, for each granted NAME. */
 Strings secrets_substitute(const Grant *grant, Strings words);
-/* For errors outside a launch: redacts what --secret names, and whatever was loaded before. */
-void secrets_load_flagged(const Policy *flags, Redactor *redactor);
+/* For errors outside a launch: redacts what --secret and the ceilings name. */
+void secrets_load_without_grant(const Request *request, Redactor *redactor);

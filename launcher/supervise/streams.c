@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/fd.h"
+#include "base/warning.h"
 #include "policy/kinds.h"
 
 enum { CHUNK_SIZE = 128 << 10, PIPE_SIZE = 256 << 10, MOST_CHUNKS_LEFT = 64 };
@@ -170,7 +171,7 @@ bool streams_report(const Streams *streams)
     bool is_complete = true;
     EACH (spool, streams->spools)
         if (spool->problem)
-            say("%s", spool->problem);
+            warning("%s", spool->problem);
     for (size_t i = 0; i < streams->count; i++) {
         const Stream *stream = &streams->each[i];
         int error = stream->sink.error;

@@ -10,6 +10,8 @@
 
 #define LIST "changes.json"
 #define PROGRESS "progress.json"
+#define RESERVE "reserve"
+enum { RESERVE_SIZE = 256 << 10 };
 
 static const char *const phase_names[] = {"staged",    "preparing", "swapping", "restoring",
                                           "finishing", "removing",  "placing",  "committed",
@@ -18,6 +20,17 @@ static const char *const phase_names[] = {"staged",    "preparing", "swapping", 
 const char *journal_path(const Journal *journal, const char *name)
 {
     return state_path(text_format("jobs/%s/%s", journal->job->id, name));
+}
+
+void journal_reserve(const Journal *journal)
+{
+    AUTO_FD file = openat(journal->store, RESERVE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    fallocate(file, 0, 0, RESERVE_SIZE);
+}
+
+void journal_release_reserve(const Journal *journal)
+{
+    unlinkat(journal->store, RESERVE, 0);
 }
 
 void journal_redact(Journal *journal, const Redactor *redactor)

@@ -38,6 +38,9 @@ typedef struct {
     bool is_partly_applied; /* some changes were committed and have left the list */
 } Journal;
 
+/* Sets room aside for the list, in case the run fills the disk, and gives it back. */
+void journal_reserve(const Journal *journal);
+void journal_release_reserve(const Journal *journal);
 /* Gives every change the forms of its texts that may be shown and stored. */
 void journal_redact(Journal *journal, const Redactor *redactor);
 bool journal_write_list(Journal *journal);

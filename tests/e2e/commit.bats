@@ -232,3 +232,15 @@ on_small_disk() {
     try cordon discard "$JOB"
     expect_success
 }
+
+@test "a staged run that fills the state folder's disk keeps what it wrote" {
+    [[ $(printf '6.6\n%s\n' "$(uname -r)" | sort -V) == 6.6$'\n'* ]] ||
+        skip 'a tmpfs cannot hold staged writes before Linux 6.6'
+    mkdir "$BOX/state"
+    # shellcheck disable=SC2016
+    XDG_STATE_HOME=$BOX/state try unshare -rm bash -ec 'mount -t tmpfs -o size=2m none $XDG_STATE_HOME
+        cordon commit $(cordon run --json --write . --write-mode staged \
+            sh -c "echo NEW >new; cat /dev/zero >filler" | jq -r .job)'
+    expect_success
+    expect_file new NEW
+}

@@ -240,3 +240,13 @@ shows_no_secret() {
     expect_status 125
     shows_no_secret
 }
+
+@test "an error before the grant is decided repeats no secret, however long" {
+    TOKEN=correct$(printf '%03000d' 7)
+    export TOKEN
+    ceiling 'secrets: {token: TOKEN}'
+    try cordon run --json --cwd "$TOKEN" echo "$TOKEN"
+    expect_json '.status == "failed" and .command[1] == "[redacted:token]"'
+    output_lacks correct0
+    stderr_lacks correct0
+}

@@ -43,7 +43,7 @@ with_advised_flags() {
     need_tool git node perl /usr/bin/python3
     put ~/.bashrc true
     git init -q ~
-    confined --trace "cat missing $OUTSIDE/missing 2>/dev/null; : >/tmp/a; : >~/b; ls -l >/dev/null
+    confined --trace "cat missing $OUTSIDE/missing 2>/dev/null; : >/tmp/a; : >~/.b; ls -l >/dev/null
         bash -lc id >/dev/null; python3 -c 'import json, ssl'; node -e 1; perl -MPOSIX -e 1"
     expect_success
     [[ $stderr == 'cordon: no path or connection was refused' ]] || fail 'expected one line'

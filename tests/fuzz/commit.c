@@ -39,7 +39,8 @@ static void set_up_once(void)
     if (!text_ends(scratch, "XXXXXX"))
         return;
     require(mkdtemp(scratch) && atexit(remove_scratch) == 0 &&
-                setenv("XDG_STATE_HOME", scratch, 1) == 0 && setenv("XDG_CONFIG_HOME", scratch, 1) == 0,
+                setenv("XDG_STATE_HOME", scratch, 1) == 0 &&
+                setenv("XDG_CONFIG_HOME", scratch, 1) == 0,
             "a scratch folder can be made");
     say_through(ignore_line);
 }
@@ -62,9 +63,10 @@ static void make_entry(Trial *trial, Time time, const unsigned char *step)
     if (is_outside)
         text = text_format("<outside %td>", step - trial->program);
     mode_t mode = step[2] & 8 ? 0755 : 0700;
-    AUTO_FD file = (step[2] & 7) > 2 ? -1
-                                     : openat(folder, name,
-                                              O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK, mode);
+    AUTO_FD file =
+        (step[2] & 7) > 2
+            ? -1
+            : openat(folder, name, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK, mode);
     if (file >= 0 && write_all(file, text, strlen(text)) && is_outside)
         PUSH(trial->tokens, text);
     if ((step[2] & 7) == 3 || (step[2] & 7) == 4)
@@ -78,7 +80,8 @@ static void make_entry(Trial *trial, Time time, const unsigned char *step)
     if ((step[2] & 7) >= 6 && is_outside) {
         const char *other = path_from(trial->real, step[2] >> 3);
         AUTO_FD destination = open_parent_without_links(other);
-        renameat2(folder, name, destination, path_name(other), step[2] & 1 ? RENAME_EXCHANGE : RENAME_NOREPLACE);
+        renameat2(folder, name, destination, path_name(other),
+                  step[2] & 1 ? RENAME_EXCHANGE : RENAME_NOREPLACE);
     }
     trial->was_disturbed |= is_outside;
 }
@@ -92,13 +95,14 @@ static void damage(Trial *trial, const Journal *journal, const unsigned char *st
     if (step[2] & 1)
         journal_advance(&copy, (Phase)(step[1] % (PHASE_EMPTY + 1)));
     else if (size > 0)
-        (void)!pwrite(list, &"0123456789 \"/.ab"[step[2] >> 4], 1, (step[1] * 8 + (step[2] >> 1 & 7)) % size);
+        (void)!pwrite(list, &"0123456789 \"/.ab"[step[2] >> 4], 1,
+                      (step[1] * 8 + (step[2] >> 1 & 7)) % size);
 }
 
 static void play(Trial *trial, Time time, const Journal *journal)
 {
-    for (const unsigned char *step = trial->program; step < trial->program + trial->steps * STEP_SIZE;
-         step += STEP_SIZE) {
+    for (const unsigned char *step = trial->program;
+         step < trial->program + trial->steps * STEP_SIZE; step += STEP_SIZE) {
         if (*step % TIMES == time && time == IN_JOURNAL)
             damage(trial, journal, step);
         else if (*step % TIMES == time)
@@ -152,7 +156,8 @@ static void stage_changes(Trial *trial, Journal *journal, const char **wanted)
     Strings layers = {&trial->real, 1, 0};
     Stage stage;
     play(trial, IN_REAL, NULL);
-    const Grant *grant = policy_set(&request.flags, key_named("fs_write"), ".") ? grant_decide(&request) : NULL;
+    const Grant *grant =
+        policy_set(&request.flags, key_named("fs_write"), ".") ? grant_decide(&request) : NULL;
     require(grant, "%s", error_message());
     stage_open(&stage, layers);
     require(loop_open() && stage_begin(&stage, grant, journal->store, -1), "%s", error_message());
@@ -171,7 +176,8 @@ static bool settle(const Trial *trial, const char *id, bool (*action)(Journal *j
 {
     Job job;
     Journal journal = {.store = -1};
-    bool is_done = job_open(id, &job) && journal_open(&job, &journal) && journal_read_list(&journal);
+    bool is_done =
+        job_open(id, &job) && journal_open(&job, &journal) && journal_read_list(&journal);
     EACH (change, journal.changes)
         is_done &= path_within(change->path, trial->real);
     is_done = is_done && action(&journal);
@@ -201,19 +207,22 @@ void fuzz_commit(const char *bytes, size_t length)
 {
     set_up_once();
     size_t steps = length / STEP_SIZE;
-    Trial trial = {(const unsigned char *)bytes, steps < MOST_STEPS ? steps : MOST_STEPS, path_join(scratch, "real")};
+    Trial trial = {(const unsigned char *)bytes, steps < MOST_STEPS ? steps : MOST_STEPS,
+                   path_join(scratch, "real")};
     AUTO_JSON *record = json_document();
     Job job;
     const char *wanted;
     require(job_create(&job, record), "%s", error_message());
     Journal journal = {&job, .workspace = trial.real};
     trial.upper = journal_path(&journal, JOB_STAGED "/0/upper");
-    require(make_folders(AT_FDCWD, trial.upper, 0700) && mkdir(trial.real, 0700) == 0, "there is room");
+    require(make_folders(AT_FDCWD, trial.upper, 0700) && mkdir(trial.real, 0700) == 0,
+            "there is room");
     journal.store = openat(job.folder, JOB_STAGED, O_RDONLY | O_CLOEXEC);
     stage_changes(&trial, &journal, &wanted);
     fd_close(&journal.store);
     job_close(&job);
     check(&trial, job.id, wanted, length % STEP_SIZE != 1);
-    require(tree_remove(AT_FDCWD, trial.real) && tree_remove(AT_FDCWD, path_normalise(journal_path(&journal, ""))),
+    require(tree_remove(AT_FDCWD, trial.real) &&
+                tree_remove(AT_FDCWD, path_normalise(journal_path(&journal, ""))),
             "the scratch folder can be emptied");
 }
