@@ -60,3 +60,9 @@ void arena_reset(void)
 {
     arena_release(NULL);
 }
+
+int numbers_compare(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}

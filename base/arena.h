@@ -36,3 +36,5 @@ void *must_have(void *allocation) __attribute__((returns_nonnull));
     for (__typeof__(*(vec).at) *item = (vec).at; item && item < (vec).at + (vec).count; item++)
 #define SORT(vec, compare) \
     ((vec).count > 1 ? qsort((vec).at, (vec).count, sizeof(*(vec).at), compare) : (void)0)
+/* For SORT and bsearch, of uint64_t. */
+int numbers_compare(const void *a, const void *b);

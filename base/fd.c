@@ -115,6 +115,17 @@ int open_parent_without_links(const char *path)
     return open_without_links(AT_FDCWD, path_parent(path), O_PATH | O_DIRECTORY, 0);
 }
 
+int open_or_make_folder(const char *path, mode_t mode)
+{
+    int folder = open_without_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
+    if (folder >= 0 || errno != ENOENT)
+        return folder;
+    AUTO_FD above = open_or_make_folder(path_parent(path), mode);
+    if (above < 0 || (mkdirat(above, path_name(path), mode) < 0 && errno != EEXIST))
+        return -1;
+    return open_without_links(above, path_name(path), O_PATH | O_DIRECTORY, 0);
+}
+
 bool make_folders(int folder, const char *path, mode_t mode)
 {
     if (mkdirat(folder, path, mode) == 0 || errno == EEXIST)

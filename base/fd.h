@@ -29,6 +29,8 @@ int fd_borrow(int fd, int access_mode);
 int open_without_links(int folder, const char *path, int flags, mode_t mode);
 /* Opens the folder that holds the absolute `path`, the same way. */
 int open_parent_without_links(const char *path);
+/* Opens the absolute `path` the same way, first making it and the missing folders above it. */
+int open_or_make_folder(const char *path, mode_t mode);
 /* Makes the folder `path` and the missing ones above it. */
 bool make_folders(int folder, const char *path, mode_t mode);
 

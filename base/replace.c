@@ -1,23 +1,14 @@
 #include "base/replace.h"
 
-#include <linux/limits.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/vfs.h>
-#include <sys/xattr.h>
 
+#include "base/attributes.h"
 #include "base/fd.h"
 #include "base/tree.h"
 #include "base/warning.h"
-
-#define ACCESS_LIST "system.posix_acl_access"
-
-bool is_draft_name(const char *name)
-{
-    return text_starts(name, DRAFT_PREFIX) &&
-           strspn(name + strlen(DRAFT_PREFIX), "0123456789abcdef") == 16;
-}
 
 /* Some file systems, NFS among them, have no flags for rename. */
 bool rename_to_free_name(int folder, const char *from, const char *to)
@@ -90,46 +81,6 @@ bool file_has_writer(int folder, const char *name)
            errno == EAGAIN && !is_on_network(fd);
 }
 
-static bool copy_attribute(const char *from, int to, const char *name)
-{
-    static char value[XATTR_SIZE_MAX];
-    /* These vouch for the old contents, and the kernel too drops them on a write. */
-    if (text_equal(name, "security.capability") || text_equal(name, "security.ima") ||
-        text_equal(name, "security.evm"))
-        return true;
-    ssize_t size = getxattr(from, name, value, sizeof value);
-    if (size < 0)
-        return errno == ENODATA;
-    /* A security module's label is the module's to give. */
-    return fsetxattr(to, name, value, (size_t)size, 0) == 0 || text_starts(name, "security.");
-}
-
-bool file_copy_attributes(int from, int to)
-{
-    static char names[XATTR_LIST_MAX];
-    struct stat old, new;
-    if (fstat(from, &old) < 0 || fstat(to, &new) < 0 ||
-        ((old.st_uid != new.st_uid || old.st_gid != new.st_gid) &&
-         fchown(to, old.st_uid, old.st_gid) < 0))
-        return false;
-    /* One that was inherited from the folder could open the file to more people. */
-    if (fgetxattr(to, ACCESS_LIST, NULL, 0) >= 0 && fremovexattr(to, ACCESS_LIST) < 0)
-        return false;
-    char path[32]; /* the calls that take a descriptor refuse one from O_PATH */
-    snprintf(path, sizeof path, "/proc/self/fd/%d", from);
-    ssize_t size = flistxattr(from, names, sizeof names);
-    if (size < 0 && errno == EBADF)
-        size = listxattr(path, names, sizeof names);
-    bool has_list = false;
-    for (const char *name = names; name < names + size; name += strlen(name) + 1) {
-        has_list |= text_equal(name, ACCESS_LIST);
-        if (!text_equal(name, ACCESS_LIST) && !copy_attribute(path, to, name))
-            return false;
-    }
-    /* Last, because it can take away the right to set the others. */
-    return size < 0 ? errno == ENOTSUP : !has_list || copy_attribute(path, to, ACCESS_LIST);
-}
-
 static const char *draft_name(void)
 {
     return text_format(DRAFT_PREFIX "%s", random_name(16));
@@ -179,9 +130,9 @@ static bool write_like(int folder, const char *draft, int old, const Stamp *seen
                        const Buffer *contents, Stamp *made)
 {
     AUTO_FD fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return fd >= 0 && write_all(fd, contents->data, contents->length) &&
-           file_copy_attributes(old, fd) && fchmod(fd, seen->mode & ACCESSPERMS) == 0 &&
-           fsync(fd) == 0 && stamp_at(fd, "", made);
+    return fd >= 0 && write_all(fd, contents->data, contents->length) && owner_copy(old, fd) &&
+           access_list_remove(fd) && attributes_copy(old, fd, NULL) &&
+           fchmod(fd, seen->mode & ACCESSPERMS) == 0 && fsync(fd) == 0 && stamp_at(fd, "", made);
 }
 
 bool file_replace(int folder, const char *name, int old, const Stamp *seen, const Buffer *contents)

@@ -8,7 +8,6 @@
 
 /* What cordon's temporary names in the user's folders start with. */
 #define DRAFT_PREFIX ".cordon-"
-bool is_draft_name(const char *name);
 
 /* Fails with EEXIST if `to` is taken. */
 bool rename_to_free_name(int folder, const char *from, const char *to);
@@ -22,8 +21,6 @@ const char *rename_into_view(int folder, const char *draft, const char *name);
 /* Whether a process has the file open for writing, and so could go on writing to it after it has
  * lost its name. False where the kernel does not tell. */
 bool file_has_writer(int folder, const char *name);
-/* Gives `to` the owner, access list and extended attributes of `from`. Set the mode afterwards. */
-bool file_copy_attributes(int from, int to);
 
 /* Makes a file that has no name until it is whole. Fails with EEXIST if the name is taken. */
 bool file_create(int folder, const char *name, const Buffer *contents);

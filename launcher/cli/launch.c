@@ -72,6 +72,14 @@ static void report_strays(Launch *launch)
         warning("%s", error_message());
 }
 
+static void reclaim_output_files(Launch *launch)
+{
+    OutputFile *files[] = {&launch->spool, &launch->report};
+    for (size_t i = 0; i < COUNT(files); i++)
+        if (!output_file_reclaim(files[i]))
+            outcome_from_error(&launch->outcome);
+}
+
 void launch_carry_out(Launch *launch)
 {
     launch->is_supervisor = true;
@@ -85,4 +93,5 @@ void launch_carry_out(Launch *launch)
     launch->outcome = launch->supervisor.outcome;
     report_strays(launch);
     writes_finish(launch);
+    reclaim_output_files(launch);
 }

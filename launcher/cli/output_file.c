@@ -1,6 +1,10 @@
 #include "launcher/cli/output_file.h"
 
+#include "base/contents.h"
 #include "base/fd.h"
+#include "base/replace.h"
+#include "base/tree.h"
+#include "base/warning.h"
 
 enum { FLAGS = O_WRONLY | O_CREAT | O_NOCTTY | O_NONBLOCK | O_CLOEXEC };
 
@@ -47,17 +51,36 @@ bool output_file_open(const Options *options, const char *flag, const char *writ
     return true;
 }
 
-bool output_file_fill(OutputFile *file, const char *text)
+static bool take_name_back(OutputFile *file)
 {
-    struct stat held, named;
-    if (file->path && (fstat(file->fd, &held) < 0 || lstat(file->path, &named) < 0 ||
-                       held.st_ino != named.st_ino)) {
-        AUTO_FD folder = open_parent_without_links(file->path);
-        fd_close(&file->fd);
-        unlinkat(folder, path_name(file->path), 0);
-        file->fd = openat(folder, path_name(file->path), FLAGS | O_EXCL, 0666);
-    }
-    return (file->fd >= 0 && (!file->path || ftruncate(file->fd, 0) == 0) &&
-            write_all(file->fd, text, strlen(text))) ||
+    const char *name = path_name(file->path);
+    const char *aside = text_format("%.200s.kept-%s", name, random_name(6));
+    AUTO_FD folder = open_or_make_folder(path_parent(file->path), 0777);
+    AUTO_FD lost = open(text_format("/proc/self/fd/%d", file->fd), O_RDONLY | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+    if (rename_to_free_name(folder, name, aside))
+        warning("something else took the place of %s during the run; it is kept beside it, as %s",
+                file->path, aside);
+    fd_close(&file->fd);
+    file->fd = openat(folder, name, FLAGS | O_EXCL, 0666);
+    return file->fd >= 0 && lost >= 0 && contents_copy(lost, file->fd) &&
+           lseek(file->fd, 0, SEEK_SET) == 0;
+}
+
+bool output_file_reclaim(OutputFile *file)
+{
+    Stamp held, named;
+    if (!file->path || (stamp_at(file->fd, "", &held) && stamp_path(file->path, &named) &&
+                        stamp_same_object(&held, &named)))
+        return true;
+    return take_name_back(file) ||
+           fail_errno("%s was removed or replaced during the run, and cannot be made again",
+                      file->path);
+}
+
+bool output_file_fill(const OutputFile *file, const char *text)
+{
+    return (ftruncate(file->fd, 0) == 0 && write_all(file->fd, text, strlen(text))) ||
            fail_errno("cannot write the report");
 }

@@ -12,5 +12,7 @@ typedef struct {
 
 bool output_file_open(const Options *options, const char *flag, const char *written,
                       OutputFile *file);
-/* Makes `text` all that the file holds, even if the command has changed or replaced it. */
-bool output_file_fill(OutputFile *file, const char *text);
+/* After the run: puts the file back under its name if it has lost that, and keeps what took it. */
+bool output_file_reclaim(OutputFile *file);
+/* Makes `text` all that a regular file holds. */
+bool output_file_fill(const OutputFile *file, const char *text);

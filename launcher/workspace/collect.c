@@ -97,7 +97,9 @@ static void record(Collector *collector, const Pair *pair, Change change)
         change.refusal = conflict_of(collector, pair, &change);
     if (!change.refusal && !change.is_silent)
         change.refusal =
-            refusal_by_grant(collector->grant, &change, target_is_placeholder(&pair->real));
+            refusal_by_grant(collector->grant, &change,
+                             target_is_placeholder(&pair->real) &&
+                                 (pair->real.mode & S_IFMT) == (change.after & S_IFMT));
     PUSH(*collector->changes, change);
 }
 
@@ -134,12 +136,14 @@ static bool was_written(const Stamp *staged)
 static bool has_same_contents(Collector *collector, const Pair *pair)
 {
     mode_t mode = pair->staged.mode;
-    bool is_alike = (pair->real.mode & S_IFMT) == (mode & S_IFMT);
-    AUTO_FD real = is_alike ? contents_open(AT_FDCWD, pair->path, mode) : -1;
+    if ((pair->real.mode & S_IFMT) != (mode & S_IFMT) || pair->real.size != pair->staged.size)
+        return false;
+    AUTO_FD real = contents_open(AT_FDCWD, pair->path, mode);
     AUTO_FD staged = contents_open(collector->upper.store, pair->source, mode);
-    if (S_ISREG(mode))
+    bool is_same = contents_equal(real, staged, mode);
+    if (is_same && S_ISREG(mode))
         note_attributes(collector, pair, staged, real);
-    return is_alike && pair->real.size == pair->staged.size && contents_equal(real, staged, mode);
+    return is_same;
 }
 
 static void note_stray(Collector *collector, const Pair *pair)
@@ -158,6 +162,9 @@ static void collect_file(Collector *collector, const Pair *pair)
     bool is_stirred = is_recent(collector, pair->real.ctime_ns);
     if (!pair->real.mode && pair->parent->real.mode)
         note_stray(collector, pair);
+    if (!pair->real.mode && pair->parent->is_stirred &&
+        folder_index_had(&collector->stage->index, pair->path))
+        change.refusal = MOVED_OUTSIDE;
     if (target_is_placeholder(&pair->real) && target_is_placeholder(&pair->staged))
         return;
     /* Two runs that add the same line, or count up by one, have not done the same thing once. */
@@ -242,6 +249,9 @@ static bool read_folder(Collector *collector, Pair *pair, Pairs *children, bool 
     pair->is_unverified = was_folder && (!stamp_same_object(&pair->real, &now) ||
                                          may_be_another(collector, pair, staged));
     *was_copied = is_folder && upper_is_copy(staged);
+    AUTO_FD readable = real >= 0 && is_folder ? openat(real, ".", O_RDONLY | O_CLOEXEC) : -1;
+    if (readable >= 0)
+        note_attributes(collector, pair, staged, readable);
     return true;
 }
 
@@ -336,20 +346,14 @@ static bool collect_layer(Collector *collector, const Layer *layer)
     return true;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* If the command had renamed the original, the old name would have been looked at too. */
 static void refuse_strays(Collector *collector)
 {
-    SORT(collector->inodes, compare_numbers);
+    SORT(collector->inodes, numbers_compare);
     EACH (stray, collector->strays)
         if (!collector->inodes.count ||
             !bsearch(&stray->origin, collector->inodes.at, collector->inodes.count,
-                     sizeof stray->origin, compare_numbers))
+                     sizeof stray->origin, numbers_compare))
             collector->changes->at[stray->change].refusal = MOVED_OUTSIDE;
 }
 
@@ -362,7 +366,7 @@ bool collect_changes(Stage *stage, const Grant *grant, int store, Changes *chang
             return fail_in("cannot read the staged changes");
     refuse_strays(&collector);
     if (collector.with_attributes)
-        warning("the command set an access list or extended attributes on %s%s; those are not "
+        warning("the command set only an access list or extended attributes on %s%s; those are not "
                 "committed",
                 path_relative(collector.first_with_attributes, grant->places.workspace),
                 collector.with_attributes > 1

@@ -5,6 +5,8 @@
  * from the top down while the command runs, so that a launch does not pay for a large tree. */
 #pragma once
 
+#include <dirent.h>
+
 #include "base/stamp.h"
 #include "base/text.h"
 #include "launcher/supervise/loop.h"
@@ -17,7 +19,10 @@ typedef struct {
 typedef struct {
     int64_t began_ns;
     VEC(IndexedFolder) folders;
-    size_t listed; /* how many of them have had their own folders added */
+    VEC(uint64_t) names; /* hashes of the files in them */
+    size_t opened;       /* how many of the folders have been, or are being, listed */
+    DIR *listing;
+    size_t names_before; /* that listing */
     Watch timer;
 } FolderIndex;
 
@@ -28,3 +33,5 @@ void folder_index_begin(FolderIndex *index);
 void folder_index_close(FolderIndex *index);
 /* Once it is closed. NULL if the path was not reached in time. */
 const Stamp *folder_index_find(const FolderIndex *index, const char *path);
+/* Whether a file is known to have been there. */
+bool folder_index_had(const FolderIndex *index, const char *path);

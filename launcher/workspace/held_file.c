@@ -96,6 +96,10 @@ bool held_file_overwrite(const HeldFile *file, int from)
     if (to < 0 || (new.st_size &&fallocate(to, FALLOC_FL_KEEP_SIZE, 0, new.st_size) < 0 &&
                    errno != EOPNOTSUPP))
         return false;
+    /* The command may count on others not reading what it saved. */
+    mode_t closed = old.st_mode & ~new.st_mode &(S_IROTH | S_IRGRP);
+    if (closed && fchmod(to, old.st_mode & ALLPERMS & ~closed) < 0)
+        return false;
     for (off_t done = 0; done < new.st_size;) {
         errno = EIO;
         if (sendfile(to, from, &done, (size_t)(new.st_size - done)) <= 0)

@@ -17,7 +17,8 @@ bool held_file_open(HeldFile *file, const Sandbox *sandbox, int root, const char
 bool held_file_is_stale(const HeldFile *file);
 /* Whether its contents have been written since it was opened. */
 bool held_file_was_written(const HeldFile *file);
-/* Gives it the contents of `from` in place, so that its mode, attributes and other names stay. */
+/* Gives it the contents of `from` in place, so that its attributes and other names stay. So does
+ * its mode, but nobody may read it who could not read `from`. */
 bool held_file_overwrite(const HeldFile *file, int from);
 /* Whether `from` is small, and holds the same as the regular file `other`, which may be O_PATH. */
 bool held_file_same_contents(int from, int other);

@@ -3,7 +3,6 @@
 #include <limits.h>
 
 #include "base/fd.h"
-#include "base/replace.h"
 #include "base/tree.h"
 #include "launcher/workspace/targets.h"
 
@@ -49,22 +48,20 @@ static bool list_folder(const char *path, Strings *names)
            (!names->count || access(path, X_OK) == 0);
 }
 
-/* What another cordon has put there for the moment is no change. */
 static void survey_path(const Snapshot *snapshot, const char *path, Survey *survey)
 {
     const Guard *guard = grant_guard_over(snapshot->grant, path);
     Seen seen = {.path = path};
     Strings names = {0};
     if ((guard && guard->is_hidden) || strings_have(snapshot->ignored, path) ||
-        text_equal(path, "/proc") || is_draft_name(path_name(path)) ||
-        !stamp_path(path, &seen.stamp) || !seen.stamp.mode)
+        text_equal(path, "/proc") || !stamp_path(path, &seen.stamp) || !seen.stamp.mode)
         return;
     if (S_ISDIR(seen.stamp.mode) && !list_folder(path, &names)) {
         if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
             return; /* it has just been taken away */
         seen.is_closed = true;
     }
-    if (!target_is_placeholder(&seen.stamp))
+    if (!target_is_another_runs(path, &seen.stamp))
         PUSH(*survey, seen);
     for (size_t i = 0; !seen.is_closed && i < names.count; i++)
         survey_path(snapshot, path_join(path, names.at[i]), survey);

@@ -94,6 +94,22 @@ static bool changed_since_save(const Strays *strays, const WatchedLink *link, st
            (is_later(file.st_ctim, name.st_ctim) || is_later(file.st_ctim, saved));
 }
 
+/* Nothing tells whether the command or another program wrote to it before the save. */
+static bool keep_displaced(Strays *strays, const WatchedLink *link, int contents)
+{
+    if (strays->sandbox->is_staged || !held_file_was_written(&link->file) ||
+        held_file_same_contents(contents, link->file.fd))
+        return true;
+    AUTO_FD old = held_file_reopen(link->file.fd, O_RDONLY);
+    const char *kept = old < 0 ? NULL : keep(old, path_name(link->planned->name));
+    if (kept)
+        NOTE(strays->warnings,
+             "%s had been written to during the run when the command replaced it; that version is "
+             "kept as %s",
+             link->planned->shown, kept);
+    return kept;
+}
+
 static void save(Strays *strays, const WatchedLink *link, int saved, struct timespec when)
 {
     AUTO_FD contents = scratch_read(saved);
@@ -102,7 +118,8 @@ static void save(Strays *strays, const WatchedLink *link, int saved, struct time
              strerror(errno));
         return;
     }
-    bool has_changed = changed_since_save(strays, link, when);
+    bool has_changed =
+        changed_since_save(strays, link, when) || !keep_displaced(strays, link, contents);
     if (!has_changed && held_file_overwrite(&link->file, contents))
         return;
     const char *obstacle =

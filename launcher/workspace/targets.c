@@ -25,13 +25,14 @@ static void mark(int folder, const char *name)
               AT_SYMLINK_NOFOLLOW);
 }
 
-/* Each name has two bytes of its folder, on which runs say that they use it or are removing it. A
- * folder takes only shared locks, which are in no program's way; flock would be. */
-typedef enum { CLAIM_USING, CLAIM_REMOVING } Claim;
+/* Each name has three bytes of its folder, on which runs say that they use it, that it is their
+ * placeholder, or that they are removing it. A folder takes only shared locks, which are in no
+ * program's way; flock would be. */
+typedef enum { CLAIM_USING, CLAIM_PLACEHOLDER, CLAIM_REMOVING, CLAIMS } Claim;
 
 static short lock_byte(int folder, int command, short type, const char *name, Claim claim)
 {
-    struct flock lock = {type, SEEK_SET, 2 * (off_t)text_hash(name) + claim, 1};
+    struct flock lock = {type, SEEK_SET, CLAIMS * (off_t)text_hash(name) + claim, 1};
     return fcntl(folder, command, &lock) == 0 ? lock.l_type : (short)F_UNLCK;
 }
 
@@ -62,6 +63,12 @@ static int hold_folder(Targets *targets, const char *path)
     return folder;
 }
 
+bool target_is_another_runs(const char *path, const Stamp *stamp)
+{
+    AUTO_FD folder = target_is_placeholder(stamp) ? open_folder(path_parent(path)) : -1;
+    return folder >= 0 && is_claimed(folder, path_name(path), CLAIM_PLACEHOLDER);
+}
+
 static bool make(int folder, const char *name, mode_t type, Stamp *stamp)
 {
     if ((S_ISDIR(type) ? mkdirat(folder, name, 0777) : mknodat(folder, name, S_IFREG | 0666, 0)) <
@@ -88,12 +95,18 @@ static bool claim_in_folder(Targets *targets, const char *path, mode_t type)
     lock_byte(folder, F_OFD_SETLK, F_RDLCK, name, CLAIM_USING);
     for (int waits = 0; waits < MOST_WAITS && is_claimed(folder, name, CLAIM_REMOVING); waits++)
         poll(NULL, 0, 1);
-    if (!stamp_at(folder, name, &found) || (!found.mode && !make(folder, name, type, &made)))
+    if (!stamp_at(folder, name, &found))
+        return false;
+    /* A command can forge the mark, and must not get a file removed that way. */
+    if (found.mode &&
+        !(target_is_placeholder(&found) && is_claimed(folder, name, CLAIM_PLACEHOLDER)))
+        return true;
+    lock_byte(folder, F_OFD_SETLK, F_RDLCK, name, CLAIM_PLACEHOLDER);
+    if (!found.mode && !make(folder, name, type, &made))
         return false;
     if (made.mode && is_in_placeholder)
         mark(folder, ".");
-    if (!found.mode || target_is_placeholder(&found))
-        PUSH(targets->placeholders, (Target){path, made});
+    PUSH(targets->placeholders, (Target){path, made});
     return true;
 }
 

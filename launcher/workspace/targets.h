@@ -22,3 +22,5 @@ bool targets_create(const Grant *grant, Targets *targets);
 void targets_remove_unused(Targets *targets);
 /* A placeholder has a time that no write gives it, so any run knows it and any write shows. */
 bool target_is_placeholder(const Stamp *stamp);
+/* The same for one that a live run answers for, which no finished command can have forged. */
+bool target_is_another_runs(const char *path, const Stamp *stamp);

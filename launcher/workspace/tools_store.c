@@ -18,22 +18,11 @@ static void ignore_interruptions(void)
     sigprocmask(SIG_BLOCK, &all, NULL);
 }
 
-static int open_or_make_folder(const char *real)
-{
-    int folder = open_without_links(AT_FDCWD, real, O_PATH | O_DIRECTORY, 0);
-    if (folder >= 0 || errno != ENOENT)
-        return folder;
-    AUTO_FD above = open_or_make_folder(path_parent(real));
-    if (above < 0 || (mkdirat(above, path_name(real), 0777) < 0 && errno != EEXIST))
-        return -1;
-    return open_without_links(above, path_name(real), O_PATH | O_DIRECTORY, 0);
-}
-
 bool store_new(const Subject *subject, const Buffer *contents)
 {
     const char *real = subject->found.real;
     ignore_interruptions();
-    AUTO_FD folder = open_or_make_folder(path_parent(real));
+    AUTO_FD folder = open_or_make_folder(path_parent(real), 0777);
     return (folder >= 0 && file_create(folder, path_name(real), contents)) ||
            subject_fail_errno(subject);
 }

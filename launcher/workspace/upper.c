@@ -31,9 +31,20 @@ bool upper_is_opaque(int folder)
     return fgetxattr(folder, OVERLAY "opaque", &value, 1) == 1 && value == 'y';
 }
 
-bool upper_is_copy(int folder)
+bool upper_is_copy(int fd)
 {
-    return fgetxattr(folder, OVERLAY "origin", NULL, 0) >= 0;
+    return fgetxattr(fd, OVERLAY "origin", NULL, 0) >= 0;
+}
+
+bool upper_is_layer(const char *source)
+{
+    return strchr(source, '/') == strrchr(source, '/');
+}
+
+bool upper_attribute_counts(const char *name)
+{
+    return text_starts(name, "system.posix_acl_") ||
+           (text_starts(name, "user.") && !text_starts(name, OVERLAY));
 }
 
 static bool differs_in(int staged, int real, const char *name)
@@ -44,18 +55,15 @@ static bool differs_in(int staged, int real, const char *name)
                          memcmp(ours, theirs, (size_t)size) != 0);
 }
 
-/* A new file inherits an access list, and a chmod rewrites one, so that counts only where the real
- * file has none. */
+/* A chmod rewrites an access list, so that counts only where the real file has none. */
 bool upper_has_own_attributes(int staged, int real)
 {
     static char names[XATTR_LIST_MAX];
     ssize_t size = flistxattr(staged, names, sizeof names);
-    for (const char *name = names; name < names + size; name += strlen(name) + 1) {
-        bool is_users = text_starts(name, "user.") && !text_starts(name, OVERLAY);
-        if (is_users ? differs_in(staged, real, name)
-                     : text_starts(name, "system.posix_acl") && real >= 0 &&
-                           fgetxattr(real, name, NULL, 0) < 0)
+    for (const char *name = names; name < names + size; name += strlen(name) + 1)
+        if (upper_attribute_counts(name) &&
+            (text_starts(name, "user.") ? differs_in(staged, real, name)
+                                        : fgetxattr(real, name, NULL, 0) < 0 && errno == ENODATA))
             return true;
-    }
     return false;
 }

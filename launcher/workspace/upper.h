@@ -15,7 +15,11 @@ typedef struct {
 bool upper_stamp(Upper *upper, int folder, const char *name, Stamp *stamp);
 /* Whether a folder has replaced the lower one, and so hides its entries. */
 bool upper_is_opaque(int folder);
-/* Whether a folder is the copy of a lower one, and not the command's own. */
-bool upper_is_copy(int folder);
-/* Whether the command has set an access list or extended attribute that `real` (or -1) lacks. */
+/* Whether a file or folder is the copy of a lower one, and not the command's own. */
+bool upper_is_copy(int fd);
+/* Whether a path below the store is a whole layer. */
+bool upper_is_layer(const char *source);
+/* Whether an extended attribute is one that the command can set, and not the overlay's own. */
+bool upper_attribute_counts(const char *name);
+/* Whether the command has set such an attribute on something that it has otherwise left alone. */
 bool upper_has_own_attributes(int staged, int real);

@@ -67,6 +67,9 @@ expect_no_drafts() {
 }
 
 @test "a file or folder that is moved away during the run does not come back" {
+    put saved OLD
+    during 'sed -i s/OLD/NEW/ saved' 'rm saved'
+    expect_status 126
     during 'echo NEW >>data/in.txt' 'mv data/in.txt data/moved'
     expect_status 126
     stderr_has 'moved or removed'
@@ -221,8 +224,11 @@ expect_no_drafts() {
     confined --write . --write-mode atomic 'chmod +x link'
     [[ -x data/in.txt ]]
     confined --json --write . --write-mode atomic 'echo NEW >link; setfattr -n user.a -v b link'
-    expect_json '.warnings | length == 2 and (.[0] | test("attributes on link")) and (.[1] | test("hard links"))'
-    confined --quiet --write . --write-mode atomic 'setfattr -n user.a -v b link'
+    expect_json '.warnings | length == 1 and (.[0] | test("hard links"))'
+    [[ $(getfattr --only-values -n user.a link) == b ]]
+    confined --json --write . --write-mode atomic 'setfattr -n user.a -v c link data'
+    expect_json '.warnings[0] | test("attributes on data and 1 more")'
+    confined --quiet --write . --write-mode atomic 'setfattr -n user.a -v c link'
     expect_quiet
 }
 
@@ -273,8 +279,61 @@ expect_no_drafts() {
 }
 
 @test "--changes does not list what another cordon has put there for the moment" {
-    during --write-mode direct --changes 'touch new' \
-        "cordon start --write unused --wait 0 sleep 50 >/dev/null || true; touch .cordon-0123456789abcdef-0"
+    during --write-mode direct --changes 'touch -d @1.2718281 new' \
+        'cordon start --write unused --wait 0 sleep 50 >/dev/null || true'
     stop_jobs
     stderr_has 'created new' '1 created, 0 modified, 0 deleted'
+}
+
+@test "a moved file takes its own access list along, and not that of the file it replaces" {
+    need_tool setfacl
+    put shared TEXT && put private TEXT2 && put moved TEXT3
+    chmod 600 shared moved
+    chmod 640 private
+    setfacl -m u:1:rw shared moved
+    local before
+    before=$(getfacl -c private moved)
+    confined --write . --write-mode atomic 'mv private shared; mv moved new'
+    expect_success
+    [[ $(getfacl -c shared new) == "$before" ]]
+}
+
+@test "another user's file can be replaced, and is not handed what the command wrote" {
+    ((EUID == 0)) || skip "only root can make another user's file"
+    put theirs OLD
+    chown 1234 theirs
+    confined --write . --write-mode atomic 'umask 077; echo NEW >t; mv -f t theirs'
+    expect_success
+    [[ $(stat -c '%u %a' theirs) == '0 600' ]]
+}
+
+@test "a command cannot get a file removed by making it look like a placeholder" {
+    need_landlock_abi 3
+    confined --allow read,edit:data/in.txt ': >data/in.txt; touch -d @1.2718281 data/in.txt'
+    confined --allow read,edit:data/in.txt true
+    [[ -f data/in.txt ]]
+}
+
+@test "a report and a spool are put back, and what took their names is kept" {
+    mkdir out
+    confined --write . --spool out/log --report result.json 'echo ONE; rm -r out; echo TWO; echo MINE >t; mv t result.json'
+    expect_success ONE TWO
+    expect_file out/log ONE TWO
+    expect_file result.json.kept-* MINE
+    jq -e '.warnings[0] | test("kept beside")' result.json
+}
+
+@test "a save by renaming in the private home keeps an edit that it replaces, and its own privacy" {
+    put ~/.tool OLD
+    background cordon run --read "$OUTSIDE" --write ~/.tool bash -c \
+        "umask 077; echo NEW >~/.t; echo READY; until [[ -e $OUTSIDE/go ]]; do sleep 0.02; done; mv ~/.t ~/.tool"
+    wait_for_output READY
+    echo MINE >>~/.tool
+    sleep 0.02
+    touch "$OUTSIDE/go"
+    finish
+    stderr_has 'is kept as'
+    expect_file ~/.tool NEW
+    expect_file ~/.local/state/cordon/kept/*/.tool OLD MINE
+    [[ $(stat -c %a ~/.tool) == 600 ]]
 }

@@ -125,7 +125,7 @@ static void describe(const char *real, const char *upper, const char *name, Buff
     Strings names = {0}, lower = {0};
     if (!mode || S_ISCHR(mode))
         return;
-    require(!is_draft_name(path_name(name)), "no draft is left");
+    require(!text_starts(path_name(name), DRAFT_PREFIX), "no draft is left");
     buffer_format(out, "\n%s %o ", name, mode);
     contents_read(fd, mode, SIZE_MAX, out);
     bool is_opaque = upper && getxattr(upper, "user.overlay.opaque", NULL, 0) > 0;
