@@ -96,7 +96,7 @@ expect_kept() {
         chmod 640 ~/.tool.json
         local before
         before=$(stat -c '%i %a' ~/.tool.json)
-        confined --json 'echo more >>~/.tool.json; sed -i s/old/new/ ~/.tool.json; cd ~/.config/tool
+        confined --json 'sed -i s/old/new/ ~/.tool.json; echo more >>~/.tool.json; cd ~/.config/tool
             echo n >tmp; mv tmp x.json; chmod 0 x.json .'
         expect_json '.exit_code == 0 and .discarded == [] and .warnings == []'
         expect_file ~/.tool.json new more
