@@ -35,18 +35,19 @@ ALL_CFLAGS := -std=gnu2x -D_GNU_SOURCE -DCORDON_VERSION='"$(VERSION)"' $(INCLUDE
 	$(HARDENING) $(CPPFLAGS) $(CFLAGS)
 ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections $(LDFLAGS)
 
-SOURCES := $(wildcard base/*.c policy/*.c launcher/*/*.c)
+SOURCES := $(filter-out cli/main.c,$(wildcard base/*.c policy/*/*.c ipc/*.c sandbox/*.c worker/*.c \
+	monitor/*/*.c cli/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o
 DATA := profiles/baseline.list profiles/routine.list $(sort $(wildcard profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
 FILTERS := strict default nested nested_pinned nested_root trace trace_datagrams \
-	alone alone_offline alone_no_unix alone_root
+	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
 all: $(BUILD)/cordon
 
-$(BUILD)/cordon: $(BUILD)/launcher/main.o $(BUILD)/libcordon.a
+$(BUILD)/cordon: $(BUILD)/cli/main.o $(BUILD)/libcordon.a
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/libcordon.a: $(OBJECTS)
@@ -77,6 +78,6 @@ $(BUILD)/compile_filters: scripts/build/compile_filters.c
 clean:
 	rm -rf build
 
--include $(OBJECTS:.o=.d) $(BUILD)/launcher/main.d
+-include $(OBJECTS:.o=.d) $(BUILD)/cli/main.d
 include scripts/packaging/packaging.mk
 -include tests/tests.mk

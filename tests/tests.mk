@@ -1,7 +1,7 @@
 # Tests, lint and benchmarks. Included by the top Makefile.
 #
 #   make test                       everything
-#   make test ONLY="walls grant"    tests/e2e/NAME.bats or tests/unit/NAME_test.c alone
+#   make test ONLY="confinement grant"    tests/e2e/NAME.bats or tests/unit/NAME_test.c alone
 #   make test FILTER=timeout        end-to-end tests whose name matches
 #   make test PASS=user             one pass (user or root) instead of both
 #   make test-vm GUESTS=6.1         the end-to-end tests on other kernels, under qemu

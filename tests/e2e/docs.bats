@@ -160,7 +160,7 @@ check_page() {
     local name names
     names=$(grep -oE '`[a-z_/]+(\.[ch]|/)`' "$ROOT/docs/architecture.md" | tr -d '`')
     for name in $names; do
-        [[ -e $ROOT/$name || -e $ROOT/launcher/$name ]] || fail "there is no $name"
+        [[ -e $ROOT/$name || -e $ROOT/monitor/$name ]] || fail "there is no $name"
     done
 }
 

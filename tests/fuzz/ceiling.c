@@ -1,6 +1,6 @@
 /* The input is a ceiling file, or two with a form feed between them. They are read and met. */
-#include "policy/kinds.h"
-#include "policy/source.h"
+#include "policy/keys/kinds.h"
+#include "policy/yaml/source.h"
 #include "tests/fuzz/targets.h"
 
 #define FILE_NAME "ceiling.yml"

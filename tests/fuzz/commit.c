@@ -7,9 +7,9 @@
 #include "base/contents.h"
 #include "base/replace.h"
 #include "base/tree.h"
-#include "launcher/workspace/collect.h"
-#include "launcher/workspace/commit.h"
-#include "launcher/workspace/diff.h"
+#include "monitor/staging/collect.h"
+#include "monitor/staging/commit.h"
+#include "monitor/staging/diff.h"
 #include "tests/fuzz/targets.h"
 
 enum { STEP_SIZE = 3, MOST_STEPS = 40 };

@@ -1,6 +1,6 @@
 /* The input is a packet for the stub resolver. The name judged must be the name in the packet, and
  * the reply must be well formed and answer that question. No socket is involved. */
-#include "launcher/net/dns.h"
+#include "monitor/net/dns.h"
 
 #include <resolv.h>
 

@@ -1,8 +1,8 @@
 /* The input is a SKILL.md. It is read, saved in other ways, and extended as by `learn --update`. */
 #include "base/utf8.h"
-#include "policy/declare.h"
-#include "policy/kinds.h"
-#include "policy/source.h"
+#include "policy/keys/kinds.h"
+#include "policy/manifest/declare.h"
+#include "policy/yaml/source.h"
 #include "tests/fuzz/targets.h"
 
 #define FILE_NAME "SKILL.md"

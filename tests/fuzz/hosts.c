@@ -2,7 +2,7 @@
  * grant must be exactly what their meeting grants. Nothing is looked up or dialled. */
 #include <arpa/inet.h>
 
-#include "policy/kinds.h"
+#include "policy/keys/kinds.h"
 #include "tests/fuzz/targets.h"
 
 enum { MAX_WORDS = 12 };

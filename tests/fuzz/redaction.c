@@ -2,7 +2,7 @@
  * them, and \v for a line break in one), and then the stream. */
 #include <sys/param.h>
 
-#include "launcher/supervise/redact.h"
+#include "monitor/secrets/redact.h"
 #include "tests/fuzz/targets.h"
 
 #define LABEL "[redacted:s]"

@@ -8,10 +8,10 @@
 
 #include "base/clock.h"
 #include "base/tree.h"
-#include "launcher/cli/commands.h"
-#include "launcher/gate/settings.h"
-#include "launcher/jobs/state.h"
-#include "launcher/workspace/journal.h"
+#include "cli/commands.h"
+#include "monitor/gate/settings.h"
+#include "monitor/jobs/state.h"
+#include "monitor/staging/journal.h"
 #include "tests/fuzz/targets.h"
 
 #define JOB "a1"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/fd.h"
-#include "policy/grant.h"
+#include "policy/grant/grant.h"
 
 typedef struct {
     const char *name; /* also that of its folder in corpus/ */

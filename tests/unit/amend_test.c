@@ -2,8 +2,8 @@
 #include "tests/unit/support.h"
 
 #include "base/utf8.h"
-#include "policy/declare.h"
-#include "policy/source.h"
+#include "policy/manifest/declare.h"
+#include "policy/yaml/source.h"
 
 static const Places places = {"/none/work", "/none/work", "/none"};
 

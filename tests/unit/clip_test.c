@@ -1,4 +1,4 @@
-#include "launcher/supervise/clip.h"
+#include "monitor/output/clip.h"
 
 #include <sys/param.h>
 

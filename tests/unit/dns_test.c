@@ -1,7 +1,7 @@
 /* The stub resolver's messages. Replies are read back with the C library's parser. */
 #include <resolv.h>
 
-#include "launcher/net/dns.h"
+#include "monitor/net/dns.h"
 #include "tests/unit/support.h"
 
 enum { OFFSET_FLAGS = 2, OFFSET_QUESTIONS = 5 };

@@ -1,10 +1,10 @@
 /* The gate's decision, what an entry matches, and the stored settings. */
-#include "policy/gate.h"
+#include "policy/grant/gate.h"
 
 #include "base/clock.h"
-#include "launcher/gate/prompt.h"
-#include "launcher/gate/settings.h"
-#include "launcher/jobs/state.h"
+#include "monitor/gate/prompt.h"
+#include "monitor/gate/settings.h"
+#include "monitor/jobs/state.h"
 #include "tests/unit/support.h"
 
 enum { RULE_COUNT = 3 * 3 * 2 * 2 };

@@ -1,5 +1,5 @@
 /* Host patterns, address classes and the guard, as text: nothing here dials an address. */
-#include "launcher/net/guard.h"
+#include "monitor/net/private_addresses.h"
 #include "tests/unit/support.h"
 
 static void hosts_have_one_spelling(void **)

@@ -1,5 +1,5 @@
 /* Properties of line_diff over seeded random texts. */
-#include "launcher/workspace/line_diff.h"
+#include "worker/line_diff.h"
 
 #include <sys/param.h>
 

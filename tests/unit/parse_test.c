@@ -1,7 +1,7 @@
 /* Ceilings and front matter: the forms that are read, and the ones that are refused. */
 #include "tests/unit/support.h"
 
-#include "policy/source.h"
+#include "policy/yaml/source.h"
 
 static const char clean[] =
     "---\nname: é\nfs_read: [a, b]\nnetwork: true\ntimeout: 30\n---\nBody\n";

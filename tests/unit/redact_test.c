@@ -1,4 +1,4 @@
-#include "launcher/supervise/redact.h"
+#include "monitor/secrets/redact.h"
 
 #include "tests/unit/support.h"
 

@@ -3,7 +3,7 @@
 #include <ftw.h>
 #include <stdio.h>
 
-#include "policy/explain.h"
+#include "policy/grant/explain.h"
 
 static const char *tree;
 

@@ -10,7 +10,7 @@
 #undef fail /* base/error.h has its own, and cmocka's fail_msg is built on this one */
 
 #include "base/fd.h"
-#include "policy/grant.h"
+#include "policy/grant/grant.h"
 
 #define expect(condition, ...) \
     ((condition) ? (void)0     \

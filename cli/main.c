@@ -1,0 +1,29 @@
+#include <sys/auxv.h>
+
+#include "base/arguments.h"
+#include "base/fd.h"
+#include "cli/commands.h"
+
+/* Else the next file to be opened would become a standard stream. */
+static bool fill_standard_streams(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return fail_errno("cannot open /dev/null");
+    return true;
+}
+
+/* cordon trusts its options and environment, so it must have no more rights than its caller. */
+static bool refuse_borrowed_rights(void)
+{
+    return !getauxval(AT_SECURE) ||
+           fail("refusing to run setuid, setgid or with file capabilities; remove them");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1 || !fill_standard_streams() || !refuse_borrowed_rights())
+        return say_error();
+    Strings words = arguments_adopt(argc, argv);
+    return commands_dispatch((Strings){words.at + 1, words.count - 1, 0});
+}

@@ -1,7 +1,0 @@
-/* Choosing between namespaces and Landlock alone. */
-#pragma once
-
-#include "launcher/cli/launch.h"
-
-/* Returns once the walls are up, having said what they do not hold. */
-bool backend_start(Launch *launch);

@@ -1,7 +1,0 @@
-/* The command's environment. */
-#pragma once
-
-#include "launcher/confine/sandbox.h"
-
-/* `assignments` are the operator's NAME=VALUE words; those that were not granted are left out. */
-Strings environment_build(const Sandbox *sandbox, Strings assignments);

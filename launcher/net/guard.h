@@ -1,9 +1,0 @@
-/* The private-address guard: a granted name may not lead to the inside. */
-#pragma once
-
-#include "launcher/net/endpoint.h"
-#include "policy/grant.h"
-
-/* NULL if the endpoint may be dialled under this grant, and otherwise what kind of address it is.
- */
-const char *guard_refusal(const Grant *grant, Endpoint endpoint);

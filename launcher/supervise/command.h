@@ -1,6 +1,0 @@
-/* The command's own process, from its birth to its exec. */
-#pragma once
-
-#include "launcher/supervise/init.h"
-
-_Noreturn void command_become(Sandbox *sandbox, const InitOptions *options);

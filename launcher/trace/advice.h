@@ -1,6 +1,0 @@
-/* The end of a traced run: what was refused, and the lines or flags that would grant it. */
-#pragma once
-
-#include "launcher/trace/tracer.h"
-
-void advice_say(const Tracer *tracer);

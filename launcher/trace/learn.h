@@ -1,8 +1,0 @@
-/* The declaration that covers a traced run. */
-#pragma once
-
-#include "launcher/supervise/redact.h"
-#include "launcher/trace/tracer.h"
-
-/* `relayed` holds the connections that went through the relay. */
-Policy learn_declaration(const Tracer *tracer, const Attempts *relayed, const Redactor *redactor);

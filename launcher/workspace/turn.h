@@ -1,8 +1,0 @@
-/* Commits on the same paths take turns. The lock lies in the state folder, because programs lock
- * the user's own folders for themselves. */
-#pragma once
-
-#include "launcher/workspace/change.h"
-
-/* Returns a descriptor that holds the turn until it is closed, or -1. */
-int turn_await(Changes changes);

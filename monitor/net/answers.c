@@ -1,0 +1,44 @@
+/* What the resolver gave out. A connection carries only an address; this tells its name. */
+#include <stdio.h>
+
+#include "monitor/net/network.h"
+
+enum { ANSWERS_MAX = 1024 };
+
+static bool is_outdone(const Answered *answer, const char *name, const Addresses *addresses)
+{
+    bool is_part = text_equal(answer->name, name);
+    for (size_t i = 0; is_part && i < answer->addresses.count; i++)
+        is_part = addresses_have(addresses, &answer->addresses.at[i]);
+    return is_part;
+}
+
+static void forget(Network *network, size_t index)
+{
+    Answered *answer = &network->answered.at[index];
+    memmove(answer, answer + 1, (--network->answered.count - index) * sizeof *answer);
+}
+
+/* A repeat takes no new room, so asking for one name again and again forgets no other. */
+void network_remember(Network *network, const char *name, const Addresses *addresses)
+{
+    Answered answer = {.addresses = *addresses};
+    snprintf(answer.name, sizeof answer.name, "%s", name);
+    for (size_t i = network->answered.count; i-- > 0;)
+        if (is_outdone(&network->answered.at[i], name, addresses))
+            forget(network, i);
+    if (network->answered.count == ANSWERS_MAX)
+        forget(network, 0);
+    PUSH(network->answered, answer);
+}
+
+const Answered *network_answer_with(const Network *network, const Address *address, unsigned port)
+{
+    for (size_t i = network->answered.count; i-- > 0;) {
+        const Answered *answer = &network->answered.at[i];
+        if (addresses_have(&answer->addresses, address) &&
+            network_find(network->grant->granted.network, answer->name, port))
+            return answer;
+    }
+    return NULL;
+}

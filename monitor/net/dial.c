@@ -1,0 +1,121 @@
+#include "monitor/net/dial.h"
+
+#include <netinet/tcp.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "sandbox/socket_factory.h"
+
+enum { STAGGER_MS = 250, PATIENCE_MS = 30000, SUSPICIOUS_SILENCE_MS = 900 };
+
+typedef struct Dialling Dialling;
+
+typedef struct {
+    Dialling *dialling;
+    Watch watch;
+} Try;
+
+struct Dialling {
+    Network *network;
+    Connection *connection;
+    Direction direction;
+    char host[HOST_MAX_LENGTH + 1];
+    Addresses addresses;
+    unsigned port;
+    size_t started, pending;
+    int64_t started_ms;
+    bool has_route; /* as far as is known */
+    Try tries[ADDRESSES_MAX];
+    Watch timer;
+};
+
+static void conclude(Dialling *dialling, int server)
+{
+    for (size_t i = 0; i < dialling->started; i++)
+        loop_close(&dialling->tries[i].watch);
+    loop_close(&dialling->timer);
+    if (server < 0 && !dialling->has_route && dialling->direction == DIAL_OUT)
+        network_blame_proxy(dialling->network, dialling->host);
+    relay_connect(dialling->connection, server);
+    free(dialling);
+}
+
+static void abandon(void *owner)
+{
+    Dialling *dialling = owner;
+    dialling->has_route |= clock_ms() - dialling->started_ms < SUSPICIOUS_SILENCE_MS;
+    conclude(dialling, -1);
+}
+
+static void on_answer(void *owner);
+
+static bool start_try(Dialling *dialling)
+{
+    Endpoint endpoint = {dialling->addresses.at[dialling->started], dialling->port};
+    SocketAddress address = endpoint_address(endpoint);
+    Try *try = &dialling->tries[dialling->started++];
+    int fd =
+        dialling->direction == DIAL_IN
+            ? workshop_order(dialling->network->workshop, endpoint_family(endpoint), SOCK_STREAM)
+            : socket(endpoint_family(endpoint), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int patience = network_has_proxy() ? PATIENCE_BEHIND_PROXY_MS : PATIENCE_MS;
+    *try = (Try){dialling, WATCH(fd, on_answer, try)};
+    if (fd >= 0 && setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &patience, sizeof patience) == 0 &&
+        (connect(fd, &address.any, address.length) == 0 || errno == EINPROGRESS) &&
+        loop_want(&try->watch, EPOLLOUT))
+        return true;
+    dialling->has_route |= errno == ECONNREFUSED;
+    loop_close(&try->watch);
+    return false;
+}
+
+static void try_next(void *owner)
+{
+    Dialling *dialling = owner;
+    bool has_started = false;
+    while (!has_started && dialling->started < dialling->addresses.count)
+        has_started = start_try(dialling);
+    dialling->pending += has_started;
+    if (!dialling->pending)
+        conclude(dialling, -1);
+    else if (dialling->started == dialling->addresses.count ||
+             !loop_set_timer(&dialling->timer, STAGGER_MS))
+        loop_close(&dialling->timer);
+}
+
+/* A server may answer, write and reset before this looks; its bytes are still carried. */
+static void on_answer(void *owner)
+{
+    Try *try = owner;
+    Dialling *dialling = try->dialling;
+    char byte;
+    ssize_t peeked = recv(try->watch.fd, &byte, 1, MSG_PEEK);
+    if (peeked >= 0 || errno == EAGAIN) {
+        loop_want(&try->watch, 0);
+        setsockopt(try->watch.fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){0}, sizeof(int));
+        conclude(dialling, fd_take(&try->watch.fd));
+        return;
+    }
+    dialling->has_route |= errno == ECONNREFUSED || errno == ECONNRESET;
+    loop_close(&try->watch);
+    dialling->pending--;
+    try_next(dialling);
+}
+
+void dial(Network *network, int client, Direction direction, const char *host,
+          const Addresses *addresses, unsigned port)
+{
+    Dialling *dialling = must_have(malloc(sizeof *dialling));
+    *dialling = (Dialling){
+        .network = network,
+        .connection = relay_accept(network, client, direction == DIAL_OUT, abandon, dialling),
+        .direction = direction,
+        .addresses = *addresses,
+        .port = port,
+        .started_ms = clock_ms(),
+        .timer = WATCH(-1, try_next, dialling),
+    };
+    snprintf(dialling->host, sizeof dialling->host, "%s", host);
+    try_next(dialling);
+}

@@ -1,0 +1,157 @@
+#include "monitor/net/outgoing.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "monitor/net/dial.h"
+#include "monitor/net/listeners.h"
+#include "monitor/net/private_addresses.h"
+
+enum { REASON_SIZE = 160 };
+
+typedef struct {
+    char host[HOST_MAX_LENGTH + 1]; /* under which it is granted; empty if it is not */
+    Addresses addresses;            /* the one dialled, then those that may stand in for it */
+} Destination;
+
+static Destination destination_of(const Network *network, Endpoint dialled)
+{
+    Entries granted = network->grant->granted.network;
+    const Answered *answer = network_answer_with(network, &dialled.address, dialled.port);
+    const Entry *localhost = network_find_localhost(granted, dialled.port);
+    AddressText literal = address_show(&dialled.address);
+    Destination destination = {.addresses = {{dialled.address}, 1}};
+    const char *host = "";
+    if (answer) {
+        host = answer->name;
+        for (size_t i = 0; i < answer->addresses.count; i++)
+            addresses_add(&destination.addresses, answer->addresses.at[i]);
+    } else if (network_find(granted, literal.text, dialled.port)) {
+        host = literal.text;
+    } else if (localhost && address_is_loopback(&dialled.address)) {
+        host = localhost->text;
+        destination.addresses = addresses_of_loopback(dialled.address);
+    }
+    snprintf(destination.host, sizeof destination.host, "%s", host);
+    return destination;
+}
+
+static void deny_guarded(Network *network, const char *host, Endpoint endpoint, const char *class)
+{
+    char reason[REASON_SIZE];
+    snprintf(reason, sizeof reason, "leads to %s, which is %s",
+             address_show(&endpoint.address).text, class);
+    network_deny(network, host, endpoint.port, "private_networks", reason);
+}
+
+static void explain_refusal(Network *network, Endpoint dialled)
+{
+    const Answered *answer = network_answer_with(network, &dialled.address, dialled.port);
+    const char *class = guard_refusal(network->grant, dialled);
+    AddressText literal = address_show(&dialled.address);
+    answer = answer ? answer : network_answer_with(network, &dialled.address, 0);
+    const char *host = answer ? answer->name : literal.text;
+    if (!network_find(network->grant->granted.network, host, dialled.port))
+        network_deny_unlisted(network, host, dialled.port);
+    else if (class)
+        deny_guarded(network, host, dialled, class);
+    else
+        network_deny(network, host, dialled.port, "network",
+                     "this port is open only at an address that was just looked up, or is listed");
+}
+
+/* On loopback it is most likely a server of the command's own that is not up yet. */
+void outgoing_note_refusal(Network *network, Endpoint dialled)
+{
+    if (!address_is_loopback(&dialled.address))
+        explain_refusal(network, dialled);
+}
+
+/* Every address that may be dialled passes the guard here, whatever the resolver said earlier. */
+static void on_outgoing(Network *network, int client, Endpoint dialled)
+{
+    Destination to = destination_of(network, dialled);
+    Addresses allowed = {{dialled.address}, 1};
+    if (!*to.host || guard_refusal(network->grant, dialled)) {
+        explain_refusal(network, dialled);
+        relay_refuse(client);
+        return;
+    }
+    for (size_t i = 1; i < to.addresses.count; i++)
+        if (!guard_refusal(network->grant, (Endpoint){to.addresses.at[i], dialled.port}))
+            addresses_add(&allowed, to.addresses.at[i]);
+    attempts_add(&network->used, (Attempt){"connect", target_show(to.host, dialled.port).text, ""});
+    dial(network, client, DIAL_OUT, to.host, &allowed, dialled.port);
+}
+
+/* The command could not bind such a port itself, so one door may take it on every address. */
+static bool has_door_everywhere(const Entry *entry)
+{
+    return text_equal(entry->text, "*") && entry->port < FIRST_UNPRIVILEGED_PORT;
+}
+
+static bool open_door_for(Network *network, const char *name, Endpoint endpoint)
+{
+    if (door_open(network, DOOR_ON_DEMAND, endpoint, on_outgoing))
+        return true;
+    if (errno == EADDRINUSE)
+        network_deny(network, name, endpoint.port, NULL,
+                     "the command listens on this port at every address; have it bind 127.0.0.1");
+    return false;
+}
+
+static bool admit_address(Network *network, const char *name, Address address)
+{
+    bool is_admitted = false;
+    EACH (entry, network->grant->granted.network) {
+        Endpoint endpoint = {address, entry->port};
+        if (network_find((Entries){entry, 1, 0}, name, entry->port) &&
+            !guard_refusal(network->grant, endpoint))
+            is_admitted |= has_door_everywhere(entry) || open_door_for(network, name, endpoint);
+    }
+    return is_admitted;
+}
+
+void outgoing_admit(Network *network, const char *name, Addresses *addresses)
+{
+    Addresses kept = {0};
+    for (size_t i = 0; i < addresses->count; i++)
+        if (admit_address(network, name, addresses->at[i]))
+            addresses_add(&kept, addresses->at[i]);
+    if (kept.count) {
+        network_remember(network, name, &kept);
+    } else if (addresses->count) {
+        Endpoint first = {addresses->at[0],
+                          network_find(network->grant->granted.network, name, 0)->port};
+        const char *class = guard_refusal(network->grant, first);
+        if (class)
+            deny_guarded(network, name, (Endpoint){first.address, 0}, class);
+    }
+    *addresses = kept;
+}
+
+static bool open_fixed_door(Network *network, const Entry *entry)
+{
+    Endpoint listed = {.port = entry->port};
+    if (host_is_localhost(entry->text))
+        return door_open_pair(network, DOOR_INSIDE, "127.0.0.1", "::1", entry->port, on_outgoing);
+    return !address_parse(entry->text, &listed.address) ||
+           door_open(network, DOOR_INSIDE, listed, on_outgoing);
+}
+
+/* The doors for every address come first, since they could not be opened beside another. */
+bool outgoing_begin(Network *network)
+{
+    Entries granted = network->grant->granted.network;
+    EACH (entry, granted)
+        if (has_door_everywhere(entry) &&
+            !door_open_pair(network, DOOR_INSIDE, "0.0.0.0", "::", entry->port, on_outgoing))
+            return fail_errno("cannot relay port %u", entry->port);
+    EACH (entry, granted)
+        if (!open_fixed_door(network, entry))
+            return errno == EINVAL ? fail("cannot relay %s: a link-local or multicast IPv6 address "
+                                          "needs `network: true`",
+                                          entry->spelled)
+                                   : fail_errno("cannot relay %s", entry->spelled);
+    return true;
+}

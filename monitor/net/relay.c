@@ -1,0 +1,230 @@
+#include "monitor/net/relay.h"
+
+#include <linux/sockios.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+
+enum {
+    CHUNK_SIZE = 256 << 10,
+    CHUNKS_PER_TURN = 4,
+    KEEP_ALIVE_SECONDS = 60,
+    CLOSING_LOOK_MS = 5,
+    CLOSING_PATIENCE_MS = 5000
+};
+
+typedef enum { FLOW_OPEN, FLOW_BLOCKED, FLOW_ENDED } Flow;
+
+typedef struct {
+    Watch watch;
+    Flow flow; /* of the bytes that come from this end */
+} End;
+
+struct Connection {
+    Network *network;
+    Connection *next, **link;
+    End inside, outside;
+    bool is_reset;
+    void (*abandon)(void *dialler);
+    void *dialler; /* NULL once both ends are there */
+};
+
+static uint64_t bytes_carried;
+
+void relay_refuse(int fd)
+{
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    fd_close(&fd);
+}
+
+static void destroy(Connection *connection)
+{
+    End *ends[] = {&connection->inside, &connection->outside};
+    for (size_t i = 0; i < COUNT(ends); i++) {
+        loop_want(&ends[i]->watch, 0);
+        if (connection->is_reset)
+            relay_refuse(fd_take(&ends[i]->watch.fd));
+        loop_close(&ends[i]->watch);
+    }
+    if ((*connection->link = connection->next))
+        connection->next->link = connection->link;
+    connection->network->connection_count--;
+    free(connection);
+}
+
+/* A failed send ends only this direction: what the peer sent before its reset is still carried. */
+static void carry(Connection *connection, End *from, End *to)
+{
+    static char chunk[CHUNK_SIZE];
+    for (int turn = 0; turn < CHUNKS_PER_TURN && from->flow != FLOW_ENDED; turn++) {
+        ssize_t length = recv(from->watch.fd, chunk, sizeof chunk, MSG_PEEK);
+        from->flow = FLOW_OPEN;
+        if (length < 0 && errno == EAGAIN)
+            return;
+        ssize_t sent =
+            length > 0 ? send(to->watch.fd, chunk, (size_t)length, MSG_NOSIGNAL) : length;
+        if (sent > 0) {
+            bytes_carried += (uint64_t)recv(from->watch.fd, chunk, (size_t)sent, MSG_TRUNC);
+        } else if (sent == 0 || errno != EAGAIN) {
+            from->flow = FLOW_ENDED;
+            connection->is_reset |= sent < 0;
+            if (length < 0)
+                to->flow = FLOW_ENDED;
+            if (!connection->is_reset)
+                shutdown(to->watch.fd, SHUT_WR);
+            return;
+        }
+        if (sent < length)
+            from->flow = FLOW_BLOCKED;
+        if (sent < CHUNK_SIZE)
+            return;
+    }
+}
+
+static bool await_next(End *end, const End *other)
+{
+    return loop_want(&end->watch, (end->flow == FLOW_OPEN ? EPOLLIN : 0U) |
+                                      (other->flow == FLOW_BLOCKED ? EPOLLOUT : 0U));
+}
+
+static int unsent(const End *end)
+{
+    struct tcp_info info;
+    int count = 0;
+    bool is_open =
+        getsockopt(end->watch.fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+        info.tcpi_state != TCP_CLOSE;
+    return is_open && ioctl(end->watch.fd, SIOCOUTQNSD, &count) == 0 && count > 1 ? count : 0;
+}
+
+static void on_ready(void *owner)
+{
+    Connection *connection = owner;
+    End *inside = &connection->inside, *outside = &connection->outside;
+    carry(connection, inside, outside);
+    if (!connection->network->is_closing)
+        carry(connection, outside, inside);
+    else
+        outside->flow = FLOW_ENDED; /* nobody is left to read it */
+    bool is_done = inside->flow == FLOW_ENDED && outside->flow == FLOW_ENDED;
+    /* An end that takes nothing more may be stuck sending, and would never learn of the reset. */
+    is_done |=
+        connection->is_reset && (inside->flow == FLOW_BLOCKED || outside->flow == FLOW_BLOCKED);
+    if (!await_next(inside, outside) || !await_next(outside, inside) ||
+        (is_done && !(connection->network->is_closing && unsent(outside))))
+        destroy(connection);
+}
+
+Connection *relay_accept(Network *network, int client, bool client_is_inside,
+                         void (*abandon)(void *dialler), void *dialler)
+{
+    Connection *connection = must_have(malloc(sizeof *connection));
+    *connection = (Connection){
+        .network = network,
+        .next = network->connections,
+        .link = &network->connections,
+        .inside.watch = WATCH(client_is_inside ? client : -1, on_ready, connection),
+        .outside.watch = WATCH(client_is_inside ? -1 : client, on_ready, connection),
+        .abandon = abandon,
+        .dialler = dialler,
+    };
+    if (connection->next)
+        connection->next->link = &connection->next;
+    network->connection_count++;
+    return network->connections = connection;
+}
+
+void relay_connect(Connection *connection, int server)
+{
+    static const int on = 1, idle = KEEP_ALIVE_SECONDS;
+    (connection->inside.watch.fd < 0 ? &connection->inside : &connection->outside)->watch.fd =
+        server;
+    connection->dialler = NULL;
+    connection->is_reset = server < 0;
+    if (server < 0) {
+        destroy(connection);
+        return;
+    }
+    /* The programs at both ends have already decided when to send. */
+    setsockopt(connection->inside.watch.fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(connection->outside.watch.fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    /* The command's own keep-alive probes go no further than the relay. */
+    setsockopt(connection->outside.watch.fd, IPPROTO_TCP, TCP_KEEPIDLE, &idle, sizeof idle);
+    setsockopt(connection->outside.watch.fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+    on_ready(connection);
+}
+
+typedef struct {
+    Network *network;
+    Watch timer;
+    uint64_t progress;
+    int64_t progress_ms;
+} Closing;
+
+static bool has_unread(const End *end)
+{
+    char byte;
+    return end->watch.fd >= 0 && recv(end->watch.fd, &byte, 1, MSG_PEEK) > 0;
+}
+
+/* Closing a socket with unread input resets it and drops its unsent output. No event says that the
+ * output has left, so for these last moments it is looked at. */
+static void on_closing_timer(void *owner)
+{
+    Closing *closing = owner;
+    uint64_t progress = bytes_carried;
+    bool is_awaited = false;
+    for (Connection *each = closing->network->connections, *next; each; each = next) {
+        next = each->next;
+        if (each->dialler) {
+            is_awaited = is_awaited || has_unread(&each->inside);
+            continue;
+        }
+        progress -= (uint64_t)unsent(&each->outside);
+        size_t before = closing->network->connection_count;
+        on_ready(each);
+        is_awaited = is_awaited || closing->network->connection_count == before;
+    }
+    if (progress != closing->progress)
+        closing->progress_ms = clock_ms();
+    closing->progress = progress;
+    if (!is_awaited || clock_ms() - closing->progress_ms > CLOSING_PATIENCE_MS ||
+        !loop_set_timer(&closing->timer, CLOSING_LOOK_MS))
+        loop_close(&closing->timer);
+}
+
+static bool is_delivering(const void *subject)
+{
+    const Closing *closing = subject;
+    return closing->timer.fd >= 0 && closing->network->connections;
+}
+
+/* False if bytes were lost. The peer then gets a reset, so as not to take a part for the whole. */
+static bool cut_off(Connection *connection)
+{
+    bool loses_bytes = has_unread(&connection->inside) ||
+                       (has_unread(&connection->outside) && unsent(&connection->outside));
+    connection->is_reset |= loses_bytes || connection->inside.flow != FLOW_ENDED;
+    if (connection->dialler)
+        connection->abandon(connection->dialler);
+    else
+        destroy(connection);
+    return !loses_bytes;
+}
+
+void relay_finish(Network *network)
+{
+    Closing closing = {network, WATCH(-1, on_closing_timer, &closing), bytes_carried, clock_ms()};
+    on_closing_timer(&closing);
+    supervisor_linger(network->supervisor, is_delivering, &closing);
+    loop_close(&closing.timer);
+    bool is_delivered = true;
+    for (Connection *each = network->connections, *next; each; each = next) {
+        next = each->next;
+        is_delivered &= cut_off(each);
+    }
+    if (!is_delivered)
+        say("some of what the command sent was not delivered, because its peer did not take it");
+}

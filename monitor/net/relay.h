@@ -1,0 +1,17 @@
+/* Carries bytes, ends of stream and resets between two TCP sockets. Bytes are only peeked at until
+ * the other side has taken them, so nothing is buffered here and back-pressure is the kernel's. */
+#pragma once
+
+#include "monitor/net/network.h"
+
+typedef struct Connection Connection;
+
+/* Resets and closes a socket. */
+void relay_refuse(int fd);
+/* If the run ends before relay_connect, `abandon` is called and must call it. */
+Connection *relay_accept(Network *network, int client, bool client_is_inside,
+                         void (*abandon)(void *dialler), void *dialler);
+/* Starts carrying, or with a `server` of -1, resets the client. */
+void relay_connect(Connection *connection, int server);
+/* After the run, delivers what the command had sent. */
+void relay_finish(Network *network);

@@ -1,0 +1,225 @@
+#include "monitor/net/resolver.h"
+
+#include <netdb.h>
+#include <pthread.h>
+
+#include "base/fd.h"
+#include "monitor/net/dns.h"
+#include "monitor/net/outgoing.h"
+#include "sandbox/socket_factory.h"
+
+enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048, QUERY_MAX_SIZE = 1500, THREAD_STACK = 512 << 10 };
+
+typedef struct Resolver Resolver;
+
+typedef struct Asker {
+    Question question;
+    SocketAddress from;
+    struct Asker *next;
+} Asker;
+
+/* Its thread writes `addresses` and `error`, and nothing else of the process. */
+typedef struct {
+    Resolver *resolver;
+    char name[HOST_MAX_LENGTH + 1]; /* empty if the slot is free */
+    Addresses addresses;
+    int error;
+    Watch patience;
+    bool is_overdue;
+} Lookup;
+
+struct Resolver {
+    Network *network;
+    Watch queries, results;
+    int done; /* threads write their lookup's index here */
+    Lookup lookups[LOOKUPS_MAX];
+    Asker *askers; /* the oldest first; each waits for a look-up, or for a free slot */
+    size_t waiting;
+};
+
+static void *look_up(void *argument)
+{
+    Lookup *lookup = argument;
+    struct addrinfo *found = NULL;
+    lookup->error =
+        getaddrinfo(lookup->name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    for (const struct addrinfo *entry = found; entry; entry = entry->ai_next)
+        addresses_add(&lookup->addresses, endpoint_from(entry->ai_addr).address);
+    if (found)
+        freeaddrinfo(found);
+    unsigned char index = (unsigned char)(lookup - lookup->resolver->lookups);
+    write_all(lookup->resolver->done, &index, 1);
+    return NULL;
+}
+
+static bool start_thread(Lookup *lookup)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK);
+    bool is_started = pthread_create(&thread, &attributes, look_up, lookup) == 0;
+    pthread_attr_destroy(&attributes);
+    return is_started;
+}
+
+/* A reply that is lost is asked for again. */
+static void reply(const Resolver *resolver, const Asker *asker, ns_rcode code,
+                  const Addresses *addresses)
+{
+    unsigned char packet[NS_PACKETSZ];
+    size_t length = dns_reply(&asker->question, code, addresses, packet);
+    sendto(resolver->queries.fd, packet, length, 0, &asker->from.any, asker->from.length);
+}
+
+static void reply_to_all(Resolver *resolver, const char *name, ns_rcode code,
+                         const Addresses *addresses)
+{
+    for (Asker **link = &resolver->askers, *asker; (asker = *link);) {
+        if (!text_equal(asker->question.name, name)) {
+            link = &asker->next;
+            continue;
+        }
+        reply(resolver, asker, code, addresses);
+        *link = asker->next;
+        resolver->waiting--;
+        free(asker);
+    }
+}
+
+static void on_overdue(void *owner)
+{
+    Lookup *lookup = owner;
+    loop_close(&lookup->patience);
+    lookup->is_overdue = true;
+    network_blame_proxy(lookup->resolver->network, lookup->name);
+    reply_to_all(lookup->resolver, lookup->name, ns_r_servfail, NULL);
+}
+
+/* With an empty name, a free slot. */
+static Lookup *lookup_of(Resolver *resolver, const char *name)
+{
+    for (size_t i = 0; i < LOOKUPS_MAX; i++)
+        if (text_equal(resolver->lookups[i].name, name))
+            return &resolver->lookups[i];
+    return NULL;
+}
+
+/* Those who ask for a name that is being looked up share the answer. */
+static void start_lookup(Resolver *resolver, const char *name)
+{
+    Lookup *lookup = lookup_of(resolver, name) ? NULL : lookup_of(resolver, "");
+    if (!lookup)
+        return;
+    *lookup = (Lookup){resolver, .patience = WATCH(-1, on_overdue, lookup)};
+    memcpy(lookup->name, name, strnlen(name, HOST_MAX_LENGTH));
+    if (!start_thread(lookup)) {
+        reply_to_all(resolver, lookup->name, ns_r_servfail, NULL);
+        *lookup->name = '\0';
+    } else if (network_has_proxy()) {
+        loop_set_timer(&lookup->patience, PATIENCE_BEHIND_PROXY_MS);
+    }
+}
+
+static void start_next_lookup(Resolver *resolver)
+{
+    const Asker *asker = resolver->askers;
+    while (asker && lookup_of(resolver, asker->question.name))
+        asker = asker->next;
+    if (asker)
+        start_lookup(resolver, asker->question.name);
+}
+
+static ns_rcode admit(Network *network, const char *name, Addresses *addresses)
+{
+    outgoing_admit(network, name, addresses);
+    return addresses->count ? ns_r_noerror : ns_r_nxdomain;
+}
+
+static void on_result(void *owner)
+{
+    Resolver *resolver = owner;
+    unsigned char index;
+    if (read(resolver->results.fd, &index, 1) != 1)
+        return;
+    Lookup *lookup = &resolver->lookups[index];
+    loop_close(&lookup->patience);
+    if (resolver->network->is_closing)
+        return;
+    if (lookup->error)
+        network_blame_proxy(resolver->network, lookup->name);
+    bool has_failed = lookup->error && lookup->error != EAI_NONAME && lookup->error != EAI_NODATA;
+    ns_rcode code =
+        has_failed ? ns_r_servfail : admit(resolver->network, lookup->name, &lookup->addresses);
+    reply_to_all(resolver, lookup->name, code, &lookup->addresses);
+    *lookup->name = '\0';
+    start_next_lookup(resolver);
+}
+
+static void await_lookup(Resolver *resolver, const Asker *asker)
+{
+    const Lookup *lookup = lookup_of(resolver, asker->question.name);
+    if (resolver->waiting == WAITING_MAX || (lookup && lookup->is_overdue)) {
+        reply(resolver, asker, ns_r_servfail, NULL);
+        return;
+    }
+    Asker **last = &resolver->askers;
+    while (*last)
+        last = &(*last)->next;
+    *last = memcpy(must_have(malloc(sizeof *asker)), asker, sizeof *asker);
+    resolver->waiting++;
+    start_lookup(resolver, asker->question.name);
+}
+
+static void answer(Resolver *resolver, const Asker *asker)
+{
+    Network *network = resolver->network;
+    const char *name = asker->question.name;
+    if (!*name || text_ends(name, ".in-addr.arpa") || text_ends(name, ".ip6.arpa")) {
+        reply(resolver, asker, ns_r_nxdomain, NULL);
+    } else if (!network_find(network->grant->granted.network, name, 0)) {
+        network_deny_unlisted(network, name, 0);
+        reply(resolver, asker, ns_r_nxdomain, NULL);
+    } else if (asker->question.type != ns_t_a && asker->question.type != ns_t_aaaa) {
+        reply(resolver, asker, ns_r_noerror, NULL);
+    } else if (host_is_localhost(name)) { /* RFC 6761; not every host's resolver knows it */
+        Addresses loopback = addresses_of_loopback(in6addr_loopback);
+        reply(resolver, asker, admit(network, name, &loopback), &loopback);
+    } else {
+        await_lookup(resolver, asker);
+    }
+}
+
+static void on_query(void *owner)
+{
+    Resolver *resolver = owner;
+    unsigned char packet[QUERY_MAX_SIZE];
+    Asker asker = {.from = SOCKET_ADDRESS_EMPTY};
+    ssize_t length = recvfrom(resolver->queries.fd, packet, sizeof packet, 0, &asker.from.any,
+                              &asker.from.length);
+    if (length > 0 && !resolver->network->is_closing &&
+        dns_parse(packet, (size_t)length, &asker.question))
+        answer(resolver, &asker);
+}
+
+bool resolver_begin(Network *network)
+{
+    Resolver *resolver = arena_alloc(sizeof *resolver);
+    SocketAddress address = endpoint_address(endpoint_at(RESOLVER_ADDRESS, NS_DEFAULTPORT));
+    int results[2];
+    if (!dns_load_parser())
+        return false;
+    resolver->network = network;
+    resolver->queries =
+        WATCH(workshop_order(network->workshop, AF_INET, SOCK_DGRAM), on_query, resolver);
+    if (resolver->queries.fd < 0 || bind(resolver->queries.fd, &address.any, address.length) < 0 ||
+        pipe2(results, O_CLOEXEC) < 0)
+        return fail_errno("cannot start the resolver");
+    /* For fewer retries in a burst. */
+    setsockopt(resolver->queries.fd, SOL_SOCKET, SO_RCVBUF, &(int){1 << 20}, sizeof(int));
+    resolver->results = WATCH(results[0], on_result, resolver);
+    resolver->done = results[1];
+    return loop_want(&resolver->queries, EPOLLIN) && loop_want(&resolver->results, EPOLLIN);
+}

@@ -1,0 +1,65 @@
+/* The links that make granted paths under the real home appear in the private one. */
+#include <dirent.h>
+
+#include "monitor/plan/planning.h"
+
+/* Programs keep their own files in dot folders, so those stay writable on the way to a grant. Any
+ * other folder is linked whole, and so refuses what its real path refuses. */
+static void add_link(const Grant *grant, const char *path, Strings *paths)
+{
+    const char *home = grant->places.home;
+    if (!path_within(path, home) || text_equal(path, home) ||
+        !text_equal(grant_inside(grant, path), path))
+        return;
+    const char *name = path_relative(path, home);
+    PUSH(*paths, *name == '.' ? path : path_join(home, text_copy(name, strcspn(name, "/"))));
+}
+
+static void add_whole_home(const Grant *grant, Strings *paths, Strings *host_links)
+{
+    DIR *folder = opendir(grant->places.home);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
+            continue;
+        const char *path = path_join(grant->places.home, entry->d_name);
+        add_link(grant, path, paths);
+        if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
+            PUSH(*host_links, path);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+static void plan_link(Sandbox *sandbox, const char *path, const char *real)
+{
+    const char *name = path_relative(path, sandbox->grant->places.home);
+    PLAN(sandbox, STEP_LINK, path_join(sandbox->home, name), path);
+    PUSH(sandbox->plan.scratch_links,
+         (ScratchLink){path_join("home", name), path_join("~", name), path, real});
+}
+
+void plan_home_links(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    Strings paths = {0}, host_links = {0};
+    if (text_equal(sandbox->home, grant->places.home))
+        return;
+    if (rules_ops_at(grant->view, grant->places.home) & OP_LIST)
+        add_whole_home(grant, &paths, &host_links);
+    EACH (rule, grant->view)
+        add_link(grant, rule->text, &paths);
+    EACH (link, grant->links) {
+        if (rules_ops_within(grant->view, link->leads_to))
+            add_link(grant, link->path, &paths);
+        PUSH(host_links, link->path);
+    }
+    paths_sort(&paths);
+    paths_sort(&host_links);
+    const char *last = NULL;
+    EACH (path, paths) {
+        if (last && path_within(*path, last))
+            continue;
+        last = *path;
+        plan_link(sandbox, last, paths_find(host_links, last) ? resolve(last).real : last);
+    }
+}

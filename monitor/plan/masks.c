@@ -1,0 +1,136 @@
+#include "monitor/plan/masks.h"
+
+#include <errno.h>
+
+#include "base/fd.h"
+#include "monitor/plan/matches.h"
+
+/* Every name on the way that the command could move or remove. */
+static void pin_way_to(const Grant *grant, const char *path, Strings *pins)
+{
+    for (; !text_equal(path, "/"); path = path_parent(path)) {
+        if (!(rules_ops_at(grant->view, path_parent(path)) & OPS_WRITING))
+            return;
+        PUSH(*pins, path);
+    }
+}
+
+/* Whether the command, which has the caller's uid and no capability, could not make it either. */
+static bool is_out_of_reach(const char *path)
+{
+    int cause = errno;
+    struct stat info;
+    while (lstat(path, &info) < 0 && !text_equal(path, "/"))
+        path = path_parent(path);
+    errno = cause;
+    return cause == EROFS || cause == ENOTDIR ||
+           ((cause == EACCES || cause == EPERM) && info.st_uid != getuid());
+}
+
+/* The command could make what such a link leads to, and cordon cannot know what belongs there. */
+static bool check_links(const Guard *guard)
+{
+    EACH (link, guard->links)
+        if (!resolve(link->path).type)
+            return fail(
+                "cannot protect %s: the link %s dangles inside a write grant; remove it, or "
+                "create %s",
+                guard->what, link->path, resolve(link->path).real);
+    return true;
+}
+
+static bool is_exposed(const Grant *grant, const Guard *guard)
+{
+    return rules_ops_at(grant->view, guard->path) & (guard->is_hidden ? OPS_ALL : OPS_WRITING);
+}
+
+bool covers_make_own_folders(const Grant *grant)
+{
+    EACH (guard, grant->guards) {
+        bool is_writable = rules_ops_at(grant->view, guard->path) & OPS_WRITING;
+        if (!guard->is_missing || !is_exposed(grant, guard))
+            continue;
+        if (is_writable && !check_links(guard))
+            return false;
+        if (!make_folders(AT_FDCWD, guard->path, 0700) && is_writable &&
+            !is_out_of_reach(guard->path))
+            return fail_errno("cannot create %s (%s) to protect it", guard->path, guard->what);
+    }
+    return true;
+}
+
+static void cover_guard(const Grant *grant, const Guard *guard, Covers *covers)
+{
+    mode_t type = is_exposed(grant, guard) ? resolve(guard->path).type : 0;
+    if (type)
+        PUSH(covers->rules, (Entry){.text = guard->path,
+                                    .type = type,
+                                    .ops = guard->is_hidden ? COVER_DENY : COVER_PROTECT});
+    pin_way_to(grant, path_parent(guard->path), &covers->pins);
+    EACH (link, guard->links)
+        pin_way_to(grant, link->path, &covers->pins);
+}
+
+/* A match must keep its whole name, or a later run's glob would miss it. */
+static void cover_matches(const Grant *grant, Covers *covers)
+{
+    Entries matches = {0};
+    Blindspots unsearched = {0};
+    const char *pinned = "";
+    matches_find(&grant->globs, grant->view, &matches, &unsearched);
+    EACH (folder, unsearched)
+        say("%s cannot be searched for deny and protect matches, so all of it is held back (%s)",
+            places_shorten(&grant->places, folder->path), strerror(folder->cause));
+    EACH (match, matches) {
+        bool is_protected = match->ops == COVER_PROTECT;
+        const char *way =
+            is_protected && S_ISLNK(match->type) ? match->text : path_parent(match->text);
+        if (!text_equal(way, pinned))
+            pin_way_to(grant, pinned = way, &covers->pins);
+        if (is_protected && S_ISFIFO(match->type))
+            match->ops = COVER_DENY; /* a read-only mount would not stop a write */
+        if (way != match->text)
+            PUSH(covers->rules, *match);
+    }
+    EACH (link, grant->globs.links)
+        pin_way_to(grant, link->path, &covers->pins);
+}
+
+/* The `protect` globs alone are mostly literal, and so cost no second walk. */
+static Strings protected_paths(const Grant *grant)
+{
+    Globs globs = globs_compile(&(Policy){.protect = grant->granted.protect}, &grant->places);
+    Entries matches = {0};
+    Strings paths = {0};
+    Blindspots unsearched = {0};
+    matches_find(&globs, grant->view, &matches, &unsearched);
+    EACH (match, matches)
+        if (rules_ops_at(grant->view, match->text) & OPS_WRITING)
+            PUSH(paths, match->text);
+    paths_sort(&paths);
+    return paths;
+}
+
+Covers covers_find(const Grant *grant)
+{
+    Covers covers = {.protected = protected_paths(grant)};
+    EACH (guard, grant->guards)
+        cover_guard(grant, guard, &covers);
+    cover_matches(grant, &covers);
+    covers.rules = rules_normalise(covers.rules);
+    paths_sort(&covers.pins);
+    return covers;
+}
+
+Strings covers_find_appeared(const Grant *grant, const Covers *covers)
+{
+    Strings now = protected_paths(grant), before = covers->protected, appeared = {0};
+    size_t next = 0;
+    EACH (path, now) {
+        while (next < before.count && path_compare(before.at[next], *path) < 0)
+            next++;
+        if (next == before.count || !text_equal(before.at[next], *path))
+            PUSH(appeared, *path);
+    }
+    return appeared;
+}

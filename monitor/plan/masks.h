@@ -1,0 +1,10 @@
+/* Finding what must be held back inside the granted paths. */
+#pragma once
+
+#include "monitor/plan/plan.h"
+
+/* Creates those of cordon's own folders that the command could otherwise create first. */
+bool covers_make_own_folders(const Grant *grant);
+Covers covers_find(const Grant *grant);
+/* After a run: the matches of `protect` that were not there before it. */
+Strings covers_find_appeared(const Grant *grant, const Covers *covers);

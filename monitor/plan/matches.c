@@ -1,0 +1,165 @@
+#include "monitor/plan/matches.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <sys/param.h>
+
+#include "base/fd.h"
+
+enum { LISTING_SIZE = 32 << 10 };
+
+typedef struct {
+    const Globs *globs;
+    Entries view, *covers;
+    Blindspots *unsearched;
+    char path[PATH_MAX + NAME_MAX + 2];
+} Walk;
+
+typedef struct {
+    int fd;
+    size_t depth, path_length;
+    const GlobState *state;
+    GlobState *child_state;
+    bool is_in_view;
+    Verdict weakest; /* of the folder and all that has been seen below it */
+} Folder;
+
+static void cover(Walk *walk, Verdict verdict, mode_t type)
+{
+    if (verdict != VERDICT_FREE)
+        PUSH(*walk->covers, (Entry){.text = text_format("%s", *walk->path ? walk->path : "/"),
+                                    .type = type,
+                                    .ops = verdict == VERDICT_DENIED ? COVER_DENY : COVER_PROTECT});
+}
+
+/* An earlier run could have closed the folder to hide a match, and open it again in this one. */
+static Verdict cover_unsearched(Walk *walk, int parent, const char *name, const GlobState *state)
+{
+    struct stat info;
+    Verdict verdict = VERDICT_FREE;
+    int cause = errno;
+    if (errno == ENOENT || (errno == EACCES && fstatat(parent, name, &info, 0) == 0 &&
+                            info.st_uid != getuid() && !(info.st_mode & (S_IXGRP | S_IXOTH))))
+        return globs_verdict(walk->globs, state, NULL);
+    for (size_t i = 0; i < walk->globs->globs.count; i++)
+        if (state[i])
+            verdict = MAX(verdict, walk->globs->lists.at[walk->globs->globs.at[i].list]);
+    PUSH(*walk->unsearched, (Blindspot){text_format("%s", *walk->path ? walk->path : "/"), cause});
+    return MAX(verdict, globs_verdict(walk->globs, state, NULL));
+}
+
+static Verdict search(Walk *walk, int parent, const char *name, Folder folder);
+
+static void visit(Walk *walk, Folder *folder, const char *name, mode_t type)
+{
+    const Globs *globs = walk->globs;
+    GlobState *state = folder->child_state;
+    globs_step(globs, folder->state, folder->depth, name, S_ISDIR(type), state);
+    Verdict verdict = globs_verdict(globs, state, NULL);
+    /* Such as a .git that is a file: rewritten, it would lead git around what is protected. */
+    if (!verdict && S_ISREG(type) && globs_pass_through(globs, state, folder->depth + 1))
+        verdict = VERDICT_PROTECTED;
+    bool descends = S_ISDIR(type) && globs_differ_below(globs, state);
+    if (verdict || descends) {
+        walk->path[folder->path_length] = '/';
+        size_t length = (size_t)(stpcpy(walk->path + folder->path_length + 1, name) - walk->path);
+        bool is_in_view = folder->is_in_view || rules_ops_at(walk->view, walk->path);
+        if (descends && (is_in_view || rules_ops_below(walk->view, walk->path)))
+            verdict =
+                search(walk, folder->fd, name,
+                       (Folder){-1, folder->depth + 1, length, state, NULL, is_in_view, verdict});
+        else
+            cover(walk, verdict, type);
+        walk->path[folder->path_length] = '\0';
+    }
+    folder->weakest = MIN(folder->weakest, verdict);
+}
+
+static bool visit_named(Walk *walk, Folder *folder, const char *name)
+{
+    struct stat info;
+    if (fstatat(folder->fd, name, &info, AT_SYMLINK_NOFOLLOW) < 0)
+        return errno == ENOENT || errno == ENAMETOOLONG;
+    visit(walk, folder, name, info.st_mode & S_IFMT);
+    return true;
+}
+
+static bool visit_listed(Walk *walk, Folder *folder)
+{
+    char *listing = must_have(malloc(LISTING_SIZE));
+    ssize_t size;
+    bool is_whole = true;
+    while (is_whole && (size = getdents64(folder->fd, listing, LISTING_SIZE)) != 0) {
+        is_whole = size > 0;
+        for (ssize_t at = 0; is_whole && at < size;) {
+            const struct dirent64 *entry = (const void *)(listing + at);
+            const char *name = entry->d_name;
+            at += entry->d_reclen;
+            if (name[0] == '.' && (!name[1] || (name[1] == '.' && !name[2])))
+                continue;
+            if (entry->d_type == DT_UNKNOWN)
+                is_whole = visit_named(walk, folder, name);
+            else
+                visit(walk, folder, name, (mode_t)DTTOIF(entry->d_type));
+        }
+    }
+    free(listing);
+    return is_whole;
+}
+
+static bool visit_children(Walk *walk, int parent, const char *name, Folder *folder)
+{
+    Strings names = {0};
+    bool are_known =
+        !folder->weakest && globs_next_names(walk->globs, folder->state, folder->depth, &names);
+    AUTO_FD fd = openat(parent, name,
+                        (are_known ? O_PATH : O_RDONLY) | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    folder->fd = fd;
+    if (fd < 0)
+        return false;
+    errno = ENAMETOOLONG;
+    if (folder->path_length > PATH_MAX / 2)
+        return false; /* a match below could not be named to the kernel */
+    EACH (known, names)
+        if (!visit_named(walk, folder, *known))
+            return false;
+    return are_known || visit_listed(walk, folder);
+}
+
+static Verdict search(Walk *walk, int parent, const char *name, Folder folder)
+{
+    size_t covers_before = walk->covers->count;
+    if (text_equal(walk->path, "/proc"))
+        return folder.weakest;
+    folder.child_state = must_have(calloc(globs_state_size(walk->globs), sizeof(GlobState)));
+    if (!visit_children(walk, parent, name, &folder))
+        folder.weakest = cover_unsearched(walk, parent, name, folder.state);
+    free(folder.child_state);
+    if (folder.weakest == VERDICT_DENIED)
+        walk->covers->count = covers_before;
+    cover(walk, folder.weakest, S_IFDIR);
+    return folder.weakest;
+}
+
+void matches_find(const Globs *globs, Entries view, Entries *covers, Blindspots *unsearched)
+{
+    if (!globs->globs.count)
+        return;
+    Walk walk = {globs, view, covers, unsearched, ""};
+    GlobState *state = arena_alloc(globs_state_size(globs) * sizeof *state);
+    globs_start(globs, state);
+    search(&walk, AT_FDCWD, "/",
+           (Folder){.state = state,
+                    .is_in_view = rules_ops_at(view, "/"),
+                    .weakest = globs_verdict(globs, state, NULL)});
+}
+
+bool matches_pass_through(const Globs *globs, const char *path)
+{
+    Strings names = globs->globs.count ? path_components(path) : (Strings){0};
+    GlobState *state = arena_alloc(globs_state_size(globs) * sizeof *state);
+    globs_start(globs, state);
+    for (size_t depth = 0; depth < names.count; depth++)
+        globs_step(globs, state, depth, names.at[depth], true, state);
+    return globs_pass_through(globs, state, names.count);
+}

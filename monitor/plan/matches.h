@@ -1,0 +1,19 @@
+/* One walk that finds what all the globs match. It reads only folders in which a match is still
+ * possible and the command could reach it, and covers a whole folder at once where that is the
+ * same. */
+#pragma once
+
+#include "monitor/plan/plan.h"
+
+typedef struct {
+    const char *path;
+    int cause; /* an errno */
+} Blindspot;
+typedef VEC(Blindspot) Blindspots;
+
+/* Appends entries with COVER_ values. A folder that cannot be searched is covered whole, and is
+ * also added to `unsearched`. */
+void matches_find(const Globs *globs, Entries view, Entries *covers, Blindspots *unsearched);
+/* Whether a glob spells out `path` on its way further down, so that only a folder may stand there.
+ */
+bool matches_pass_through(const Globs *globs, const char *path);

@@ -1,0 +1,141 @@
+/* The parts of the file system that cordon makes up. */
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <sys/utsname.h>
+
+#include "base/fd.h"
+#include "monitor/plan/planning.h"
+
+enum { OPS_DEVICE = OP_READ | OP_EDIT, ATTRIBUTES_DEVICE = MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY };
+
+/* Root owns the machine-wide files of /proc and needs no capability to write or chmod them, or to
+ * read those that are kept from other users. */
+static bool shield_proc_from_root(Sandbox *sandbox)
+{
+    DIR *proc = opendir("/proc");
+    if (!proc)
+        return false;
+    /* Named even if the host's /proc does not list it. */
+    PLAN(sandbox, STEP_REBIND, "/proc/sys", "/proc/sys", ATTRIBUTES_INERT);
+    const struct dirent *entry;
+    while (errno = 0, (entry = readdir(proc)) && !isdigit((unsigned char)*entry->d_name)) {
+        const char *path = path_join("/proc", entry->d_name);
+        struct stat info;
+        if (*entry->d_name == '.' || entry->d_type == DT_LNK || text_equal(path, "/proc/sys"))
+            continue;
+        if (lstat(path, &info) < 0 || !(info.st_mode & S_IROTH))
+            PLAN(sandbox, STEP_MASK, path);
+        else
+            PLAN(sandbox, STEP_REBIND, path, path, ATTRIBUTES_INERT);
+    }
+    int cause = errno;
+    closedir(proc);
+    errno = cause;
+    return cause == 0;
+}
+
+bool plan_proc(Sandbox *sandbox)
+{
+    PLAN(sandbox, STEP_PROC, "/proc", .ops = OP_LIST | OP_READ | OP_EDIT);
+    return sandbox->outer_uid != 0 || shield_proc_from_root(sandbox) ||
+           fail_errno("cannot list /proc to shield it from root");
+}
+
+const char *const plan_devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
+                                    "/dev/urandom", "/dev/tty",  NULL};
+
+void plan_dev(Sandbox *sandbox)
+{
+    static const Link links[] = {
+        {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"},
+        {"/dev/stdout", "/proc/self/fd/1"}, {"/dev/stderr", "/proc/self/fd/2"},
+        {"/dev/ptmx", "pts/ptmx"},
+    };
+    for (const char *const *device = plan_devices; *device; device++)
+        PLAN(sandbox, STEP_BIND, *device, *device, ATTRIBUTES_DEVICE, OPS_DEVICE);
+    for (size_t i = 0; i < COUNT(links); i++)
+        PLAN(sandbox, STEP_LINK, links[i].path, links[i].target);
+    PLAN(sandbox, STEP_DEVPTS, "/dev/pts", .ops = OP_LIST | OPS_DEVICE);
+
+    /* ttyname() looks for the terminal in /dev. */
+    char terminal[PATH_MAX];
+    if (sandbox->console) {
+        PLAN(sandbox, STEP_BIND, "/dev/console", sandbox->console, ATTRIBUTES_DEVICE, OPS_DEVICE);
+        return;
+    }
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (ttyname_r(fd, terminal, sizeof terminal) == 0) {
+            PLAN(sandbox, STEP_BIND, "/dev/console", text_format("%s", terminal), ATTRIBUTES_DEVICE,
+                 OPS_DEVICE);
+            break;
+        }
+    }
+}
+
+static const char *plan_scratch_folder(Sandbox *sandbox, const char *name, const char *shown_at)
+{
+    const char *folder = path_join(sandbox->plan.own, name);
+    unsigned hosts_ops = shown_at ? plan_ops_by_name(sandbox, shown_at) : 0;
+    PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
+    if (hosts_ops)
+        return hosts_ops == OPS_ALL ? shown_at : folder;
+    if (shown_at)
+        PLAN(sandbox, STEP_REBIND, shown_at, folder, MOUNT_ATTR_NODEV);
+    return shown_at ? shown_at : folder;
+}
+
+/* One tmpfs holds all three, so that tmp_size bounds them together. */
+void plan_scratch(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    PLAN(sandbox, STEP_TMPFS, sandbox->plan.own, .size = grant->granted.tmp_size);
+    sandbox->tmp = plan_scratch_folder(sandbox, "tmp", "/tmp");
+    plan_scratch_folder(sandbox, "shm", "/dev/shm");
+    sandbox->home = plan_scratch_folder(sandbox, "home", NULL);
+    /* If all of the real home is granted, a new file in ~ is meant to stay. */
+    if (rules_ops_at(grant->view, grant->places.home) == OPS_ALL &&
+        !grant->allowed.workspace_at.count && access(grant->places.home, F_OK) == 0)
+        sandbox->home = grant->places.home;
+}
+
+static void plan_file(Sandbox *sandbox, const char *path, const char *contents, bool must_replace)
+{
+    const Grant *grant = sandbox->grant;
+    bool hosts_is_shown = rules_ops_at(grant->view, path);
+    if (hosts_is_shown && !must_replace)
+        return;
+    PLAN(sandbox, STEP_FILE, path, contents, .ops = OP_READ);
+}
+
+static const char *host_file(const char *path)
+{
+    const char *text = read_small_file(AT_FDCWD, path);
+    return text ? text : "";
+}
+
+void plan_etc(Sandbox *sandbox)
+{
+    NetworkMode network = network_mode(sandbox->grant->granted.network);
+    struct utsname system = {.nodename = "sandbox"};
+    uname(&system);
+    plan_file(sandbox, "/etc/passwd",
+              text_format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n"
+                          "nobody:x:65534:65534::/nonexistent:/bin/false\n",
+                          sandbox->user, sandbox->uid, sandbox->gid, sandbox->home),
+              sandbox->uid != sandbox->outer_uid);
+    plan_file(sandbox, "/etc/group",
+              text_format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", sandbox->user, sandbox->gid),
+              sandbox->gid != sandbox->outer_gid);
+    plan_file(sandbox, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n",
+              sandbox->has_relay);
+    plan_file(sandbox, "/etc/hosts",
+              text_format("%s\n127.0.0.1 localhost\n::1 localhost\n127.0.0.1 %s\n",
+                          network == NETWORK_HOST ? host_file("/etc/hosts") : "", system.nodename),
+              sandbox->has_relay);
+    if (network == NETWORK_HOST)
+        plan_file(sandbox, "/etc/resolv.conf", host_file("/etc/resolv.conf"), true);
+    if (sandbox->has_relay)
+        plan_file(sandbox, "/etc/resolv.conf",
+                  "nameserver " RESOLVER_ADDRESS "\nsearch .\noptions attempts:2\n", true);
+}

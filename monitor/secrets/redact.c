@@ -1,0 +1,396 @@
+#include "monitor/secrets/redact.h"
+
+#include <ctype.h>
+#include <sys/param.h>
+
+#include "base/path.h"
+#include "base/utf8.h"
+
+/* A match is a length, or one of these. */
+enum { NO_MATCH = 0, NEEDS_MORE = -1 };
+enum { MAX_SPELLINGS = 8, PREFIX_LENGTH = 4 };
+/* Anything shorter could be ordinary text. */
+enum { SHORTEST_HOST_PART = 12, SHORTEST_SPLIT_VALUE = 16 };
+
+#define LABEL_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+
+/* One way in which a stream may write the needle's next `covers` bytes. */
+typedef struct {
+    char text[13];
+    size_t covers;
+    bool ignores_case;
+} Spelling;
+
+static const char hex[] = "0123456789abcdef";
+
+static Spelling percent_escape(unsigned char byte)
+{
+    return (Spelling){{'%', hex[byte >> 4], hex[byte & 15]}, 1, true};
+}
+
+static char *write_escape(char *out, char letter, uint32_t number, int digits)
+{
+    *out++ = '\\';
+    *out++ = letter;
+    while (digits-- > 0)
+        *out++ = hex[number >> 4 * digits & 15];
+    return out;
+}
+
+/* As JSON, YAML, C, git, a shell and cordon's own messages write them. */
+static size_t backslash_escapes(const char *next, Spelling *out)
+{
+    static const char escaped[] = "\"'\\/\a\b\033\f\n\r\t\v", letters[] = "\"'\\/abefnrtv";
+    unsigned char byte = (unsigned char)*next;
+    uint32_t point = 0;
+    size_t count = 0, size = utf8_decode(next, strnlen(next, 4), &point);
+    if (strchr(escaped, byte))
+        out[count++] = (Spelling){{'\\', letters[strchr(escaped, byte) - escaped]}, 1};
+    out[count++] = (Spelling){{'\\', 'x', hex[byte >> 4], hex[byte & 15]}, 1, true};
+    out[count++] = (Spelling){{'\\', hex[byte >> 6], hex[byte >> 3 & 7], hex[byte & 7]}, 1};
+    if (!size)
+        return count;
+    out[count] = out[count + 1] = (Spelling){.covers = size, .ignores_case = true};
+    write_escape(out[count++].text, 'u', point, point < 0x10000 ? 4 : 8);
+    if (point >= 0x10000)
+        write_escape(
+            write_escape(out[count++].text, 'u', 0xd800 + ((point - 0x10000) >> 10 & 0x3ff), 4),
+            'u', 0xdc00 + (point & 0x3ff), 4);
+    return count;
+}
+
+/* The spellings of `next` that start with the byte `first`. */
+static size_t spellings_of(const Needle *needle, const char *next, char first, Spelling *out)
+{
+    size_t count = first == '\\' ? backslash_escapes(next, out) : 0;
+    if (first == '%')
+        out[count++] = percent_escape((unsigned char)*next);
+    if (first == '\r' && *next == '\n')
+        out[count++] = (Spelling){"\r\n", 1}; /* as a terminal writes it */
+    bool is_url_safe =
+        needle->is_base64 && ((first == '-' && *next == '+') || (first == '_' && *next == '/'));
+    if (first == *next || is_url_safe || (first == '+' && *next == ' '))
+        out[count++] = (Spelling){{first}, 1};
+    return count;
+}
+
+static ssize_t match_spelling(const Spelling *spelling, const char *at, const char *end)
+{
+    ssize_t size = 0;
+    for (; spelling->text[size]; size++) {
+        if (at + size == end)
+            return NEEDS_MORE;
+        if ((spelling->ignores_case ? (char)tolower((unsigned char)at[size]) : at[size]) !=
+            spelling->text[size])
+            return NO_MATCH;
+    }
+    return size;
+}
+
+/* base64 tools break their lines. */
+static const char *skip_line_break(const char *at, const char *end)
+{
+    at += at < end && *at == '\r';
+    return at + (at < end && *at == '\n');
+}
+
+typedef struct {
+    const Needle *needle;
+    const char *start, *end;
+    bool is_last;
+    unsigned forks_left; /* a needle full of % or \ could otherwise be tried in very many ways */
+} Attempt;
+
+/* Past what may come between two bytes of the needle. The sieves know nothing of dots. */
+static const char *skip_break(const Attempt *attempt, const char *next, const char *at)
+{
+    if (attempt->needle->is_base64 && at > attempt->start)
+        return skip_line_break(at, attempt->end);
+    return at + (attempt->needle->spans_labels && at - attempt->start >= PREFIX_LENGTH &&
+                 at < attempt->end && *at == '.' && *next != '.');
+}
+
+static ssize_t match_from(Attempt *attempt, const char *next, const char *at)
+{
+    while (*next) {
+        Spelling spellings[MAX_SPELLINGS];
+        at = skip_break(attempt, next, at);
+        if (at == attempt->end)
+            return attempt->is_last ? NO_MATCH : NEEDS_MORE;
+        size_t count = spellings_of(attempt->needle, next, *at, spellings), covered = 0;
+        ssize_t taken = NO_MATCH;
+        for (size_t i = 0; i < count; i++) {
+            ssize_t size = match_spelling(&spellings[i], at, attempt->end);
+            if (size == NEEDS_MORE && !attempt->is_last)
+                return NEEDS_MORE;
+            if (size <= 0)
+                continue;
+            if (taken && attempt->forks_left > 0) {
+                attempt->forks_left--;
+                ssize_t whole = match_from(attempt, next + covered, at + taken);
+                if (whole != NO_MATCH)
+                    return whole;
+            }
+            taken = size;
+            covered = spellings[i].covers;
+        }
+        if (!taken)
+            return NO_MATCH;
+        next += covered;
+        at += taken;
+    }
+    return at - attempt->start;
+}
+
+/* The longest match at `at`. */
+static ssize_t match_any(const Redactor *redactor, const char *at, const char *end, bool is_last,
+                         const Needle **found)
+{
+    ssize_t longest = NO_MATCH;
+    bool is_plain = !strchr("%\\\r-_+", *at);
+    EACH (needle, redactor->needles) {
+        if (is_plain && *needle->text != *at)
+            continue;
+        ssize_t size = match_from(&(Attempt){needle, at, end, is_last, 1024}, needle->text, at);
+        if (size == NEEDS_MORE)
+            return NEEDS_MORE;
+        if (size > longest) {
+            longest = size;
+            *found = needle;
+        }
+    }
+    return longest;
+}
+
+static uint16_t pair_at(const char *at)
+{
+    uint16_t pair;
+    memcpy(&pair, at, sizeof pair);
+    return pair;
+}
+
+/* Equal for two texts whose first bytes are the same but for how URLs write a space, + or /. */
+static uint16_t prefix_hash(const char *at)
+{
+    static const char same_as[256] = {['-'] = '+', [' '] = '+', ['_'] = '/'};
+    uint32_t prefix = 0;
+    for (size_t i = 0; i < PREFIX_LENGTH; i++) {
+        char same = same_as[(unsigned char)at[i]];
+        prefix = prefix << 8 | (unsigned char)(same ? same : at[i]);
+    }
+    return (uint16_t)(prefix * 0x9e3779b1U >> 16);
+}
+
+/* A second, finer sieve. It cannot judge escapes and line breaks, so it lets them through. */
+static bool may_match(const Redactor *redactor, const char *at, const char *end)
+{
+    static const bool is_special[256] = {['%'] = true, ['\\'] = true, ['\r'] = true, ['\n'] = true};
+    for (size_t i = 0; i < PREFIX_LENGTH; i++)
+        if (at + i == end || is_special[(unsigned char)at[i]])
+            return true;
+    return redactor->prefixes[prefix_hash(at)];
+}
+
+/* The hot loop: most bytes are passed over here, four at a time. */
+static const char *next_opening(const unsigned char *openings, const char *at, const char *end)
+{
+    while (end - at > 4 && !(openings[pair_at(at)] | openings[pair_at(at + 1)] |
+                             openings[pair_at(at + 2)] | openings[pair_at(at + 3)]))
+        at += 4;
+    while (end - at > 1 && !openings[pair_at(at)])
+        at++;
+    return at;
+}
+
+/* Returns how many bytes were dealt with. */
+static size_t redact_span(const Redactor *redactor, const char *start, size_t length, bool is_last,
+                          Buffer *out)
+{
+    const char *end = start + length, *copied = start, *at = redactor->openings ? start : end;
+    while (at < end) {
+        const Needle *needle = NULL;
+        at = next_opening(redactor->openings, at, end);
+        ssize_t size = may_match(redactor, at, end) ? match_any(redactor, at, end, is_last, &needle)
+                                                    : NO_MATCH;
+        if (size == NEEDS_MORE)
+            break;
+        if (size > 0) {
+            buffer_add(out, copied, (size_t)(at - copied));
+            buffer_add_text(out, needle->label);
+            copied = at + size;
+        }
+        at += MAX(size, 1);
+    }
+    buffer_add(out, copied, (size_t)(at - copied));
+    return (size_t)(at - start);
+}
+
+void redact_piece(const Redactor *redactor, Buffer *held, const char *bytes, size_t length,
+                  bool is_last, Buffer *out)
+{
+    if (held->length) {
+        buffer_add(held, bytes, length);
+        buffer_drop_front(held, redact_span(redactor, held->data, held->length, is_last, out));
+    } else {
+        size_t done = redact_span(redactor, bytes, length, is_last, out);
+        buffer_add(held, bytes + done, length - done);
+    }
+}
+
+static void add_openings(Redactor *redactor, const Needle *needle, const Spelling *first)
+{
+    char pair[2] = {first->text[0], first->text[1]};
+    if (pair[1]) {
+        redactor->openings[pair_at(pair)] = 1;
+        pair[1] = (char)toupper((unsigned char)pair[1]);
+        redactor->openings[pair_at(pair)] = 1;
+        return;
+    }
+    for (int second = 0; second < 256; second++) {
+        pair[1] = (char)second;
+        if (match_from(&(Attempt){needle, pair, pair + 2, false, 8}, needle->text, pair) !=
+            NO_MATCH)
+            redactor->openings[pair_at(pair)] = 1;
+    }
+}
+
+static void add_needle(Redactor *redactor, Needle needle)
+{
+    EACH (known, redactor->needles)
+        if (text_equal(known->text, needle.text) && known->is_base64 == needle.is_base64)
+            return;
+    PUSH(redactor->needles, needle);
+    redactor->prefixes[prefix_hash(needle.text)] = 1;
+    for (int first = 1; first < 256; first++) {
+        Spelling spellings[MAX_SPELLINGS];
+        size_t count = spellings_of(&needle, needle.text, (char)first, spellings);
+        for (size_t i = 0; i < count; i++)
+            add_openings(redactor, &needle, &spellings[i]);
+    }
+}
+
+/* The base64 digits of `value` when `shift` other bytes come before it. Unless it `ends` the data,
+ * digits that also depend on its neighbours are left out. */
+static const char *base64_of(const char *value, size_t shift, bool ends)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    size_t bits = 8 * strlen(value), first = (6 - 8 * shift % 6) % 6;
+    Buffer encoded = {0};
+    for (size_t bit = first; ends ? bit < bits : bit + 6 <= bits; bit += 6) {
+        unsigned window =
+            (unsigned)(unsigned char)value[bit / 8] << 8 | (unsigned char)value[bit / 8 + 1];
+        buffer_add(&encoded, &digits[window >> (10 - bit % 8) & 63], 1);
+    }
+    while (ends && encoded.length % 4)
+        buffer_add_text(&encoded, "=");
+    return buffer_keep(&encoded);
+}
+
+static const char *lower_case(const char *value)
+{
+    char *lower = text_copy(value, strlen(value));
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return lower;
+}
+
+static const char *with_quotes_as(const char *value, const char *quote)
+{
+    Buffer quoted = {0};
+    for (; *value; value++)
+        buffer_add(&quoted, *value == '\'' ? quote : value, *value == '\'' ? strlen(quote) : 1);
+    return buffer_keep(&quoted);
+}
+
+/* GNU tools print a name as 'a'$'\n''b'. Beyond ASCII, the locale decides what is printable. */
+static const char *with_unprintables_apart(const char *value, unsigned last_printable)
+{
+    Buffer quoted = {0};
+    bool was_printable = true;
+    for (const unsigned char *byte = (const unsigned char *)value; *byte; byte++) {
+        bool is_printable = *byte >= ' ' && *byte <= last_printable;
+        if (quoted.length && is_printable != was_printable)
+            buffer_add_text(&quoted, is_printable ? "''" : "'$'");
+        buffer_add(&quoted, byte, 1);
+        was_printable = is_printable;
+    }
+    return buffer_keep(&quoted);
+}
+
+/* What is left of the value as the host of http://VALUE, if that is one long label. */
+static const char *host_part(const char *value)
+{
+    char *authority = text_copy(value, strcspn(value, "/?#"));
+    char *host = strrchr(authority, '@') ? strrchr(authority, '@') + 1 : authority;
+    size_t length = strcspn(host, ":");
+    return length >= SHORTEST_HOST_PART && strspn(host, LABEL_BYTES) == length
+               ? text_copy(host, length)
+               : value;
+}
+
+/* What becomes of a value in a name, before it is shown. Most forms are the value itself. */
+static void add_forms(Redactor *redactor, const char *label, const char *value)
+{
+    AUTO_JSON *mended = json_text(value);
+    const char *for_shell = with_quotes_as(value, "'\\''");
+    const char *forms[] = {
+        value,
+        lower_case(value),
+        host_part(value),
+        lower_case(host_part(value)),
+        text_join(path_components(value), "/"),
+        for_shell,
+        with_unprintables_apart(for_shell, '~'),
+        with_unprintables_apart(for_shell, UINT8_MAX),
+        with_quotes_as(value, "''"), /* for YAML */
+        text_format("%s", mended->valuestring),
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        size_t length = strlen(forms[i]);
+        bool may_split =
+            length >= SHORTEST_SPLIT_VALUE && strspn(forms[i], LABEL_BYTES ".") == length;
+        if (length >= SECRET_MIN_LENGTH)
+            add_needle(redactor, (Needle){forms[i], label, .spans_labels = may_split});
+    }
+}
+
+void redactor_add(Redactor *redactor, const char *name, const char *value)
+{
+    const char *label = text_format("[redacted:%s]", name);
+    if (!redactor->openings) {
+        redactor->openings = arena_alloc(UINT16_MAX + 1);
+        redactor->prefixes = arena_alloc(UINT16_MAX + 1);
+    }
+    add_forms(redactor, label, value);
+    add_needle(redactor, (Needle){base64_of(value, 0, true), label, true});
+    for (size_t shift = 0; shift < 3; shift++)
+        add_needle(redactor, (Needle){base64_of(value, shift, false), label, true});
+}
+
+const char *redact_text(const Redactor *redactor, const char *text)
+{
+    Buffer out = {0};
+    redact_span(redactor, text, strlen(text), true, &out);
+    return buffer_keep(&out);
+}
+
+/* Programs act on these, so a secret that happens to be "running" must not change them. */
+static bool holds_own_words(const cJSON *field)
+{
+    static const char *const names[] = {"status", "job",   "approval",  "isolation", "unenforced",
+                                        "limits", "allow", "operation", "key",       "syscalls"};
+    for (size_t i = 0; field->string && i < COUNT(names); i++)
+        if (text_equal(field->string, names[i]))
+            return true;
+    return false;
+}
+
+void redact_json(const Redactor *redactor, cJSON *json)
+{
+    if (!redactor->needles.count || holds_own_words(json))
+        return;
+    if (cJSON_IsString(json))
+        must_have(cJSON_SetValuestring(json, redact_text(redactor, json->valuestring)));
+    for (cJSON *child = json->child; child; child = child->next)
+        redact_json(redactor, child);
+}

@@ -1,0 +1,376 @@
+#include "monitor/staging/collect.h"
+
+#include <limits.h>
+
+#include "base/contents.h"
+#include "base/fd.h"
+#include "base/tree.h"
+#include "base/warning.h"
+#include "monitor/plan/matches.h"
+#include "monitor/staging/upper.h"
+#include "monitor/writes/targets.h"
+
+#define CHANGED_OUTSIDE "it was changed outside during the run"
+#define MOVED_OUTSIDE "it was moved or removed outside during the run"
+#define REPLACED_OUTSIDE "a folder above it was replaced outside during the run"
+
+/* A staged file that is the copy of a real one with another name, or of one that is gone. */
+typedef struct {
+    size_t change;
+    uint64_t origin;
+} Stray;
+
+typedef struct {
+    const Grant *grant;
+    const Stage *stage;
+    const Layer *layer;
+    Upper upper;
+    Changes *changes;
+    VEC(uint64_t) inodes; /* of every real file that was looked at */
+    VEC(Stray) strays;
+    size_t with_attributes;
+    const char *first_with_attributes;
+} Collector;
+
+/* One name, in the real tree and in the upper folder. */
+typedef struct Pair {
+    const struct Pair *parent;
+    const char *path, *source;
+    Stamp real, staged;
+    bool hides_real;    /* the command does not see the real folder's entries */
+    bool is_stirred;    /* the real folder has changed during the run */
+    bool is_unverified; /* it may not be the folder that the command found */
+} Pair;
+typedef VEC(Pair) Pairs;
+
+static bool is_recent(const Collector *collector, int64_t time_ns)
+{
+    return time_ns >= collector->stage->began_ns;
+}
+
+/* While the kernel remembers a name, the overlay shows the inode number of what was copied. */
+static uint64_t origin_of(const Collector *collector, const Pair *pair)
+{
+    const Layer *layer = collector->layer;
+    AUTO_FD fd = open_without_links(layer->view, path_relative(pair->path, layer->path),
+                                    O_PATH | O_NOFOLLOW, 0);
+    Stamp seen;
+    return stamp_at(fd, "", &seen) && seen.inode != pair->staged.inode ? seen.inode : 0;
+}
+
+static const char *forbids(const Grant *grant, Operation op, const char *path, mode_t mode)
+{
+    Answer answer = grant_judge(grant, grant->view, op, path, S_ISDIR(mode));
+    return answer.allowed ? NULL : text_format("no %s: %s", ops_names(op).at[0], answer.reason);
+}
+
+static const char *refusal_by_grant(const Grant *grant, const Change *change, bool was_placeholder)
+{
+    mode_t before = change->before.mode, after = change->after;
+    if (after && !S_ISDIR(after) && matches_pass_through(&grant->globs, change->path))
+        return "it would lead around a deny or protect glob";
+    EACH (link, grant->globs.links)
+        if (text_equal(link->path, change->path))
+            return "it leads to a denied or protected path";
+    if ((before & S_IFMT) == (after & S_IFMT))
+        return forbids(grant, OP_EDIT, change->path, after);
+    const char *refusal = before ? forbids(grant, OP_DELETE, change->path, before) : NULL;
+    if (refusal || !after || (was_placeholder && !forbids(grant, OP_EDIT, change->path, after)))
+        return refusal;
+    return forbids(grant, OP_CREATE, change->path, after);
+}
+
+static const char *conflict_of(const Collector *collector, const Pair *pair, const Change *change)
+{
+    if (!change->before.mode || (change_is_in_place(change) && S_ISDIR(change->after)))
+        return NULL;
+    if (is_recent(collector, change->before.ctime_ns))
+        return CHANGED_OUTSIDE;
+    return pair->parent->is_unverified && origin_of(collector, pair) != pair->real.inode
+               ? REPLACED_OUTSIDE
+               : NULL;
+}
+
+static void record(Collector *collector, const Pair *pair, Change change)
+{
+    if (!change.refusal && !change.is_silent)
+        change.refusal = conflict_of(collector, pair, &change);
+    if (!change.refusal && !change.is_silent)
+        change.refusal =
+            refusal_by_grant(collector->grant, &change,
+                             target_is_placeholder(&pair->real) &&
+                                 (pair->real.mode & S_IFMT) == (change.after & S_IFMT));
+    PUSH(*collector->changes, change);
+}
+
+static Change change_of(const Pair *pair)
+{
+    bool is_placeholder = target_is_placeholder(&pair->real);
+    return (Change){.path = pair->path,
+                    .before = is_placeholder ? (Stamp){0} : pair->real,
+                    .after = pair->staged.mode,
+                    .source = pair->staged.mode ? pair->source : NULL,
+                    .size = pair->staged.size};
+}
+
+static void warn_of_mode(const Collector *collector, const Pair *pair)
+{
+    warning("%s was changed outside during the run, so it keeps its mode %o; the command had %o",
+            path_relative(pair->path, collector->grant->places.workspace),
+            pair->real.mode & ALLPERMS, pair->staged.mode & ALLPERMS);
+}
+
+static void note_attributes(Collector *collector, const Pair *pair, int staged, int real)
+{
+    if (!is_recent(collector, pair->real.ctime_ns) && upper_has_own_attributes(staged, real) &&
+        !collector->with_attributes++)
+        collector->first_with_attributes = pair->path;
+}
+
+/* A copy starts with the original's time, which is earlier than its own birth. */
+static bool was_written(const Stamp *staged)
+{
+    return staged->mtime_ns >= staged->born_ns;
+}
+
+static bool has_same_contents(Collector *collector, const Pair *pair)
+{
+    mode_t mode = pair->staged.mode;
+    if ((pair->real.mode & S_IFMT) != (mode & S_IFMT) || pair->real.size != pair->staged.size)
+        return false;
+    AUTO_FD real = contents_open(AT_FDCWD, pair->path, mode);
+    AUTO_FD staged = contents_open(collector->upper.store, pair->source, mode);
+    bool is_same = contents_equal(real, staged, mode);
+    if (is_same && S_ISREG(mode))
+        note_attributes(collector, pair, staged, real);
+    return is_same;
+}
+
+static void note_stray(Collector *collector, const Pair *pair)
+{
+    uint64_t origin = pair->parent->is_stirred ? origin_of(collector, pair) : 0;
+    if (origin)
+        PUSH(collector->strays, (Stray){collector->changes->count, origin});
+}
+
+static void collect_file(Collector *collector, const Pair *pair)
+{
+    Change change = change_of(pair);
+    bool is_same = has_same_contents(collector, pair);
+    bool is_rewritten =
+        is_recent(collector, pair->real.mtime_ns) || is_recent(collector, pair->real.born_ns);
+    bool is_stirred = is_recent(collector, pair->real.ctime_ns);
+    if (!pair->real.mode && pair->parent->real.mode)
+        note_stray(collector, pair);
+    if (!pair->real.mode && pair->parent->is_stirred &&
+        folder_index_had(&collector->stage->index, pair->path))
+        change.refusal = MOVED_OUTSIDE;
+    if (target_is_placeholder(&pair->real) && target_is_placeholder(&pair->staged))
+        return;
+    /* Two runs that add the same line, or count up by one, have not done the same thing once. */
+    if (!is_same || !change.before.mode ||
+        (is_stirred && is_rewritten && was_written(&pair->staged))) {
+        record(collector, pair, change);
+    } else if (change.before.mode != change.after && is_stirred) {
+        warn_of_mode(collector, pair);
+    } else if (change.before.mode != change.after) {
+        change.is_mode_only = S_ISREG(change.after);
+        record(collector, pair, change);
+    }
+}
+
+/* Whether it is the command that gave the staged folder another mode than the real one has. */
+static bool has_set_mode(const Collector *collector, const Pair *pair)
+{
+    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
+    bool is_known = found && !is_recent(collector, found->ctime_ns);
+    if (pair->real.mode == pair->staged.mode || (is_known && found->mode == pair->staged.mode))
+        return false;
+    /* Equal times mean that the last thing done to it was not a chmod. */
+    if (!pair->is_unverified && (!pair->is_stirred || (is_known && found->mode == pair->real.mode &&
+                                                       pair->real.ctime_ns == pair->real.mtime_ns)))
+        return true;
+    warn_of_mode(collector, pair);
+    return false;
+}
+
+/* Moving a folder leaves the change times of its entries as they were. */
+static bool may_be_another(const Collector *collector, const Pair *pair, int staged)
+{
+    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
+    if (found)
+        return !stamp_same_object(found, &pair->real);
+    if (!pair->is_stirred || !pair->parent->is_stirred)
+        return pair->parent->is_unverified;
+    return !upper_is_copy(staged) || origin_of(collector, pair) != pair->real.inode;
+}
+
+static bool read_children(Collector *collector, Pair *pair, int real, int staged, Pairs *children)
+{
+    Strings names = {0}, hidden = {0};
+    if ((staged >= 0 && !tree_names(staged, ".", &names)) ||
+        (pair->hides_real && !tree_names(real, ".", &hidden)))
+        return false;
+    EACH (name, hidden)
+        PUSH(names, *name);
+    paths_sort(&names);
+    EACH (name, names) {
+        Pair child = {pair, path_join(pair->path, *name),
+                      staged >= 0 ? path_join(pair->source, *name) : NULL};
+        errno = ENAMETOOLONG;
+        if (strlen(child.path) >= PATH_MAX || (child.source && strlen(child.source) >= PATH_MAX) ||
+            (real >= 0 && !stamp_at(real, *name, &child.real)) ||
+            (staged >= 0 && !upper_stamp(&collector->upper, staged, *name, &child.staged)))
+            return false;
+        PUSH(*children, child);
+    }
+    return true;
+}
+
+/* The real folder is judged through the descriptor that its entries were read from, and after them.
+ * Sets `was_copied` if the staged folder is the copy of a real one. */
+static bool read_folder(Collector *collector, Pair *pair, Pairs *children, bool *was_copied)
+{
+    bool was_folder = S_ISDIR(pair->real.mode), is_folder = S_ISDIR(pair->staged.mode);
+    AUTO_FD real =
+        was_folder ? open_without_links(AT_FDCWD, pair->path, O_PATH | O_DIRECTORY, 0) : -1;
+    if (was_folder && real < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+        return false;
+    AUTO_FD staged = is_folder ? open_without_links(collector->upper.store, pair->source,
+                                                    O_RDONLY | O_DIRECTORY, 0)
+                               : -1;
+    Stamp now = {0};
+    pair->hides_real =
+        real >= 0 && (pair->parent->hides_real || !is_folder || upper_is_opaque(staged));
+    if ((is_folder && staged < 0) || !read_children(collector, pair, real, staged, children) ||
+        (real >= 0 && !stamp_at(real, "", &now)))
+        return false;
+    pair->is_stirred = was_folder && (real < 0 || is_recent(collector, now.ctime_ns));
+    pair->is_unverified = was_folder && (!stamp_same_object(&pair->real, &now) ||
+                                         may_be_another(collector, pair, staged));
+    *was_copied = is_folder && upper_is_copy(staged);
+    AUTO_FD readable = real >= 0 && is_folder ? openat(real, ".", O_RDONLY | O_CLOEXEC) : -1;
+    if (readable >= 0)
+        note_attributes(collector, pair, staged, readable);
+    return true;
+}
+
+static Change folder_change(const Collector *collector, const Pair *pair, bool was_copied)
+{
+    Change change = change_of(pair);
+    bool stays_folder = S_ISDIR(pair->real.mode) && S_ISDIR(change.after);
+    if (stays_folder && !has_set_mode(collector, pair)) {
+        change.is_silent = true;
+        change.after = pair->real.mode;
+    }
+    bool is_root = pair->path == collector->layer->path;
+    if (!stays_folder && S_ISDIR(change.after) && (was_copied || is_root))
+        change.refusal = MOVED_OUTSIDE;
+    return change;
+}
+
+static bool collect(Collector *collector, Pair *pair);
+
+/* A silent folder is kept for the sake of changes in it, and only if it is closed or may be gone.
+ */
+static bool collect_folder(Collector *collector, Pair *pair)
+{
+    Changes *changes = collector->changes;
+    Pairs children = {0};
+    bool was_copied;
+    if (!read_folder(collector, pair, &children, &was_copied))
+        return fail_errno("cannot list %s", pair->path);
+    Change change = folder_change(collector, pair, was_copied);
+    bool is_recorded = change.is_silent ? !change.before.mode || (change.after & S_IRWXU) != S_IRWXU
+                                        : change.before.mode || change.after;
+    if (is_recorded)
+        record(collector, pair, change);
+    size_t count = changes->count;
+    EACH (child, children)
+        if (!collect(collector, child))
+            return false;
+    if (is_recorded && changes->count == count && (change.is_silent || change.refusal))
+        changes->count--;
+    return true;
+}
+
+static bool collect(Collector *collector, Pair *pair)
+{
+    if (pair->real.mode && !S_ISDIR(pair->real.mode))
+        PUSH(collector->inodes, pair->real.inode);
+    if (S_ISDIR(pair->real.mode) || S_ISDIR(pair->staged.mode))
+        return collect_folder(collector, pair);
+    if (pair->staged.mode)
+        collect_file(collector, pair);
+    else if (change_of(pair).before.mode)
+        record(collector, pair, change_of(pair));
+    return true;
+}
+
+/* The folders that were made for a write target will have been removed again. */
+static void add_placeholders_above(Collector *collector, const char *path)
+{
+    const char *parent = path_parent(path);
+    Stamp stamp;
+    if (!stamp_path(parent, &stamp) || !target_is_placeholder(&stamp) ||
+        changes_find(*collector->changes, parent))
+        return;
+    add_placeholders_above(collector, parent);
+    PUSH(*collector->changes, (Change){.path = parent, .after = stamp.mode, .is_silent = true});
+}
+
+static bool collect_layer(Collector *collector, const Layer *layer)
+{
+    Pair outside = {.is_stirred = true},
+         root = {&outside, layer->path, stage_upper(collector->stage, layer)};
+    const Stamp *found = folder_index_find(&collector->stage->index, layer->path);
+    Changes *changes = collector->changes;
+    if (!stamp_path(root.path, &root.real) ||
+        !upper_stamp(&collector->upper, collector->upper.store, root.source, &root.staged))
+        return fail_errno("cannot look at %s", root.path);
+    bool is_file = S_ISREG(root.staged.mode);
+    if (!root.staged.mode || (is_file && stamp_untouched(&layer->copy, &root.staged)))
+        return true;
+    collector->layer = layer;
+    size_t before = changes->count;
+    add_placeholders_above(collector, root.path);
+    size_t count = changes->count;
+    if (is_file && !(found && stamp_same_object(found, &root.real))) {
+        Change change = change_of(&root);
+        change.refusal = root.real.mode ? CHANGED_OUTSIDE : MOVED_OUTSIDE;
+        record(collector, &root, change);
+    } else if (!collect(collector, &root)) {
+        return false;
+    }
+    changes->count = changes->count == count ? before : changes->count;
+    return true;
+}
+
+/* If the command had renamed the original, the old name would have been looked at too. */
+static void refuse_strays(Collector *collector)
+{
+    SORT(collector->inodes, numbers_compare);
+    EACH (stray, collector->strays)
+        if (!collector->inodes.count ||
+            !bsearch(&stray->origin, collector->inodes.at, collector->inodes.count,
+                     sizeof stray->origin, numbers_compare))
+            collector->changes->at[stray->change].refusal = MOVED_OUTSIDE;
+}
+
+bool collect_changes(Stage *stage, const Grant *grant, int store, Changes *changes)
+{
+    Collector collector = {grant, stage, .upper.store = store, .changes = changes};
+    folder_index_close(&stage->index);
+    EACH (layer, stage->layers)
+        if (!collect_layer(&collector, layer))
+            return fail_in("cannot read the staged changes");
+    refuse_strays(&collector);
+    if (collector.with_attributes)
+        warning("the command set only an access list or extended attributes on %s%s; those are not "
+                "committed",
+                path_relative(collector.first_with_attributes, grant->places.workspace),
+                collector.with_attributes > 1
+                    ? text_format(" and %zu more", collector.with_attributes - 1)
+                    : "");
+    return true;
+}

@@ -1,0 +1,272 @@
+#include "monitor/staging/journal.h"
+
+#include <inttypes.h>
+#include <sys/file.h>
+
+#include "base/contents.h"
+#include "base/fd.h"
+#include "base/tree.h"
+#include "monitor/jobs/state.h"
+
+#define LIST "changes.json"
+#define PROGRESS "progress.json"
+#define RESERVE "reserve"
+enum { RESERVE_SIZE = 256 << 10 };
+
+static const char *const phase_names[] = {"staged",    "preparing", "swapping", "restoring",
+                                          "finishing", "removing",  "placing",  "committed",
+                                          "discarded", "empty"};
+
+const char *journal_path(const Journal *journal, const char *name)
+{
+    return state_path(text_format("jobs/%s/%s", journal->job->id, name));
+}
+
+void journal_reserve(const Journal *journal)
+{
+    AUTO_FD file = openat(journal->store, RESERVE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    fallocate(file, 0, 0, RESERVE_SIZE);
+}
+
+void journal_release_reserve(const Journal *journal)
+{
+    unlinkat(journal->store, RESERVE, 0);
+}
+
+void journal_redact(Journal *journal, const Redactor *redactor)
+{
+    for (size_t i = 0; redactor->needles.count && i < journal->changes.count; i++) {
+        Change *change = &journal->changes.at[i];
+        const char *name = path_relative(change->path, journal->workspace);
+        const char *shown = redact_text(redactor, name);
+        change->shown = text_equal(shown, name) ? NULL : shown;
+        change->refusal = change->refusal ? redact_text(redactor, change->refusal) : NULL;
+    }
+}
+
+static cJSON *versioned_document(void)
+{
+    cJSON *json = json_document();
+    json_set(json, "version", cJSON_CreateNumber(JOURNAL_VERSION));
+    return json;
+}
+
+/* As text, because JSON's numbers are too small. */
+static cJSON *stamp_json(const Stamp *stamp)
+{
+    return json_text(text_format(
+        "%u %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %u", stamp->mode,
+        stamp->inode, stamp->size, stamp->mtime_ns, stamp->ctime_ns, stamp->born_ns, stamp->links));
+}
+
+/* Version 1 lacks the last two. */
+static bool read_stamp(const cJSON *json, Stamp *stamp)
+{
+    char *text = cJSON_GetStringValue(json);
+    if (!text)
+        return false;
+    stamp->mode = (mode_t)strtoul(text, &text, 10);
+    stamp->inode = strtoull(text, &text, 10);
+    stamp->size = strtoll(text, &text, 10);
+    stamp->mtime_ns = strtoll(text, &text, 10);
+    stamp->ctime_ns = strtoll(text, &text, 10);
+    stamp->born_ns = strtoll(text, &text, 10);
+    stamp->links = (unsigned)strtoul(text, &text, 10);
+    return !*text;
+}
+
+/* A name is stored as its own bytes, UTF-8 or not. One that holds a secret stays out of the record,
+ * and is kept as the staged files' own names are: in the store, as a link's target. */
+static bool store_name(const Journal *journal, cJSON *json, const char *field, const char *name,
+                       bool holds_secret)
+{
+    if (!name || !holds_secret)
+        return json_set(json, field, name ? cJSON_CreateString(name) : cJSON_CreateNull());
+    const char *link = text_format("name-%s", random_name(16));
+    json_set(json_set(json, field, cJSON_CreateObject()), "link", json_text(link));
+    return symlinkat(name, journal->store, link) == 0;
+}
+
+static const char *read_name(const Journal *journal, const cJSON *json, const char *field)
+{
+    const char *link = json_get_text(cJSON_GetObjectItem(json, field), "link");
+    if (!link)
+        return json_get_text(json, field);
+    AUTO_FD fd = strchr(link, '/') ? -1 : contents_open(journal->store, link, S_IFLNK);
+    AUTO_BUFFER name = {0};
+    return contents_read(fd, S_IFLNK, 0, &name) ? buffer_keep(&name) : NULL;
+}
+
+static bool add_change(const Journal *journal, const Change *change, cJSON *list)
+{
+    cJSON *json = json_append(list, cJSON_CreateObject());
+    json_set(json, "before", stamp_json(&change->before));
+    json_set(json, "after", json_text(text_format("%u %" PRId64, change->after, change->size)));
+    if (change->is_silent || change->is_mode_only)
+        json_set(json, change->is_silent ? "silent" : "mode_only", cJSON_CreateTrue());
+    if (change->refusal)
+        json_set(json, "refusal", json_text(change->refusal));
+    if (change->shown)
+        json_set(json, "shown", cJSON_CreateString(change->shown));
+    return store_name(journal, json, "path", change->path, change->shown) &&
+           store_name(journal, json, "source", change->source, change->shown);
+}
+
+bool journal_write_list(Journal *journal)
+{
+    AUTO_JSON *json = versioned_document();
+    json_set(json, "workspace", cJSON_CreateString(journal->workspace));
+    cJSON *list = json_set(json, "changes", cJSON_CreateArray());
+    bool is_whole = true;
+    EACH (change, journal->changes)
+        is_whole = is_whole && add_change(journal, change, list);
+    if (!is_whole || !tree_replace_file(journal->store, LIST, json_exact_line(json)))
+        return fail_errno("cannot save the list of changes");
+    journal->version = JOURNAL_VERSION;
+    return true;
+}
+
+static bool is_in_store(const char *source)
+{
+    return *source != '/' && text_equal(path_normalise(source) + 1, source);
+}
+
+static bool read_change(const Journal *journal, const cJSON *json, Change *change)
+{
+    char *after = cJSON_GetStringValue(cJSON_GetObjectItem(json, "after"));
+    *change = (Change){
+        .path = read_name(journal, json, "path"),
+        .is_silent = cJSON_IsTrue(cJSON_GetObjectItem(json, "silent")),
+        .is_mode_only = cJSON_IsTrue(cJSON_GetObjectItem(json, "mode_only")),
+        .source = read_name(journal, json, "source"),
+        .refusal = json_get_text(json, "refusal"),
+        .shown = json_get_text(json, "shown"),
+    };
+    if (!after || !change->path || !text_equal(change->path, path_normalise(change->path)) ||
+        !read_stamp(cJSON_GetObjectItem(json, "before"), &change->before))
+        return false;
+    change->after = (mode_t)strtoul(after, &after, 10);
+    change->size = strtoll(after, &after, 10);
+    return !*after && (change->before.mode || change->after) &&
+           (change->source ? is_in_store(change->source)
+                           : !change->after || S_ISDIR(change->after));
+}
+
+static bool read_changes(Journal *journal, const cJSON *list)
+{
+    const char *previous = "";
+    for (const cJSON *item = list->child; item; item = item->next) {
+        Change change;
+        if (!read_change(journal, item, &change) || path_compare(previous, change.path) >= 0)
+            return false;
+        PUSH(journal->changes, change);
+        previous = change.path;
+    }
+    return true;
+}
+
+static cJSON *read_progress(const Journal *journal)
+{
+    return state_read_version(journal->job->folder, PROGRESS, journal_path(journal, PROGRESS),
+                              JOURNAL_VERSION);
+}
+
+static bool has_drafts_in_play(Phase phase)
+{
+    return phase >= PHASE_SWAPPING && phase <= PHASE_FINISHING;
+}
+
+/* A list of another length was written after the drafts had been removed. */
+static bool read_drafts(Journal *journal)
+{
+    AUTO_JSON *json = read_progress(journal);
+    const cJSON *drafts = cJSON_GetObjectItem(json, "drafts");
+    bool is_sound = cJSON_IsArray(drafts);
+    if (is_sound && (size_t)cJSON_GetArraySize(drafts) == journal->changes.count) {
+        Change *change = journal->changes.at;
+        for (const cJSON *item = drafts->child; change && item; item = item->next, change++)
+            is_sound &= read_stamp(item, &change->draft);
+    }
+    return is_sound || (json && fail("%s is damaged", journal_path(journal, PROGRESS)));
+}
+
+bool journal_read_list(Journal *journal)
+{
+    if (journal->phase >= PHASE_COMMITTED)
+        return true;
+    const char *shown = journal_path(journal, JOB_STAGED "/" LIST);
+    AUTO_JSON *json = state_read_version(journal->store, LIST, shown, JOURNAL_VERSION);
+    if (!json)
+        return errno == ENOENT || journal->store < 0;
+    const cJSON *list = cJSON_GetObjectItem(json, "changes");
+    journal->version = (int)json_get_number(json, "version", 0);
+    journal->workspace = json_get_text(json, "workspace");
+    if (cJSON_IsArray(list) && journal->workspace && read_changes(journal, list))
+        return !has_drafts_in_play(journal->phase) || read_drafts(journal);
+    journal->changes.count = 0;
+    return fail("%s is damaged; `cordon discard %s` drops the changes", shown, journal->job->id);
+}
+
+static bool read_phase(Journal *journal)
+{
+    AUTO_JSON *json = read_progress(journal);
+    if (!json && errno == ENOENT)
+        return journal->store >= 0 ||
+               fail("job %s has no staged changes; they come from --write-mode staged",
+                    journal->job->id);
+    const char *name = json_get_text(json, "phase");
+    for (size_t i = 0; name && i < COUNT(phase_names); i++) {
+        journal->phase = (Phase)i;
+        if (text_equal(name, phase_names[i]))
+            return true;
+    }
+    return json && fail("%s is damaged", journal_path(journal, PROGRESS));
+}
+
+bool journal_open(const Job *job, Journal *journal)
+{
+    *journal = (Journal){
+        .job = job, .store = openat(job->folder, JOB_STAGED, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    if (job_is_running(job))
+        return fail_with(EXIT_UNFINISHED, "job %s is still running; `cordon watch %s` waits for it",
+                         job->id, job->id);
+    if (journal->store >= 0 ? flock(journal->store, LOCK_EX) < 0 : errno != ENOENT)
+        return fail_errno("cannot open %s", journal_path(journal, JOB_STAGED));
+    return read_phase(journal);
+}
+
+bool journal_advance(Journal *journal, Phase phase)
+{
+    AUTO_JSON *json = versioned_document();
+    json_set(json, "phase", json_text(phase_names[phase]));
+    if (has_drafts_in_play(phase)) {
+        cJSON *drafts = json_set(json, "drafts", cJSON_CreateArray());
+        EACH (change, journal->changes)
+            json_append(drafts, stamp_json(&change->draft));
+    }
+    if (!tree_replace_file(journal->job->folder, PROGRESS, json_exact_line(json)))
+        return fail_errno("cannot write the journal");
+    journal->phase = phase;
+    return fsync(journal->job->folder) == 0 || fail_errno("cannot write the journal");
+}
+
+bool journal_reset(Journal *journal)
+{
+    if (unlinkat(journal->job->folder, PROGRESS, 0) < 0 && errno != ENOENT)
+        return fail_errno("cannot write the journal");
+    journal->phase = PHASE_STAGED;
+    return true;
+}
+
+/* If the disk is too full for the journal, the store goes first, which makes room. */
+bool journal_settle(Journal *journal, Phase phase)
+{
+    bool is_recorded = journal_advance(journal, phase);
+    if (!is_recorded && errno != ENOSPC && errno != EDQUOT)
+        return false;
+    unlinkat(journal->store, LIST, 0);
+    fd_close(&journal->store);
+    return (tree_remove(journal->job->folder, JOB_STAGED) ||
+            fail_errno("cannot remove the staged changes")) &&
+           (is_recorded || journal_advance(journal, phase));
+}

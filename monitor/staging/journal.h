@@ -1,0 +1,57 @@
+/* What a job stores about its staged changes:
+ *
+ *   staged/changes.json  the list
+ *   staged/diff          the unified diff, redacted while the secrets were known
+ *   staged/N/upper       the new contents
+ *   staged/name-*        links that spell out the paths which the list has redacted
+ *   progress.json        how far a commit or discard has come
+ */
+#pragma once
+
+#include "monitor/jobs/job.h"
+#include "monitor/secrets/redact.h"
+#include "monitor/writes/change.h"
+
+#define JOURNAL_DIFF "diff"
+enum { JOURNAL_VERSION = 2 };
+
+typedef enum {
+    PHASE_STAGED,
+    PHASE_PREPARING,    /* drafts may lie beside the user's files; nothing of theirs has changed */
+    PHASE_SWAPPING,     /* the user's files may lie under the drafts' names */
+    PHASE_RESTORING,    /* the same, and some may have been put back */
+    PHASE_FINISHING,    /* from here on the only way is forward */
+    PHASE_OLD_REMOVING, /* these two are version 1's */
+    PHASE_OLD_PLACING,
+    PHASE_COMMITTED,
+    PHASE_DISCARDED,
+    PHASE_EMPTY, /* the run changed nothing */
+} Phase;
+
+typedef struct {
+    const Job *job;
+    int store;   /* locked; -1 once it is gone */
+    int version; /* of the stored list */
+    Phase phase;
+    const char *workspace; /* NULL if the run never wrote its list */
+    Changes changes;
+    bool is_partly_applied; /* some changes were committed and have left the list */
+} Journal;
+
+/* Sets room aside for the list, in case the run fills the disk, and gives it back. */
+void journal_reserve(const Journal *journal);
+void journal_release_reserve(const Journal *journal);
+/* Gives every change the forms of its texts that may be shown and stored. */
+void journal_redact(Journal *journal, const Redactor *redactor);
+bool journal_write_list(Journal *journal);
+/* Locks the store and reads the phase. */
+bool journal_open(const Job *job, Journal *journal);
+bool journal_read_list(Journal *journal);
+/* Records the phase, and the drafts if they may have been swapped in. */
+bool journal_advance(Journal *journal, Phase phase);
+/* Back to PHASE_STAGED, which takes no room on the disk. */
+bool journal_reset(Journal *journal);
+/* Records the last phase and removes the store. */
+bool journal_settle(Journal *journal, Phase phase);
+/* The path of one of the job's files, for messages. */
+const char *journal_path(const Journal *journal, const char *name);

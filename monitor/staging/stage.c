@@ -1,0 +1,108 @@
+#include "monitor/staging/stage.h"
+
+#include <mntent.h>
+#include <stdio.h>
+
+#include "base/fd.h"
+#include "base/kernel.h"
+#include "policy/keys/kinds.h"
+
+enum { MOST_VIEWS = 64 }; /* each takes a descriptor */
+
+/* An overlay would show what such a mount hides, so the kernel refuses it to an ordinary user. */
+static bool check_no_mounts_inside(Strings layers)
+{
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    bool is_clear = true;
+    for (const struct mntent *mount; table && is_clear && (mount = getmntent(table));)
+        EACH (layer, layers)
+            if (path_within(mount->mnt_dir, *layer) && !text_equal(mount->mnt_dir, *layer))
+                is_clear =
+                    fail("cannot stage writes to %s, because %s inside it is a mount point; grant "
+                         "folders beside it, or use --write-mode direct",
+                         *layer, mount->mnt_dir);
+    if (table)
+        endmntent(table);
+    return is_clear;
+}
+
+static void warn_of_other_owner(const char *layer)
+{
+    struct stat info;
+    if (stat(layer, &info) == 0 && S_ISDIR(info.st_mode) &&
+        (info.st_uid != getuid() || info.st_gid != getgid()))
+        say("%s has another owner or group than yours; a staged change to such a file fails with "
+            "\"Value too large for defined data type\"",
+            layer);
+}
+
+bool stage_find_layers(const Grant *grant, Strings *layers)
+{
+    *layers = (Strings){0};
+    if (!grant->confined)
+        return fail(
+            "writes cannot be staged for a command that is not confined; use --write-mode direct");
+    EACH (rule, grant->view) {
+        bool is_storage = !rule->type || S_ISDIR(rule->type) || S_ISREG(rule->type);
+        if (!(rule->ops & OPS_WRITING) || !is_storage ||
+            (layers->count && path_within(rule->text, layers->at[layers->count - 1])))
+            continue;
+        PUSH(*layers, rule->text);
+        warn_of_other_owner(rule->text);
+    }
+    return check_no_mounts_inside(*layers);
+}
+
+const Grant *stage_widen(const Grant *grant)
+{
+    Grant *wide = memcpy(arena_alloc(sizeof *wide), grant, sizeof *wide);
+    wide->view = list_concat(grant->view, (Entries){0});
+    EACH (rule, wide->view)
+        if (rule->ops & OPS_WRITING && (!rule->type || S_ISDIR(rule->type) || rule->ops & OP_EDIT))
+            rule->ops |= OPS_WRITING;
+    wide->view = rules_normalise(wide->view);
+    return wide;
+}
+
+bool stage_fits_in_memory(void)
+{
+    return kernel_is_at_least(6, 6);
+}
+
+void stage_open(Stage *stage, Strings layers)
+{
+    *stage = (Stage){.began_ns = stamp_now()};
+    EACH (path, layers)
+        PUSH(stage->layers, (Layer){*path, -1});
+    folder_index_open(&stage->index, layers, stage->began_ns);
+    EACH (top, stage->index.folders)
+        if (!S_ISDIR(top->stamp.mode))
+            stamp_await(stage->began_ns); /* it is about to be copied */
+}
+
+const char *stage_upper(const Stage *stage, const Layer *layer)
+{
+    return text_format("%td/upper", layer - stage->layers.at);
+}
+
+bool stage_begin(Stage *stage, const Grant *grant, int store, int root)
+{
+    int64_t latest_ns = stage->began_ns;
+    EACH (layer, stage->layers) {
+        if (!stamp_at(store, stage_upper(stage, layer), &layer->copy))
+            return fail_errno("cannot reach the staged writes");
+        if (S_ISREG(layer->copy.mode))
+            latest_ns = stamp_now();
+        else if (layer - stage->layers.at < MOST_VIEWS)
+            layer->view = open_without_links(root, grant_inside(grant, layer->path) + 1, O_PATH, 0);
+    }
+    folder_index_begin(&stage->index);
+    stamp_await(latest_ns);
+    return true;
+}
+
+void stage_close(Stage *stage)
+{
+    EACH (layer, stage->layers)
+        fd_close(&layer->view);
+}

@@ -1,0 +1,69 @@
+#include "monitor/staging/upper.h"
+
+#include <linux/limits.h>
+#include <sys/xattr.h>
+
+#include "base/fd.h"
+
+#define OVERLAY "user.overlay."
+
+bool upper_stamp(Upper *upper, int folder, const char *name, Stamp *stamp)
+{
+    if (!stamp_at(folder, name, stamp))
+        return false;
+    mode_t mode = stamp->mode;
+    if (S_ISCHR(mode) || S_ISSOCK(mode))
+        *stamp = (Stamp){0};
+    EACH (earlier, upper->unlocked)
+        if (earlier->inode == stamp->inode)
+            stamp->mode = earlier->mode;
+    mode_t needed = S_ISDIR(mode) ? S_IRUSR | S_IXUSR : S_ISREG(mode) ? S_IRUSR : 0;
+    if ((mode & needed) == needed)
+        return true;
+    if (stamp->links > 1 && S_ISREG(mode))
+        PUSH(upper->unlocked, *stamp);
+    return fchmodat(folder, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool upper_is_opaque(int folder)
+{
+    char value = 0;
+    return fgetxattr(folder, OVERLAY "opaque", &value, 1) == 1 && value == 'y';
+}
+
+bool upper_is_copy(int fd)
+{
+    return fgetxattr(fd, OVERLAY "origin", NULL, 0) >= 0;
+}
+
+bool upper_is_layer(const char *source)
+{
+    return strchr(source, '/') == strrchr(source, '/');
+}
+
+bool upper_attribute_counts(const char *name)
+{
+    return text_starts(name, "system.posix_acl_") ||
+           (text_starts(name, "user.") && !text_starts(name, OVERLAY));
+}
+
+static bool differs_in(int staged, int real, const char *name)
+{
+    static char ours[XATTR_SIZE_MAX], theirs[XATTR_SIZE_MAX];
+    ssize_t size = fgetxattr(staged, name, ours, sizeof ours);
+    return size >= 0 && (fgetxattr(real, name, theirs, sizeof theirs) != size ||
+                         memcmp(ours, theirs, (size_t)size) != 0);
+}
+
+/* A chmod rewrites an access list, so that counts only where the real file has none. */
+bool upper_has_own_attributes(int staged, int real)
+{
+    static char names[XATTR_LIST_MAX];
+    ssize_t size = flistxattr(staged, names, sizeof names);
+    for (const char *name = names; name < names + size; name += strlen(name) + 1)
+        if (upper_attribute_counts(name) &&
+            (text_starts(name, "user.") ? differs_in(staged, real, name)
+                                        : fgetxattr(real, name, NULL, 0) < 0 && errno == ENODATA))
+            return true;
+    return false;
+}

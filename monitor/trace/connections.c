@@ -1,0 +1,152 @@
+#include "monitor/trace/connections.h"
+
+#include <netdb.h>
+#include <stdio.h>
+
+#include "base/fd.h"
+#include "monitor/net/dns.h"
+#include "monitor/net/private_addresses.h"
+#include "monitor/trace/tracer.h"
+
+enum { DIALS_MAX = 256, STATE_LISTENING = 0x0a };
+
+static void read_listeners(const char *table, Ports *ports)
+{
+    const char *text = read_small_file(AT_FDCWD, table);
+    Strings lines = text_split(text ? text : "", "\n");
+    EACH (line, lines) {
+        Strings fields = text_split(*line, " :"); /* slot, address, port, peer, port, state */
+        if (fields.count > 5 && strtol(fields.at[5], NULL, 16) == STATE_LISTENING)
+            ports->host_listens[(uint16_t)strtol(fields.at[2], NULL, 16)] = true;
+    }
+}
+
+void dials_open(Dials *dials)
+{
+    dials->ports = arena_alloc(sizeof *dials->ports);
+    const void *mark = arena_mark();
+    read_listeners("/proc/net/tcp", dials->ports);
+    read_listeners("/proc/net/tcp6", dials->ports);
+    arena_release(mark);
+}
+
+static void note_datagram(Dials *dials, const Call *call)
+{
+    Question question;
+    if (!dns_parse(call->dial.datagram, call->dial.length, &question) ||
+        dials->names.count == DIALS_MAX)
+        dials->needs_it_all = true;
+    else if (*question.name && !strings_have(dials->names, question.name))
+        PUSH(dials->names, text_format("%s", question.name));
+}
+
+static void remember(Dials *dials, Endpoint endpoint)
+{
+    EACH (known, dials->dialled)
+        if (known->port == endpoint.port && address_equal(&known->address, &endpoint.address))
+            return;
+    if (dials->dialled.count < DIALS_MAX)
+        PUSH(dials->dialled, endpoint);
+    else
+        dials->needs_it_all = true;
+}
+
+static void refuse_hosts_port(Tracer *tracer, Endpoint endpoint)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    unsigned port = endpoint.port;
+    char target[32];
+    if (network_find(grant->granted.network, "localhost", port) ||
+        network_find(grant->granted.network, address_show(&endpoint.address).text, port))
+        return;
+    snprintf(target, sizeof target, "localhost:%u", port);
+    attempts_add(tracer->denied, (Attempt){"connect", target,
+                                           grant_why_no_host(grant, "localhost", port), "network"});
+}
+
+void dials_note(Tracer *tracer, const Call *call)
+{
+    Dials *dials = &tracer->dials;
+    if (call->dial.kind == DIAL_DATAGRAM)
+        note_datagram(dials, call);
+    if (call->dial.kind != DIAL_BIND && call->dial.kind != DIAL_STREAM)
+        return;
+    Endpoint endpoint = endpoint_from((const struct sockaddr *)&call->dial.address);
+    bool is_local = address_is_loopback(&endpoint.address);
+    if (call->dial.kind == DIAL_BIND) {
+        dials->ports->command_binds[endpoint.port] = true;
+        return;
+    }
+    if (is_local &&
+        (dials->ports->command_binds[endpoint.port] || !dials->ports->host_listens[endpoint.port]))
+        return;
+    if (network_mode(tracer->sandbox->grant->granted.network) == NETWORK_HOST)
+        remember(dials, endpoint);
+    else if (is_local)
+        refuse_hosts_port(tracer, endpoint);
+}
+
+/* Any name in /etc/hosts may have been meant too, and no query would have shown it. */
+static Strings candidate_names(const Dials *dials)
+{
+    const char *text = read_small_file(AT_FDCWD, "/etc/hosts");
+    Strings names = {0}, lines = text_data_lines(text ? text : "");
+    EACH (name, dials->names)
+        PUSH(names, *name);
+    EACH (line, lines) {
+        Strings words = text_split(text_copy(*line, strcspn(*line, "#")), " \t");
+        Address address;
+        bool was_dialled = false;
+        EACH (endpoint, dials->dialled)
+            was_dialled |= words.count && address_parse(words.at[0], &address) &&
+                           address_equal(&address, &endpoint->address);
+        for (size_t i = 1; was_dialled && !address_is_loopback(&address) && i < words.count; i++)
+            PUSH(names, words.at[i]);
+    }
+    return names;
+}
+
+static Addresses look_up(const char *name)
+{
+    Addresses addresses = {0};
+    struct addrinfo *found;
+    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
+        return addresses;
+    for (const struct addrinfo *each = found; each; each = each->ai_next)
+        addresses_add(&addresses, endpoint_from(each->ai_addr).address);
+    freeaddrinfo(found);
+    return addresses;
+}
+
+/* The names are looked up again. One that now leads elsewhere is taken to have meant the
+ * connections that no other name explains. */
+bool dials_hosts(const Dials *dials, const Grant *grant, Strings *hosts)
+{
+    Strings names = candidate_names(dials), moved = {0};
+    bool is_named[DIALS_MAX] = {0}, list_will_do = !dials->needs_it_all;
+    EACH (name, names) {
+        Addresses addresses = look_up(*name);
+        size_t known = hosts->count;
+        EACH (endpoint, dials->dialled) {
+            if (!addresses_have(&addresses, &endpoint->address))
+                continue;
+            is_named[endpoint - dials->dialled.at] |= strings_have(dials->names, *name);
+            list_will_do &= !guard_refusal(grant, *endpoint);
+            PUSH(*hosts, host_and_port(*name, endpoint->port));
+        }
+        if (addresses.count && hosts->count == known && strings_have(dials->names, *name))
+            PUSH(moved, *name);
+    }
+    EACH (endpoint, dials->dialled) {
+        bool is_local = address_is_loopback(&endpoint->address);
+        if (is_named[endpoint - dials->dialled.at])
+            continue;
+        if (is_local || !moved.count)
+            PUSH(*hosts,
+                 host_and_port(is_local ? "localhost" : address_show(&endpoint->address).text,
+                               endpoint->port));
+        for (size_t i = 0; !is_local && i < moved.count; i++)
+            PUSH(*hosts, host_and_port(moved.at[i], endpoint->port));
+    }
+    return list_will_do;
+}

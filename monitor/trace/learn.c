@@ -1,0 +1,89 @@
+#include "monitor/trace/learn.h"
+
+#include <sys/param.h>
+
+#include "monitor/trace/fold.h"
+#include "policy/keys/kinds.h"
+
+enum { MINUTE_MS = 60000 };
+
+/* On the web's two ports a person writes the bare name, if the ceiling has both. */
+static void add_host(const Grant *grant, const char *target, Policy *learnt)
+{
+    const Key *key = key_named("network");
+    Policy one = policy_empty("learn");
+    if (!policy_set(&one, key, target) || list_covers(key, learnt->network, one.network.at))
+        return;
+    const char *host = one.network.at->text;
+    bool is_web = (one.network.at->port == 80 || one.network.at->port == 443) &&
+                  network_find(grant->granted.network, host, 80) &&
+                  network_find(grant->granted.network, host, 443);
+    policy_set(learnt, key, is_web ? host : target);
+}
+
+static void learn_network(const Tracer *tracer, const Attempts *relayed, Policy *learnt)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    Strings hosts = {0};
+    bool list_will_do = dials_hosts(&tracer->dials, grant, &hosts);
+    EACH (attempt, relayed->kept)
+        PUSH(hosts, attempt->target);
+    paths_sort(&hosts);
+    EACH (host, hosts)
+        add_host(grant, *host, learnt);
+    if (!list_will_do)
+        learnt->network = network_of_host();
+    if (relayed->has_overflowed)
+        say("more than %d hosts were used; the later ones are not in the declaration",
+            ATTEMPTS_MAX);
+    EACH (port, grant->granted.listen)
+        if (tracer->dials.ports->command_binds[port->port])
+            PUSH(learnt->listen, *port);
+    EACH (socket, tracer->sockets)
+        PUSH(learnt->unix_sockets,
+             (Entry){.text = *socket, .spelled = places_shorten(&grant->places, *socket)});
+}
+
+/* Reading a variable takes no system call, so what the skill declares of those is kept. */
+static void keep_unobservable(const Grant *grant, Policy *learnt)
+{
+    const Key *env = key_named("env");
+    env->kind->meet(env, grant->declared.env, grant->granted.env, &learnt->env);
+    EACH (secret, grant->declared.secrets)
+        if (list_has(grant->granted.secrets, secret->text))
+            PUSH(learnt->secrets, *secret);
+}
+
+static Entries declarable(Entries list, const Redactor *redactor)
+{
+    Entries kept = {0};
+    EACH (entry, list) {
+        if (can_be_declared(redactor, entry->spelled))
+            PUSH(kept, *entry);
+        else
+            say("%s is left out, because it is not UTF-8 or holds a secret", entry->spelled);
+    }
+    return kept;
+}
+
+/* Stated only if the run took over half of what it would have had. */
+static void learn_timeout(const Grant *grant, int64_t duration_ms, Policy *learnt)
+{
+    int64_t usual_ms = MIN(learnt->timeout_ms, grant->declared.timeout_ms);
+    int64_t wanted_ms = MIN(roundup(2 * duration_ms, MINUTE_MS), grant->granted.timeout_ms);
+    if (2 * duration_ms > usual_ms && wanted_ms > usual_ms)
+        policy_set(learnt, key_named("timeout"), duration_show(wanted_ms));
+}
+
+Policy learn_declaration(const Tracer *tracer, const Attempts *relayed, const Redactor *redactor)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    Policy learnt = declaration_empty("learn");
+    learnt.fs = fold_uses(tracer, redactor);
+    learn_network(tracer, relayed, &learnt);
+    learnt.network = declarable(learnt.network, redactor);
+    learnt.unix_sockets = declarable(learnt.unix_sockets, redactor);
+    keep_unobservable(grant, &learnt);
+    learn_timeout(grant, tracer->supervisor->outcome.duration_ms, &learnt);
+    return learnt;
+}

@@ -1,0 +1,160 @@
+#include "monitor/trace/tracer.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "base/fd.h"
+#include "monitor/trace/files.h"
+#include "monitor/trace/locate.h"
+#include "monitor/trace/restart.h"
+
+/* Linux 6.6: run the supervisor on the caller's processor, which halves the round trip. */
+#define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define NOTIF_SYNC_WAKE_UP 1UL
+
+enum { RECENT_SLOTS = 1 << 15, BATCH = 16, SHORTEST_SLICE_NS = 100000 };
+
+/* Builds look at the same few paths over and over. */
+static bool is_recent(Tracer *tracer, const Access *access)
+{
+    if (access->intent == INTENT_DELETE)
+        return false; /* it may have found nothing the first time */
+    uint64_t hash = 0xcbf29ce484222325 + (tracer->salt << 8) + 2 * access->intent +
+                    access->follows_link; /* FNV-1a */
+    for (const char *byte = access->path; *byte; byte++)
+        hash = (hash ^ (unsigned char)*byte) * 0x100000001b3;
+    uint64_t *slot = &tracer->recent[(hash >> 32) % RECENT_SLOTS];
+    bool was_seen = *slot == hash;
+    *slot = hash;
+    return was_seen;
+}
+
+static void note_call(Tracer *tracer, const struct seccomp_notif *notice)
+{
+    static Call call;
+    /* Until its first exec, the command is as unreadable as the process it came from. */
+    if (!call_decode(notice, &call) && (tracer->unread || notice->data.nr != SYS_execve))
+        tracer->unread++;
+    for (size_t i = 0; i < COUNT(call.accesses); i++)
+        if (call.accesses[i].intent && !is_recent(tracer, &call.accesses[i]))
+            files_note(tracer, &call.accesses[i]);
+    if (tracer->sandbox->is_learning && call.accesses[0].intent && call.accesses[1].intent &&
+        !call_is_from(notice, "mv")) /* which copies what it cannot rename */
+        files_note_move(tracer, &call.accesses[0], &call.accesses[1]);
+    if (notice->data.nr == SYS_rt_sigaction)
+        restart_after_child(tracer->listener.fd, notice);
+    dials_note(tracer, &call);
+    tracer->salt += call.makes_link;
+}
+
+/* Takes all that wait before looking at any, because a signal can interrupt one until then. */
+static size_t receive_calls(Tracer *tracer, struct seccomp_notif notices[BATCH])
+{
+    struct pollfd more = {tracer->listener.fd, POLLIN};
+    size_t count = 0;
+    do {
+        struct seccomp_notif *notice = memset(&notices[count], 0, sizeof *notice);
+        if (ioctl(more.fd, SECCOMP_IOCTL_NOTIF_RECV, notice) < 0)
+            break;
+        tracer->interrupted += tracer->last_id ? notice->id - tracer->last_id - 1 : 0;
+        tracer->last_id = notice->id;
+    } while (++count < BATCH && poll(&more, 1, 0) > 0 && more.revents == POLLIN);
+    return count;
+}
+
+static void serve_calls(Tracer *tracer)
+{
+    struct seccomp_notif notices[BATCH];
+    size_t count = receive_calls(tracer, notices);
+    for (size_t i = 0; i < count; i++) {
+        note_call(tracer, &notices[i]);
+        ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND,
+              &(struct seccomp_notif_resp){.id = notices[i].id,
+                                           .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+    }
+}
+
+/* Stays until the loop has other work: epoll would lose the wake-up on the caller's processor. */
+static void on_call(void *owner)
+{
+    Tracer *tracer = owner;
+    struct pollfd ready[] = {{tracer->listener.fd, POLLIN}, {loop_descriptor(), POLLIN}};
+    loop_want(&tracer->listener, 0);
+    while (!ready[1].revents && poll(ready, COUNT(ready), -1) > 0 && ready[0].revents == POLLIN)
+        serve_calls(tracer);
+    /* Receiving would wait for ever once the last process has gone. */
+    if (ready[0].revents & POLLHUP)
+        loop_close(&tracer->listener);
+    else if (!loop_want(&tracer->listener, EPOLLIN))
+        supervisor_abort(tracer->supervisor);
+}
+
+/* Since Linux 6.12, a short time slice lets the supervisor run ahead of the command's others. */
+static void ask_to_run_first(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline, period;
+    } attributes;
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) < 0)
+        return;
+    attributes.slice_ns = SHORTEST_SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+static void on_listener(void *owner, int listener)
+{
+    Tracer *tracer = owner;
+    const Sandbox *sandbox = tracer->sandbox;
+    const char *started[] = {sandbox->program.path,
+                             grant_inside(sandbox->grant, sandbox->program.real)};
+    tracer->listener.fd = listener;
+    tracer->has_listened = true;
+    tracer->scratch = locate_scratch(tracer);
+    ioctl(listener, NOTIF_SET_FLAGS, NOTIF_SYNC_WAKE_UP);
+    ask_to_run_first();
+    for (size_t i = 0; i < COUNT(started); i++) {
+        Access access = {INTENT_EXECUTE, true};
+        snprintf(access.path, sizeof access.path, "%s", path_join(sandbox->cwd, started[i]));
+        files_note(tracer, &access);
+    }
+    if (!loop_want(&tracer->listener, EPOLLIN))
+        supervisor_abort(tracer->supervisor);
+}
+
+void tracer_open(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
+{
+    const Sandbox *sandbox = supervisor->sandbox;
+    if (!sandbox->is_traced)
+        return;
+    *tracer = (Tracer){
+        .supervisor = supervisor,
+        .sandbox = sandbox,
+        .denied = denied,
+        .listener = WATCH(-1, on_call, tracer),
+        .recent = arena_alloc(RECENT_SLOTS * sizeof *tracer->recent),
+        .unasked = rules_normalise(sandbox->grant->unasked),
+        .routine = routine_load(),
+    };
+    dials_open(&tracer->dials);
+    supervisor->options.sends_root = true;
+    supervisor->tracing_hook = (Hook){on_listener, tracer};
+}
+
+void tracer_finish(Tracer *tracer)
+{
+    if (!tracer->supervisor)
+        return;
+    loop_close(&tracer->listener);
+    if (tracer->unread)
+        say("%zu calls could not be traced, because cordon may not read the memory of the "
+            "process that made them",
+            tracer->unread);
+    if (tracer->uses.count >= USES_MAX)
+        say("more than %d paths were used; the later ones are not in the declaration", USES_MAX);
+}

@@ -1,0 +1,242 @@
+#include "monitor/writes/lost_writes.h"
+
+#include <limits.h>
+
+#include "base/contents.h"
+#include "base/fd.h"
+#include "base/tree.h"
+#include "base/warning.h"
+#include "monitor/jobs/state.h"
+#include "monitor/writes/scratch.h"
+
+enum { MOST_NAMES_SHOWN = 8 };
+
+#define NOTE(list, ...) PUSH(list, text_format(__VA_ARGS__))
+
+static bool hold(HeldFile *file, const Sandbox *sandbox, int root, const char *path)
+{
+    if (held_file_open(file, sandbox, root, path))
+        return true;
+    if (errno == EMFILE)
+        warning("too many files are granted one by one to notice if one is replaced; grant their "
+                "folder, or raise `ulimit -n`");
+    return false;
+}
+
+/* In a folder that is granted too, the command finds a file by its name and may itself replace it.
+ */
+static void hold_single_files(Strays *strays, int root)
+{
+    Entries view = strays->sandbox->grant->view;
+    HeldFile file;
+    EACH (rule, view)
+        if (rule->ops & OP_EDIT && !S_ISDIR(rule->type) &&
+            !(rules_ops_at(view, path_parent(rule->text)) & OP_DELETE) &&
+            hold(&file, strays->sandbox, root, rule->text))
+            PUSH(strays->files, file);
+}
+
+bool strays_begin(Strays *strays, const Sandbox *sandbox, int root)
+{
+    if (sandbox->backend == BACKEND_NONE)
+        return true;
+    strays->scratch = open_without_links(root, sandbox->plan.own + 1, O_PATH, 0);
+    strays->home = strays->scratch < 0 ? -1 : scratch_open(strays->scratch, "home");
+    if (strays->home < 0)
+        return fail_errno("cannot open the private home");
+    strays->sandbox = sandbox;
+    EACH (planned, sandbox->plan.scratch_links) {
+        WatchedLink link = {planned, .fd = -1};
+        if (hold(&link.file, sandbox, root, planned->real) &&
+            (link.fd = scratch_open(strays->scratch, planned->name)) < 0)
+            return fail_errno("cannot open the link %s", planned->shown);
+        PUSH(strays->links, link);
+    }
+    if (!sandbox->is_staged)
+        hold_single_files(strays, root);
+    return true;
+}
+
+/* Copies a file into the state folder, and returns where. */
+static const char *keep(int contents, const char *name)
+{
+    const char *place = path_join("kept", random_name(8));
+    AUTO_FD folder = state_open(place, true);
+    if (folder < 0)
+        return NULL;
+    const char *path = path_join(state_path(place), name);
+    AUTO_FD copy = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (copy >= 0 && contents_copy(contents, copy))
+        return path;
+    fail_errno("cannot write %s", path);
+    if (copy >= 0)
+        unlinkat(folder, name, 0);
+    rmdir(state_path(place));
+    return NULL;
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* Losing its name stamped the link. From then on the command saw only its own copy, however often
+ * it saved that again. A link that was first moved aside may have been stamped again later. */
+static bool changed_since_save(const Strays *strays, const WatchedLink *link, struct timespec saved)
+{
+    struct stat file, name;
+    if (fstat(link->file.fd, &file) < 0 || fstat(link->fd, &name) < 0 || !file.st_nlink ||
+        (!strays->sandbox->is_staged && held_file_is_stale(&link->file)))
+        return true;
+    if (!file.st_ctim.tv_nsec)
+        file.st_ctim.tv_sec += 2; /* some file systems round down by that much */
+    return held_file_was_written(&link->file) &&
+           (is_later(file.st_ctim, name.st_ctim) || is_later(file.st_ctim, saved));
+}
+
+/* Nothing tells whether the command or another program wrote to it before the save. */
+static bool keep_displaced(Strays *strays, const WatchedLink *link, int contents)
+{
+    if (strays->sandbox->is_staged || !held_file_was_written(&link->file) ||
+        held_file_same_contents(contents, link->file.fd))
+        return true;
+    AUTO_FD old = held_file_reopen(link->file.fd, O_RDONLY);
+    const char *kept = old < 0 ? NULL : keep(old, path_name(link->planned->name));
+    if (kept)
+        NOTE(strays->warnings,
+             "%s had been written to during the run when the command replaced it; that version is "
+             "kept as %s",
+             link->planned->shown, kept);
+    return kept;
+}
+
+static void save(Strays *strays, const WatchedLink *link, int saved, struct timespec when)
+{
+    AUTO_FD contents = scratch_read(saved);
+    if (contents < 0) {
+        NOTE(strays->errors, "cannot read what the command saved as %s: %s", link->planned->shown,
+             strerror(errno));
+        return;
+    }
+    bool has_changed =
+        changed_since_save(strays, link, when) || !keep_displaced(strays, link, contents);
+    if (!has_changed && held_file_overwrite(&link->file, contents))
+        return;
+    const char *obstacle =
+        has_changed ? "it was also changed in another way during the run" : strerror(errno);
+    const char *kept = keep(contents, path_name(link->planned->name));
+    NOTE(strays->errors, "cannot save %s: %s; the command's version is %s%s", link->planned->shown,
+         obstacle, kept ? "kept as " : "lost: ", kept ? kept : error_message());
+}
+
+static bool is_link_to(int fd, const char *target)
+{
+    char found[PATH_MAX];
+    ssize_t length = readlinkat(fd, "", found, sizeof found);
+    return length == (ssize_t)strlen(target) && memcmp(found, target, (size_t)length) == 0;
+}
+
+static void note_discarded(Strays *strays, const char *shown)
+{
+    if (text_starts(shown, "~/"))
+        PUSH(strays->discarded, text_copy(shown, 2 + strcspn(shown + 2, "/")));
+}
+
+static void check_link(Strays *strays, const WatchedLink *link)
+{
+    const ScratchLink *planned = link->planned;
+    AUTO_FD found = scratch_open(strays->scratch, planned->name);
+    struct stat info;
+    if (is_link_to(found, planned->target))
+        return;
+    if (found < 0 || fstat(found, &info) < 0) {
+        NOTE(strays->warnings,
+             "the command removed or moved only the sandbox's link %s; %s is still there",
+             planned->shown, planned->real);
+    } else if (S_ISREG(info.st_mode) && info.st_uid == geteuid() && link->file.fd >= 0) {
+        /* Another user's file may be one that root can read here and the command could not. */
+        save(strays, link, found, info.st_ctim);
+    } else {
+        NOTE(strays->warnings,
+             "the command replaced the sandbox's link %s, and what it put there is discarded; %s "
+             "was not replaced",
+             planned->shown, planned->real);
+        note_discarded(strays, planned->shown);
+    }
+}
+
+static void check_file(Strays *strays, const HeldFile *file)
+{
+    if (!held_file_was_written(file) || !held_file_is_stale(file))
+        return;
+    AUTO_FD old = held_file_reopen(file->fd, O_RDONLY);
+    if (old < 0)
+        fail_errno("cannot read it");
+    AUTO_FD new = open_without_links(AT_FDCWD, file->path, O_PATH, 0);
+    if (held_file_same_contents(old, new))
+        return;
+    const char *kept = old < 0 ? NULL : keep(old, path_name(file->path));
+    const char *event = text_format("another program replaced or removed %s during the run",
+                                    places_shorten(&strays->sandbox->grant->places, file->path));
+    if (kept)
+        NOTE(strays->warnings, "%s; the file that the command was writing is kept as %s", event,
+             kept);
+    else
+        NOTE(strays->errors, "%s, and the command's writes to it are lost: %s", event,
+             error_message());
+}
+
+/* Under a dot name programs keep caches, unless the grant shows that more was meant. */
+static bool was_meant_to_stay(const Grant *grant, const char *name)
+{
+    return *name != '.' || rules_ops_at(grant->view, grant->places.home) & OP_CREATE;
+}
+
+static void check_home(Strays *strays)
+{
+    Strings names = {0}, missed = {0};
+    if (!scratch_list_home(&strays->sandbox->plan, strays->home, &names))
+        NOTE(strays->warnings, "not all that was discarded with the private home is listed: %s",
+             errno == E2BIG ? "there are too many names" : strerror(errno));
+    paths_sort(&names);
+    EACH (name, names) {
+        const char *shown = path_join("~", *name);
+        PUSH(strays->discarded, shown);
+        if (was_meant_to_stay(strays->sandbox->grant, *name))
+            PUSH(missed, shown);
+    }
+    bool has_more = missed.count > MOST_NAMES_SHOWN;
+    if (has_more)
+        missed.count = MOST_NAMES_SHOWN;
+    if (missed.count)
+        NOTE(strays->warnings,
+             "discarded with the private home: %s%s; to keep a file, grant it with --write",
+             text_join(missed, ", "), has_more ? " and more" : "");
+}
+
+void strays_collect(Strays *strays)
+{
+    if (!strays->sandbox)
+        return;
+    EACH (file, strays->files) {
+        check_file(strays, file);
+        fd_close(&file->fd);
+    }
+    check_home(strays);
+    /* These come last, as a flood of them could use up the warnings. */
+    EACH (link, strays->links) {
+        check_link(strays, link);
+        fd_close(&link->file.fd);
+        fd_close(&link->fd);
+    }
+    paths_sort(&strays->discarded);
+    fd_close(&strays->home);
+    fd_close(&strays->scratch);
+}
+
+bool strays_report(const Strays *strays)
+{
+    EACH (line, strays->warnings)
+        warning("%s", *line);
+    return !strays->errors.count || fail("%s", text_join(strays->errors, "; "));
+}

@@ -1,0 +1,65 @@
+/* Everything that was asked for and not granted is named, with the reason. */
+#include "policy/grant/deciding.h"
+#include "policy/keys/kinds.h"
+
+void drop(Grant *grant, const Entry *entry, const char *reason)
+{
+    const Drop *last = grant->drops.count ? &grant->drops.at[grant->drops.count - 1] : NULL;
+    if (!last || !text_equal(last->value, entry->spelled) ||
+        !text_equal(last->key, entry->key->name))
+        PUSH(grant->drops, (Drop){entry->key->name, entry->spelled, reason});
+}
+
+static void drop_clamped_rule(Grant *grant, const Entry *asked)
+{
+    unsigned granted = rules_ops_at(grant->granted.fs, asked->text);
+    unsigned lacking = asked->ops & ~granted;
+    const char *glob;
+    if (!lacking && !grant->is_bare && S_ISREG(asked->type) &&
+        globs_judge(&grant->globs, asked->text, false, &glob) == VERDICT_DENIED)
+        drop(grant, asked, text_format("it matches deny: %s", glob));
+    if (!lacking)
+        return;
+    if (rules_ops_below(grant->granted.fs, asked->text) & lacking)
+        drop(grant, asked, "narrowed to the paths inside the ceiling");
+    else if (granted)
+        drop(grant, asked,
+             text_format("the ceiling does not allow %s there",
+                         lacking == OPS_WRITING ? "writing" : text_join(ops_names(lacking), ", ")));
+    else
+        drop(grant, asked, "outside the ceiling");
+}
+
+static void drop_clamped_items(Grant *grant, const Key *key)
+{
+    Entries asked = key_list(key, &grant->asked);
+    StemIndex granted = stems_index(key, key_list(key, &grant->granted));
+    EACH (entry, asked)
+        if (!stems_cover(&granted, entry))
+            drop(grant, entry,
+                 stems_touch(&granted, entry) ? "narrowed to what the ceiling lists"
+                                              : "not allowed by the ceiling");
+}
+
+static void drop_clamped_number(Grant *grant, const Key *key)
+{
+    if (key_is_stated(key, &grant->asked) &&
+        key_number(key, &grant->asked) > key_number(key, &grant->granted))
+        drop(grant, &(Entry){.key = key, .spelled = key_show(key, &grant->asked).at[0]},
+             text_format("lowered to the ceiling's %s", key_show(key, &grant->granted).at[0]));
+}
+
+void drop_what_was_clamped(Grant *grant)
+{
+    EACH_KEY (key) {
+        if (key->sides != SIDE_BOTH || key->is_shorthand)
+            continue;
+        if (key->kind->number)
+            drop_clamped_number(grant, key);
+        else if (key->kind != &kind_rules)
+            drop_clamped_items(grant, key);
+        else
+            EACH (rule, grant->asked.fs)
+                drop_clamped_rule(grant, rule);
+    }
+}

@@ -1,0 +1,76 @@
+/* The grant: everything that is decided about a run before anything is done. */
+#pragma once
+
+#include "policy/keys/hosts.h"
+#include "policy/keys/rules.h"
+#include "policy/paths/glob.h"
+#include "policy/sources/ceiling.h"
+#include "policy/sources/skill.h"
+
+/* What the operator said on the command line. */
+typedef struct {
+    Strings command, ceilings;
+    const char *workspace, *cwd, *skill, *declare;
+    bool no_skill, no_network;
+    bool ask_for_all; /* treat a skill like a bare command, to learn what it needs */
+    Policy flags;
+} Request;
+
+typedef struct {
+    const char *key, *value, *reason;
+} Drop;
+
+/* A path that no grant may change, because later runs depend on it. */
+typedef struct {
+    const char *path; /* real */
+    const char *what; /* for messages */
+    Links links;      /* that lead to it, and must stay as they are too */
+    bool is_hidden;   /* unreadable as well */
+    bool is_missing;
+} Guard;
+
+typedef struct {
+    Places places;
+    Ceilings ceilings;
+    Command command;
+    Skill skill;
+    bool is_bare;  /* nothing was declared, so all that the ceiling allows is asked for */
+    bool confined; /* whether commands are; for the file tools see `allowed.mode` */
+
+    Policy declared; /* as it was written, before any flag */
+    Policy asked, allowed, granted;
+    Entries view;    /* every path the command may use: granted.fs, the baseline, the skill */
+    Entries unasked; /* the last two of those, unsorted */
+    Links links;     /* other spellings of those paths */
+    Globs globs;
+    VEC(Guard) guards;
+    Entries secrets; /* to redact: every one that a ceiling or a flag names */
+
+    VEC(Drop) drops;
+    Strings warnings;
+} Grant;
+
+/* NULL if a policy cannot be read. */
+const Grant *grant_decide(const Request *request);
+
+/* Whether an operation is allowed on a real path, and the rule that decides it. */
+typedef struct {
+    bool allowed;
+    const char *reason;
+    bool is_final; /* no declaration or ceiling could allow it */
+} Answer;
+
+/* `rules` is the grant's `view` for a command, and `granted.fs` for a file tool. */
+Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *path,
+                   bool is_folder);
+Answer grant_judge_socket(const Grant *grant, const char *path);
+/* Which side lacks a host that is not granted. */
+const char *grant_why_no_host(const Grant *grant, const char *host, unsigned port);
+/* The guard at or above `path`, a hidden one first, or NULL. */
+const Guard *grant_guard_over(const Grant *grant, const char *path);
+/* Whether a real path exists for the command. */
+bool grant_shows(const Grant *grant, const char *path);
+/* Whether the command finds a link of the host in its place. */
+bool grant_shows_link(const Grant *grant, const Link *link);
+/* Where a path of the host appears to the command, given `workspace_at`. */
+const char *grant_inside(const Grant *grant, const char *path);

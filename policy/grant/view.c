@@ -1,0 +1,87 @@
+/* What the command sees besides what it was granted. */
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "policy/grant/deciding.h"
+#include "policy/keys/kinds.h"
+#include "policy/sources/builtin.h"
+
+static void add_readable(Grant *grant, Entries *rules, const char *path)
+{
+    Resolved resolved = resolve(path);
+    if (!resolved.type)
+        return;
+    PUSH(
+        *rules,
+        (Entry){.text = resolved.real, .spelled = path, .ops = OPS_READING, .type = resolved.type});
+    EACH (link, resolved.links)
+        PUSH(grant->links, *link);
+}
+
+/* Most of the list is absent on any one system, and some of it is patterns: read /etc once. */
+static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
+{
+    DIR *etc = opendir("/etc");
+    for (const struct dirent *entry; etc && (errno = 0, entry = readdir(etc));) {
+        EACH (line, wanted) {
+            if (**line != *entry->d_name)
+                continue;
+            const char *below = strchrnul(*line, '/');
+            if (fnmatch(text_copy(*line, (size_t)(below - *line)), entry->d_name, 0) == 0)
+                add_readable(grant, rules, text_format("/etc/%s%s", entry->d_name, below));
+        }
+    }
+    if (errno)
+        lookup_failed("/etc");
+    if (etc)
+        closedir(etc);
+}
+
+static void add_baseline(Grant *grant, Entries *rules)
+{
+    Strings lines = text_data_lines(builtin_text("baseline.list")), in_etc = {0};
+    EACH (line, lines) {
+        struct stat info;
+        if (path_within(*line, "/etc"))
+            PUSH(in_etc, path_relative(*line, "/etc"));
+        else if (look_at(*line, &info))
+            add_readable(grant, rules, *line);
+    }
+    add_from_etc(grant, rules, in_etc);
+}
+
+/* Else a SKILL.md in a repository would open the whole repository, whatever the ceiling says. */
+static void add_skill(Grant *grant, Entries *rules)
+{
+    const Key *fs = key_named("fs");
+    Entries own = {0};
+    add_readable(grant, &own, grant->skill.folder);
+    if (path_within(grant->places.workspace, grant->skill.folder)) {
+        fs->kind->meet(fs, own, grant->allowed.fs, &own);
+        if (grant->skill.script)
+            add_readable(grant, rules, grant->skill.script);
+    }
+    EACH (rule, own)
+        if (rule->type)
+            PUSH(*rules, *rule);
+}
+
+void view_compose(Grant *grant)
+{
+    Entries rules = {0};
+    if (!grant->allowed.rootfs.count)
+        add_baseline(grant, &rules);
+    EACH (rule, grant->allowed.base_read)
+        if (rule->type)
+            PUSH(rules, *rule);
+    if (grant->skill.folder)
+        add_skill(grant, &rules);
+    grant->unasked = rules;
+    rules = list_concat(grant->granted.fs, rules);
+    EACH (rule, rules) {
+        const Guard *guard = grant_guard_over(grant, rule->text);
+        rule->ops = guard && guard->is_hidden ? 0 : rule->ops;
+    }
+    grant->view = rules_normalise(rules);
+}

@@ -1,0 +1,71 @@
+/* The `deny` and `protect` keys. Each entry is one author's whole list, because an exception
+ * holds only within the list that makes it. */
+#include <limits.h>
+
+#include "policy/keys/kinds.h"
+#include "policy/paths/glob.h"
+
+static bool check_parts(const char *glob)
+{
+    Strings parts = path_components(glob);
+    size_t count = parts.count;
+    EACH (part, parts) {
+        const char *inner = strstr(*part + 1, "**");
+        if (inner && (inner[2] || part != &parts.at[parts.count - 1]))
+            return fail("** inside a name is unclear; write a*b, or a*/**/*b");
+        count += text_starts(*part, "**") && (*part)[2];
+    }
+    return count <= GLOB_MAX_PARTS || fail("more than the limit of %d components", GLOB_MAX_PARTS);
+}
+
+static bool read_glob(const Key *key, const char *text, Entries *lists)
+{
+    const char *glob = text + (*text == '!');
+    if (strlen(glob) >= PATH_MAX)
+        return fail("more than the limit of %d bytes", PATH_MAX - 1);
+    if (!*glob || !check_parts(glob))
+        return false;
+    /* A comma-separated string has already been cut in the middle of its braces. */
+    const char *brace = strchr(glob, '{');
+    if (brace && brace[strcspn(brace, ",}")] != '}')
+        return fail("braces are not expanded; list each alternative");
+    if (lists->count == 0)
+        PUSH(*lists, (Entry){.key = key});
+    Entry *list = lists->at;
+    PUSH(list->words, text);
+    list->text = list->spelled = text;
+    return true;
+}
+
+static bool covers_list(const Entry *wide, const Entry *narrow)
+{
+    for (size_t i = 0; i < wide->words.count && i < narrow->words.count; i++)
+        if (!text_equal(wide->words.at[i], narrow->words.at[i]))
+            return false;
+    return wide->words.count == narrow->words.count;
+}
+
+static bool meet_lists(const Key *key, Entries a, Entries b, Entries *common)
+{
+    Entries both = list_concat(a, b);
+    EACH (list, both)
+        list->text = text_join(list->words, "\n"); /* gives them an order */
+    return meet_union(key, both, (Entries){0}, common);
+}
+
+static Strings show_lists(Entries lists)
+{
+    Strings shown = {0};
+    EACH (list, lists)
+        EACH (glob, list->words)
+            PUSH(shown, *glob);
+    return shown;
+}
+
+const Kind kind_globs = {
+    .forms = "globs, such as [\"**/.env\", \".git/**\", \"!docs/.env\"]",
+    .item = read_glob,
+    .meet = meet_lists,
+    .covers = covers_list,
+    .show_list = show_lists,
+};

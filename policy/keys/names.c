@@ -1,0 +1,134 @@
+/* Lists of names: environment variables, secrets, system calls and ports. */
+#include <ctype.h>
+#include <seccomp.h>
+
+#include "policy/keys/kinds.h"
+
+static bool is_name(const char *text, size_t length, const char *also)
+{
+    for (size_t i = 0; i < length; i++)
+        if (!isalnum((unsigned char)text[i]) && text[i] != '_' && !strchr(also, text[i]))
+            return false;
+    return length > 0;
+}
+
+static bool read_variable(const Key *key, const char *text, Entries *list)
+{
+    if (!text_equal(text, "*") && !is_name(text, strlen(text) - text_ends(text, "*"), ".-"))
+        return false;
+    PUSH(*list, (Entry){.text = text, .spelled = text, .key = key});
+    return true;
+}
+
+static bool covers_variable(const Entry *wide, const Entry *narrow)
+{
+    if (!text_ends(wide->text, "*"))
+        return covers_same(wide, narrow);
+    return strncmp(wide->text, narrow->text, strlen(wide->text) - 1) == 0;
+}
+
+static const char *stem_of_variable(const Entry *entry)
+{
+    return text_copy(entry->text, strcspn(entry->text, "*"));
+}
+
+/* NAME or NAME=VARIABLE. A bare name is bound to the ceiling's variable later. */
+static bool read_secret(const Key *key, const char *text, Entries *list)
+{
+    size_t length = strcspn(text, "=");
+    const char *variable = text[length] ? text + length + 1 : NULL;
+    if (!is_name(text, length, "-") || (variable && !is_name(variable, strlen(variable), "")))
+        return false;
+    const char *name = text_copy(text, length);
+    PUSH(*list, (Entry){.text = name, .spelled = name, .key = key, .variable = variable});
+    return true;
+}
+
+static bool read_secrets(const Key *key, const Node *value, Entries *list)
+{
+    if (value->type != NODE_MAP)
+        return list_read(key, value, list);
+    if (value->items.count > LIST_MAX_ITEMS)
+        return fail_at(value, "secrets: more than the limit of %d items", LIST_MAX_ITEMS);
+    EACH (member, value->items) {
+        if (list_has(*list, member->name))
+            return fail_at(member, "secrets: %s is given twice; keep one", member->name);
+        /* The value is not shown: it may be the secret itself, put here by mistake. */
+        if (member->type != NODE_SCALAR ||
+            !read_secret(key, text_format("%s=%s", member->name, member->text), list))
+            return fail_at(member, "secrets: %s must map to the name of an environment variable",
+                           member->name);
+    }
+    return true;
+}
+
+static bool covers_secret(const Entry *wide, const Entry *narrow)
+{
+    return covers_same(wide, narrow) && text_equal(wide->variable ? wide->variable : "",
+                                                   narrow->variable ? narrow->variable : "");
+}
+
+static bool read_syscall(const Key *key, const char *text, Entries *list)
+{
+    if (seccomp_syscall_resolve_name(text) == __NR_SCMP_ERROR)
+        return false;
+    PUSH(*list, (Entry){.text = text, .spelled = text, .key = key});
+    return true;
+}
+
+bool port_parse(const char *text, unsigned *port)
+{
+    size_t digits = strspn(text, "0123456789");
+    *port = digits <= 5 && !text[digits] ? (unsigned)strtoul(text, NULL, 10) : 0;
+    return *port > 0 && *port <= 65535;
+}
+
+static bool read_port(const Key *key, const char *text, Entries *list)
+{
+    unsigned port;
+    if (!port_parse(text, &port))
+        return false;
+    PUSH(*list,
+         (Entry){.text = text_format("%u", port), .spelled = text, .key = key, .port = port});
+    return true;
+}
+
+static cJSON *ports_json(const Key *key, const Policy *policy)
+{
+    cJSON *ports = cJSON_CreateArray();
+    Entries list = key_list(key, policy);
+    EACH (entry, list)
+        json_append(ports, cJSON_CreateNumber(entry->port));
+    return ports;
+}
+
+const Kind kind_env = {
+    .forms = "names of environment variables, such as [CI, \"AWS_*\"]",
+    .item = read_variable,
+    .meet = meet_narrower,
+    .covers = covers_variable,
+    .stem = stem_of_variable,
+};
+const Kind kind_secrets = {
+    .forms = "names such as [github]; in a ceiling, a map such as {github: GITHUB_TOKEN}",
+    .item = read_secret,
+    .node = read_secrets,
+    .meet = meet_narrower,
+    .covers = covers_secret,
+    .stem = stem_is_text,
+};
+const Kind kind_syscalls = {
+    .forms = "names of system calls, such as [ptrace, chmod]",
+    .item = read_syscall,
+    .meet = meet_union,
+    .covers = covers_same,
+    .stem = stem_is_text,
+};
+const Kind kind_ports = {
+    .forms = "ports from 1 to 65535, such as [3000]",
+    .item = read_port,
+    .meet = meet_narrower,
+    .covers = covers_same,
+    .stem = stem_is_text,
+    .json = ports_json,
+};

@@ -1,0 +1,252 @@
+#include "policy/paths/resolve.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdint.h>
+
+#include "base/fd.h"
+
+enum { MAX_LINKS = 40 }; /* the kernel's own limit */
+enum { BUDGET_STEPS = 1000000, BYTES_PER_STEP = 128 };
+
+static int64_t steps_left = INT64_MAX;
+static const char *doubt; /* the first lookup whose failure says nothing about the path */
+
+/* A long path costs the kernel more, and the arena too. */
+static bool spend_step_on(const char *path)
+{
+    steps_left -= 1 + (int64_t)strlen(path) / BYTES_PER_STEP;
+    return steps_left >= 0;
+}
+
+void resolve_begin_budget(void)
+{
+    steps_left = BUDGET_STEPS;
+    doubt = NULL;
+}
+
+bool resolve_end_budget(void)
+{
+    bool was_enough = steps_left >= 0;
+    steps_left = INT64_MAX;
+    if (doubt)
+        return fail("cannot look up %s", doubt);
+    return was_enough || fail("following the links in the policy's paths takes more than the limit "
+                              "of %d steps; list fewer paths, or their real ones",
+                              BUDGET_STEPS);
+}
+
+bool lookup_failed(const char *path)
+{
+    /* The last three are the answers of a mount whose server is gone. */
+    static const int answers[] = {ENOENT,       ENOTDIR, EACCES,   ELOOP,
+                                  ENAMETOOLONG, ESTALE,  ENOTCONN, EHOSTDOWN};
+    int cause = errno;
+    bool is_answer = path_within(path_normalise(path), "/proc");
+    for (size_t i = 0; i < COUNT(answers); i++)
+        is_answer |= cause == answers[i];
+    if (!is_answer && !doubt)
+        doubt = text_format("%s: %s", path_normalise(path), strerror(cause));
+    errno = cause;
+    return false;
+}
+
+bool look_at(const char *path, struct stat *info)
+{
+    return lstat(path, info) == 0 || lookup_failed(path);
+}
+
+/* Most paths hold no link, and the kernel can say so in one call. */
+static bool resolve_plain(const char *absolute, Resolved *resolved)
+{
+    AUTO_FD fd = open_without_links(AT_FDCWD, absolute, O_PATH, 0);
+    struct stat info;
+    if (fd < 0 || fstat(fd, &info) < 0)
+        return false;
+    *resolved = (Resolved){.real = path_normalise(absolute), .type = info.st_mode & S_IFMT};
+    return true;
+}
+
+static Resolved stop_at(Resolved so_far, const char *rest, bool inside_link)
+{
+    if (errno != ENOENT)
+        so_far.problem = text_format("cannot be reached (%s)", strerror(errno));
+    else if (inside_link)
+        so_far.problem = "a link that dangles";
+    else if (strings_have(path_components(rest), ".."))
+        so_far.problem = "does not exist";
+    so_far.real = path_normalise(text_format("%s/%s", so_far.real, rest));
+    so_far.type = 0;
+    return so_far;
+}
+
+static const char *read_link(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+    return length > 0 || lookup_failed(path) ? text_copy(target, (size_t)length) : NULL;
+}
+
+/* Settles the name that was added to a real path of `folder_length` bytes, if it is . or .. */
+static void settle_dots(Buffer *real, size_t folder_length)
+{
+    const char *name = real->data + folder_length;
+    const char *slash = memrchr(real->data, '/', folder_length);
+    if (text_equal(name, "/."))
+        buffer_truncate(real, folder_length);
+    else if (text_equal(name, "/.."))
+        buffer_truncate(real, slash ? (size_t)(slash - real->data) : 0);
+}
+
+static Resolved arrived_at(Resolved so_far, const Buffer *real, size_t length)
+{
+    so_far.real = length ? text_copy(real->data, length) : "/";
+    return so_far;
+}
+
+static Resolved resolve_stepwise(const void *tree, Placer *place, const char *absolute)
+{
+    Resolved at = {.type = S_IFDIR};
+    AUTO_BUFFER real = {
+        0}; /* empty at the root; edited in place, as there may be a million steps */
+    size_t written_left = strlen(absolute); /* how much of `rest` is not some link's target */
+    for (const char *rest = absolute; *(rest += strspn(rest, "/"));) {
+        size_t length = strcspn(rest, "/"), folder_length = real.length;
+        buffer_add_text(&real, "/");
+        buffer_add(&real, rest, length);
+        const char *next = real.data, *target = NULL;
+        bool inside_link = strlen(rest) > written_left;
+        struct stat info;
+        if (!spend_step_on(next))
+            return (Resolved){.real = absolute, .problem = "too many links to follow"};
+        const char *seen = place ? place(tree, path_normalise(next)) : next;
+        if (!look_at(seen, &info) || (S_ISLNK(info.st_mode) && !(target = read_link(seen))))
+            return stop_at(arrived_at(at, &real, folder_length), rest, inside_link);
+        rest += length;
+        written_left = inside_link ? written_left : strlen(rest);
+        if (!target) {
+            settle_dots(&real, folder_length);
+            at.type = info.st_mode & S_IFMT;
+            continue;
+        }
+        if (at.links.count == MAX_LINKS)
+            return arrived_at((Resolved){.links = at.links, .problem = "a link that loops"}, &real,
+                              folder_length);
+        PUSH(at.links, (Link){path_normalise(next), target});
+        buffer_truncate(&real, *target == '/' ? 0 : folder_length);
+        rest = text_format("%s%s", target, rest);
+        spend_step_on(rest);
+    }
+    return arrived_at(at, &real, real.length);
+}
+
+Resolved resolve_in(const void *tree, Placer *place, const char *absolute)
+{
+    Resolved resolved;
+    if (place || !resolve_plain(absolute, &resolved))
+        resolved = resolve_stepwise(tree, place, absolute);
+    EACH (link, resolved.links)
+        link->leads_to = resolved.real;
+    return resolved;
+}
+
+Resolved resolve(const char *absolute)
+{
+    return resolve_in(NULL, NULL, absolute);
+}
+
+Resolved resolve_from_here(const char *path)
+{
+    char here[PATH_MAX];
+    if (*path == '/')
+        return resolve(path);
+    if (!getcwd(here, sizeof here))
+        return (Resolved){.real = path,
+                          .problem =
+                              errno == ENOENT ? "the current folder is gone" : strerror(errno)};
+    return resolve(text_format("%s/%s", here, path));
+}
+
+bool may_exist(const char *absolute)
+{
+    struct stat info = {0};
+    if (look_at(absolute, &info))
+        return true;
+    if (errno != EACCES)
+        return errno != ENOENT && errno != ENOTDIR;
+    const char *path = resolve(absolute).real;
+    while (lstat(path, &info) < 0 && !text_equal(path, "/"))
+        path = path_parent(path);
+    return info.st_uid == geteuid();
+}
+
+const Link *resolved_escape(const Resolved *resolved, const char *root)
+{
+    EACH (link, resolved->links)
+        if (path_within(link->path, root) &&
+            (!path_within(resolved->real, root) || path_within(link->path, resolved->real)))
+            return link;
+    return NULL;
+}
+
+static const char *own_folder(const char *variable, const char *home, const char *usual)
+{
+    const char *base = getenv(variable);
+    return path_join(base && *base == '/' ? base : path_join(home, usual), "cordon");
+}
+
+void places_find_own(Places *places)
+{
+    const char *home = getenv("HOME");
+    if (!home || *home != '/') {
+        const struct passwd *user = getpwuid(getuid());
+        home = user && *user->pw_dir == '/' ? text_format("%s", user->pw_dir) : "/nonexistent";
+    }
+    places->home = resolve(home).real;
+    places->config = own_folder("XDG_CONFIG_HOME", home, ".config");
+    places->state = own_folder("XDG_STATE_HOME", home, ".local/state");
+}
+
+static bool must_be_folder(const Resolved *resolved, const char *what, const char *written)
+{
+    const char *problem = resolved->type ? "not a folder" : "does not exist";
+    return S_ISDIR(resolved->type) ||
+           fail("%s %s: %s", what, written, resolved->problem ? resolved->problem : problem);
+}
+
+bool places_find(const char *workspace, const char *cwd, Places *places)
+{
+    places_find_own(places);
+    workspace = workspace ? workspace : ".";
+    Resolved found =
+        resolve_from_here(*workspace == '~' ? places_expand(places, workspace) : workspace);
+    if (!must_be_folder(&found, "the workspace", workspace))
+        return false;
+    places->workspace = places->cwd = found.real;
+    if (!cwd)
+        return true;
+    found = resolve(path_join(places->workspace, cwd));
+    places->cwd = found.real;
+    if (!path_within(found.real, places->workspace))
+        return fail("--cwd %s lies outside the workspace %s; use --workspace to move that", cwd,
+                    places->workspace);
+    return must_be_folder(&found, "--cwd", cwd);
+}
+
+const char *places_expand(const Places *places, const char *written)
+{
+    if (path_within(written, "~"))
+        return text_format("%s%s", places->home, written + 1);
+    return path_join(places->workspace ? places->workspace : ".", written);
+}
+
+const char *places_shorten(const Places *places, const char *path)
+{
+    bool is_local =
+        path_within(path, places->workspace) && !path_within(places->home, places->workspace);
+    const char *start = is_local ? places->workspace : places->home;
+    if (!path_within(path, start) || text_equal(start, "/"))
+        return path;
+    return text_format("%s%s", is_local ? "." : "~", path + strlen(start));
+}

@@ -1,0 +1,17 @@
+/* Finding and reading ceilings. */
+#pragma once
+
+#include "policy/keys/policy.h"
+#include "policy/paths/resolve.h"
+
+typedef struct {
+    VEC(Policy) each;
+    Strings files;   /* the files among them, and $CORDON_CEILING */
+    Strings trusted; /* every `trusted` folder as written, even one that is dropped */
+    bool was_chosen; /* false if the default profile stands in */
+} Ceilings;
+
+/* Loads the files and profiles in `named`; else $CORDON_CEILING; else the configured one. */
+bool ceilings_load(Strings named, const Places *places, Ceilings *ceilings);
+bool ceiling_parse(const char *text, const char *origin, Policy *ceiling);
+Strings ceiling_profile_names(void);

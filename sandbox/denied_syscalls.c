@@ -1,0 +1,90 @@
+#include "sandbox/denied_syscalls.h"
+
+#include <seccomp.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "base/fd.h"
+#include "policy/keys/kinds.h"
+
+/* The kernel reads only 32 bits of these arguments. */
+#define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, (uint32_t)(value))
+
+typedef struct {
+    scmp_filter_ctx context;
+    int error; /* the first, as libseccomp returns it */
+} Draft;
+
+static Draft draft_new(void)
+{
+    scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
+    return (Draft){context, context ? seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH,
+                                                       SCMP_ACT_ERRNO(ENOSYS))
+                                    : -ENOMEM};
+}
+
+static void refuse(Draft *draft, unsigned answer, int call, unsigned count,
+                   const struct scmp_arg_cmp *tests)
+{
+    if (!draft->error)
+        draft->error =
+            seccomp_rule_add_array(draft->context, SCMP_ACT_ERRNO(answer), call, count, tests);
+}
+
+static bool draft_load(const Draft *draft)
+{
+    errno = -(draft->error ? draft->error : seccomp_load(draft->context));
+    /* libseccomp does not keep the kernel's own error. */
+    return errno == 0 ||
+           (errno == ECANCELED ? fail("the kernel refused the filter") : fail_errno("libseccomp"));
+}
+
+/* For root, openat2 could create a file that is setuid root on the host. */
+bool denials_take_openat2(const Sandbox *sandbox)
+{
+    const Policy *granted = &sandbox->grant->granted;
+    bool can_write = rules_ops_within(granted->fs, "/") & OPS_WRITING;
+    return granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0 && can_write;
+}
+
+bool denials_install(Sandbox *sandbox)
+{
+    Entries names = list_concat(sandbox->grant->granted.deny_syscalls, (Entries){0});
+    if (denials_take_openat2(sandbox))
+        PUSH(names, (Entry){.text = "openat2"});
+    if (!names.count)
+        return true;
+    Draft draft = draft_new();
+    EACH (name, names) {
+        /* A call that this architecture lacks has a negative number. Callers of clone3 and openat2
+         * fall back to the older call only on ENOSYS. */
+        int number = seccomp_syscall_resolve_name(name->text);
+        if (number >= 0)
+            refuse(&draft, number == SYS_clone3 || number == SYS_openat2 ? ENOSYS : EPERM, number,
+                   0, NULL);
+    }
+    return draft_load(&draft);
+}
+
+/* The parent blocks every signal but the two that cannot be. */
+bool denials_shield_parent(Sandbox *sandbox)
+{
+    static const int by_process[] = {SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo,
+                                     SYS_rt_tgsigqueueinfo};
+    static const int unblockable[] = {SIGKILL, SIGSTOP};
+    if (sandbox->signals_stay_inside)
+        return true;
+    pid_t parent = getppid(), reaching[] = {parent, -getpgid(parent), -1, 0};
+    Draft draft = draft_new();
+    for (size_t i = 0; i < COUNT(by_process); i++)
+        refuse(&draft, EPERM, by_process[i], 1, (struct scmp_arg_cmp[]){IS(0, parent)});
+    for (size_t s = 0; s < COUNT(unblockable); s++) {
+        for (size_t i = 0; i < COUNT(reaching); i++)
+            refuse(&draft, EPERM, SYS_kill, 2,
+                   (struct scmp_arg_cmp[]){IS(0, reaching[i]), IS(1, unblockable[s])});
+        refuse(&draft, EPERM, SYS_fcntl, 2,
+               (struct scmp_arg_cmp[]){IS(1, F_SETSIG), IS(2, unblockable[s])});
+    }
+    refuse(&draft, ENOSYS, SYS_pidfd_send_signal, 0, NULL);
+    return draft_load(&draft);
+}

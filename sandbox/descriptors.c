@@ -1,0 +1,51 @@
+#include "sandbox/descriptors.h"
+
+#include "base/fd.h"
+#include "sandbox/mount_calls.h"
+
+Descriptors inherited_all(const Sandbox *sandbox)
+{
+    Descriptors all = {0};
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        PUSH(all, fd);
+    EACH (fd, sandbox->kept)
+        PUSH(all, *fd);
+    return all;
+}
+
+static bool reopen_read_only(int fd, const struct stat *held)
+{
+    struct stat found;
+    AUTO_FD named =
+        open_without_links(AT_FDCWD, resolve(text_format("/proc/self/fd/%d", fd)).real, O_PATH, 0);
+    AUTO_FD mount = mount_clone(named, MOUNT_ATTR_RDONLY);
+    AUTO_FD copy =
+        mount < 0 ? -1 : open(text_format("/proc/self/fd/%d", mount), O_RDONLY | O_CLOEXEC);
+    return copy >= 0 && fstat(copy, &found) == 0 && found.st_ino == held->st_ino &&
+           lseek(copy, lseek(fd, 0, SEEK_CUR), SEEK_SET) >= 0 && dup2(copy, fd) == fd;
+}
+
+bool inherited_keep_read_only(Sandbox *sandbox)
+{
+    Descriptors all = sandbox_has_file_rules(sandbox) ? (Descriptors){0} : inherited_all(sandbox);
+    EACH (fd, all) {
+        struct stat info;
+        if (fstat(*fd, &info) < 0)
+            return fail_errno("descriptor %d", *fd);
+        bool is_at_risk = S_ISREG(info.st_mode) && info.st_nlink > 0 &&
+                          (fcntl(*fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+        if (is_at_risk && !reopen_read_only(*fd, &info))
+            return fail(
+                "the file on descriptor %d could be written through it; pass it through a pipe",
+                *fd);
+    }
+    return true;
+}
+
+bool inherited_close_others(Sandbox *sandbox)
+{
+    Descriptors kept = inherited_all(sandbox);
+    PUSH(kept, sandbox->channel);
+    PUSH(kept, sandbox->workshop);
+    return fd_close_others(kept.at, kept.count) || fail_errno("close_range");
+}

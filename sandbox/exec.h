@@ -1,0 +1,6 @@
+/* The command's own process, from its birth to its exec. */
+#pragma once
+
+#include "sandbox/init.h"
+
+_Noreturn void command_become(Sandbox *sandbox, const InitOptions *options);

@@ -1,0 +1,309 @@
+/* Everything is done on descriptors. Sources are real paths, opened with links refused, so what is
+ * mounted is what the policy judged; targets are opened the same way below the new root. */
+#include "sandbox/mounts.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/mount.h>
+#include <sys/syscall.h>
+
+#include "base/fd.h"
+#include "sandbox/landlock.h"
+#include "sandbox/mount_calls.h"
+#include "sandbox/overlay.h"
+
+enum { DETACH = 2 /* MNT_DETACH; its header clashes with linux/mount.h */ };
+
+typedef struct {
+    Sandbox *sandbox;
+    int root;
+    VEC(dev_t) own_devices; /* the only file systems in which anything is ever created */
+    int masks[2];           /* a file and a folder, both unreadable */
+    unsigned spare_files;
+    const char *parent_path; /* the folder that something was last made in, until it is covered */
+    int parent;
+} Builder;
+
+static bool is_own(const Builder *builder, int fd)
+{
+    struct stat info;
+    if (fstat(fd, &info) < 0)
+        return false;
+    EACH (device, builder->own_devices)
+        if (*device == info.st_dev)
+            return true;
+    errno = EXDEV;
+    return false;
+}
+
+static int open_inside(const Builder *builder, const char *path)
+{
+    return open_without_links(builder->root, path[1] ? path + 1 : ".", O_PATH | O_NOFOLLOW, 0);
+}
+
+static int make_inside(Builder *builder, const char *path, mode_t type);
+
+static bool is_in_last_parent(const Builder *builder, const char *path)
+{
+    return builder->parent_path && path[1] && text_equal(builder->parent_path, path_parent(path));
+}
+
+/* The folder that is to hold `path`, which the builder keeps open. Fails with EXDEV if that is the
+ * host's. */
+static int own_parent(Builder *builder, const char *path)
+{
+    if (is_in_last_parent(builder, path))
+        return builder->parent;
+    AUTO_FD parent = make_inside(builder, path_parent(path), S_IFDIR);
+    if (parent < 0 || !is_own(builder, parent))
+        return -1;
+    fd_close(&builder->parent);
+    builder->parent_path = path_parent(path);
+    return builder->parent = fd_take(&parent);
+}
+
+/* Opens `path`, first making an empty file or folder if it is missing. */
+static int make_inside(Builder *builder, const char *path, mode_t type)
+{
+    if (!is_in_last_parent(builder, path)) {
+        int fd = open_inside(builder, path);
+        if (fd >= 0 || errno != ENOENT)
+            return fd;
+    }
+    int parent = own_parent(builder, path);
+    const char *name = path_name(path);
+    if (parent < 0 || ((S_ISDIR(type) ? mkdirat(parent, name, 0755)
+                                      : mknodat(parent, name, S_IFREG | 0444, 0)) < 0 &&
+                       errno != EEXIST))
+        return -1;
+    return openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static bool mount_at(Builder *builder, int mount, int target, const Step *step)
+{
+    if (builder->parent_path && path_within(builder->parent_path, step->target))
+        builder->parent_path = NULL;
+    return mount_move(mount, target);
+}
+
+static bool add_rule(const Builder *builder, int fd, const Step *step)
+{
+    return fd >= 0 && (!step->ops || landlock_allow(builder->sandbox, fd, step->ops));
+}
+
+static bool attach(Builder *builder, int mount, const Step *step)
+{
+    struct stat info;
+    if (!add_rule(builder, mount, step) || fstat(mount, &info) < 0)
+        return false;
+    AUTO_FD target = make_inside(builder, step->target, info.st_mode);
+    return mount_at(builder, mount, target, step);
+}
+
+static bool do_tmpfs(Builder *builder, const Step *step)
+{
+    /* Empty files take memory too, so they are bounded in proportion. */
+    const char *size = text_format("%" PRId64, step->size);
+    const char *inodes = text_format("%" PRId64, step->size / 4096 + 65536);
+    const char *options[] = {
+        "mode", "755", step->size == NO_LIMIT ? NULL : "size", size, "nr_inodes", inodes, NULL};
+    AUTO_FD mount = mount_new("tmpfs", options, MOUNT_ATTR_NODEV);
+    struct stat info;
+    if (mount < 0 && (errno == EPERM || errno == ENOSYS))
+        builder->sandbox->host_refused = true;
+    if (mount < 0 || fstat(mount, &info) < 0)
+        return false;
+    PUSH(builder->own_devices, info.st_dev);
+    if (builder->root >= 0)
+        return attach(builder, mount, step);
+    /* On top of the old root, which stays the start of this process's paths until the pivot. */
+    AUTO_FD old_root = open("/", O_PATH | O_CLOEXEC);
+    builder->root = fd_take(&mount);
+    return mount_move(builder->root, old_root);
+}
+
+static bool do_proc(Builder *builder, const Step *step)
+{
+    AUTO_FD mount = mount_new("proc", (const char *[]){NULL}, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+    if (mount < 0 && errno == EPERM)
+        builder->sandbox->host_refused = true;
+    return attach(builder, mount, step);
+}
+
+static bool do_devpts(Builder *builder, const Step *step)
+{
+    const char *options[] = {"ptmxmode", "666", "mode", "620", "max", "256", NULL};
+    AUTO_FD mount = mount_new("devpts", options, MOUNT_ATTR_NOEXEC);
+    return attach(builder, mount, step);
+}
+
+static bool do_bind(Builder *builder, const Step *step)
+{
+    AUTO_FD source = step->kind == STEP_REBIND
+                         ? open_inside(builder, step->source)
+                         : open_without_links(AT_FDCWD, step->source, O_PATH, 0);
+    AUTO_FD tree = mount_clone(source, step->attributes);
+    return attach(builder, tree, step);
+}
+
+static bool do_overlay(Builder *builder, const Step *step)
+{
+    const Sandbox *sandbox = builder->sandbox;
+    const char *name = text_format("%zu", step->layer);
+    AUTO_FD store = sandbox->store ? open_without_links(AT_FDCWD, sandbox->store, O_PATH, 0)
+                                   : open_inside(builder, sandbox->plan.own);
+    AUTO_FD folder =
+        store < 0 || mkdirat(store, name, 0700) < 0 ? -1 : openat(store, name, O_PATH | O_CLOEXEC);
+    AUTO_FD mount = overlay_make(step, folder);
+    return attach(builder, mount, step);
+}
+
+/* Makes something in the root under a name that is only used until the root is sealed. */
+static int make_spare(Builder *builder, mode_t mode, const char *contents)
+{
+    const char *name = text_format(".spare%u", builder->spare_files++);
+    if (S_ISDIR(mode))
+        return mkdirat(builder->root, name, 0) < 0
+                   ? -1
+                   : openat(builder->root, name, O_PATH | O_CLOEXEC);
+    AUTO_FD file = openat(builder->root, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return file >= 0 && write_all(file, contents, strlen(contents))
+               ? openat(builder->root, name, O_PATH | O_CLOEXEC)
+               : -1;
+}
+
+static bool remove_spares(Builder *builder)
+{
+    while (builder->spare_files > 0) {
+        const char *name = text_format(".spare%u", --builder->spare_files);
+        if (unlinkat(builder->root, name, 0) < 0 &&
+            (errno != EISDIR || unlinkat(builder->root, name, AT_REMOVEDIR) < 0))
+            return false;
+    }
+    return true;
+}
+
+static bool do_mask(Builder *builder, const Step *step)
+{
+    AUTO_FD target = open_inside(builder, step->target);
+    struct stat info;
+    if (target < 0 || fstat(target, &info) < 0)
+        return errno == ENOENT; /* gone since it matched, and so nothing to hide */
+    int *mask = &builder->masks[S_ISDIR(info.st_mode)];
+    if (*mask < 0)
+        *mask = make_spare(builder, S_ISDIR(info.st_mode) ? S_IFDIR : 0, "");
+    AUTO_FD tree = mount_clone(*mask, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+    return mount_at(builder, tree, target, step);
+}
+
+static bool do_file(Builder *builder, const Step *step)
+{
+    int parent = own_parent(builder, step->target);
+    AUTO_FD file = parent < 0 ? -1
+                              : openat(parent, path_name(step->target),
+                                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (file >= 0)
+        return write_all(file, step->source, strlen(step->source)) && add_rule(builder, file, step);
+    if (errno != EXDEV && errno != EEXIST)
+        return false;
+    /* The host's own is shown here: cover it, if there is one. */
+    AUTO_FD target = open_inside(builder, step->target);
+    if (target < 0)
+        return errno == ENOENT;
+    AUTO_FD spare = make_spare(builder, 0644, step->source);
+    AUTO_FD tree = mount_clone(spare, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
+    return add_rule(builder, tree, step) && mount_at(builder, tree, target, step);
+}
+
+/* These mean that the path lies in a host's folder or behind a link, and so is already there. */
+static bool is_already_shown(void)
+{
+    return errno == EXDEV || errno == EEXIST || errno == ELOOP || errno == ENOTDIR;
+}
+
+static bool do_link(Builder *builder, const Step *step)
+{
+    int parent = own_parent(builder, step->target);
+    return (parent >= 0 && symlinkat(step->source, parent, path_name(step->target)) == 0) ||
+           is_already_shown();
+}
+
+static bool do_folder(Builder *builder, const Step *step)
+{
+    AUTO_FD folder = make_inside(builder, step->target, S_IFDIR);
+    return folder < 0 ? errno == ELOOP && !step->ops : add_rule(builder, folder, step);
+}
+
+static bool do_rule(Builder *builder, const Step *step)
+{
+    AUTO_FD target = open_inside(builder, step->target);
+    return add_rule(builder, target, step);
+}
+
+static bool do_seal(Builder *builder, const Step *step)
+{
+    if (!step->target[1] && !remove_spares(builder))
+        return false;
+    AUTO_FD mount = open_inside(builder, step->target);
+    return mount_restrict(mount, MOUNT_ATTR_RDONLY, 0);
+}
+
+static const struct {
+    bool (*carry_out)(Builder *builder, const Step *step);
+    const char *verb;
+} actions[] = {
+    [STEP_FOLDER] = {do_folder, "make the folder"},
+    [STEP_FILE] = {do_file, "make the file"},
+    [STEP_LINK] = {do_link, "make the link"},
+    [STEP_TMPFS] = {do_tmpfs, "mount a tmpfs at"},
+    [STEP_PROC] = {do_proc, "mount"},
+    [STEP_DEVPTS] = {do_devpts, "mount"},
+    [STEP_BIND] = {do_bind, "mount"},
+    [STEP_REBIND] = {do_bind, "mount"},
+    [STEP_OVERLAY] = {do_overlay, "stage writes to"},
+    [STEP_MASK] = {do_mask, "mask"},
+    [STEP_RULE] = {do_rule, "add a Landlock rule for"},
+    [STEP_SEAL] = {do_seal, "seal"},
+};
+
+static bool fail_step(const Step *step)
+{
+    const char *verb = actions[step->kind].verb;
+    if (errno == ELOOP)
+        return fail("cannot %s %s: it became a link after it was checked", verb, step->target);
+    if (step->kind == STEP_OVERLAY && (errno == EINVAL || errno == ENODEV || errno == EPERM))
+        return fail(
+            "cannot %s %s: the kernel refuses an overlay there (%s); it or the state folder may be "
+            "on a file system that cannot take one, and XDG_STATE_HOME moves the latter",
+            verb, step->target, strerror(errno));
+    if (errno == ENOSPC && step->kind != STEP_OVERLAY)
+        return fail("cannot %s %s: too many mounts (fs.mount-max); match whole folders in deny and "
+                    "protect, or raise tmp_size if it is tiny",
+                    verb, step->target);
+    return fail_errno("cannot %s %s", verb, step->target);
+}
+
+bool mounts_make_private(Sandbox *)
+{
+    return syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 ||
+           fail_errno("mount");
+}
+
+/* Descriptors are left open here; a later step closes all of them. */
+bool mounts_build_root(Sandbox *sandbox)
+{
+    Builder builder = {.sandbox = sandbox, .root = -1, .masks = {-1, -1}, .parent = -1};
+    mode_t callers_mask = umask(022);
+    EACH (step, sandbox->plan.steps)
+        if (!actions[step->kind].carry_out(&builder, step))
+            return fail_step(step);
+    umask(callers_mask);
+    if (fchdir(builder.root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0)
+        return fail_errno("pivot_root");
+    return syscall(SYS_umount2, ".", DETACH) == 0 || fail_errno("cannot detach the old root");
+}
+
+bool mounts_enter_cwd(Sandbox *sandbox)
+{
+    return chdir(sandbox->cwd) == 0 || fail_errno("%s", sandbox->cwd);
+}

@@ -1,0 +1,246 @@
+#!/usr/bin/env bats
+# Landlock alone: each wall beside a control, and the grants that it must refuse.
+
+load helpers
+load lib/landlock-only
+
+readonly AF_UNIX=1 AF_INET=2 AF_INET6=10 SOCK_STREAM=1 SOCK_DGRAM=2 CLONE_NEWUSER=0x10000000
+
+# inside ANSWER ACTION...: the confined probe gives this answer.
+inside() {
+    try cordon run bin/probe "${@:2}"
+    expect_success "$1"
+}
+
+# wall ANSWER ACTION...: and unconfined it succeeds.
+wall() {
+    inside "$@"
+    try bin/probe "${@:2}"
+    expect_success ok
+}
+
+# refused TEXT OPTION...: the command does not run, and nothing is left behind.
+refused() {
+    confined "${@:2}" 'echo ran'
+    expect_error 125 'Landlock alone cannot' "$1" && is_tidy
+}
+
+@test "the result and one line name what is weaker, and --strict does not accept it" {
+    try cordon run --json true
+    expect_result '.isolation == "landlock" and .unenforced[:2] == ["metadata", "processes"]'
+    try cordon run true
+    expect_error 0 'confine alone; not enforced: metadata, processes'
+    try cordon run --quiet true
+    expect_quiet
+    confined --strict 'touch out/ran'
+    expect_error 125 --strict metadata
+    expect_absent out/ran
+    is_tidy
+}
+
+@test "files: only granted contents can be read" {
+    ln -s "$OUTSIDE/file" data/far
+    inside ok read data/in.txt
+    inside ok read /etc/os-release
+    for path in "$OUTSIDE/file" "$HOME/.ssh/key" data/far "/proc/self/root$OUTSIDE/file" . /tmp; do
+        wall EACCES read "$path"
+    done
+}
+
+@test "files: only a write grant can be changed" {
+    mkdir out/a
+    inside ok create out/new
+    inside ok rename out/new out/a/new
+    wall EXDEV link data/in.txt out/twin
+    wall EACCES write data/in.txt
+    wall EACCES create data/new
+    wall EACCES create "$TMPDIR/new"
+    wall EACCES truncate "$OUTSIDE/file"
+    wall EACCES rename data/in.txt out/moved
+    wall EACCES unlink "$OUTSIDE/file"
+    wall EPERM chmod out/moved 04755
+}
+
+@test "files: operations are told apart" {
+    alone_ceiling 'fs: [{path: ./bin, allow: [read, execute]}, {path: ./data, allow: [read, edit]}]'
+    inside ok write data/in.txt
+    wall EACCES read data
+    wall EACCES create data/new
+    wall EACCES unlink data/in.txt
+}
+
+@test "files: a grant of / leaves out /tmp, /dev and the state folder" {
+    alone_ceiling 'fs_read: [/]'
+    cordon approvals allow ls
+    inside ok read "$OUTSIDE/file"
+    wall EACCES read "$HOME/.local/state/cordon/approvals.json"
+    for folder in /tmp /dev/shm; do
+        file=$(mktemp -p $folder)
+        answer=$(cordon run bin/probe read "$file")
+        rm "$file"
+        [[ $answer == EACCES ]]
+    done
+}
+
+@test "files: a granted path under the home folder is linked into HOME" {
+    alone_ceiling 'fs_read: [~/.gitconfig]'
+    put ~/.gitconfig MINE
+    confined 'cat ~/.gitconfig; ls -A ~'
+    expect_success MINE .gitconfig
+}
+
+@test "network: there is none, not even a loopback, unless it is granted" {
+    serve tcp
+    wall EPERM connect-loopback "$PORT"
+    wall EPERM socket $AF_INET $SOCK_DGRAM
+    inside EPERM socket $AF_INET6 $SOCK_STREAM
+    alone_ceiling 'network: true'
+    inside ok connect-loopback "$PORT"
+}
+
+@test "network: the host's Unix sockets do not answer" {
+    alone_ceiling 'fs_write: [.]' 'network: true'
+    if (($(probe landlock-abi) >= 9)); then by_path=EACCES; else by_path=EPERM; fi
+    serve "$OUTSIDE/socket"
+    serve out/socket
+    serve "@$BOX"
+    wall $by_path connect-unix "$OUTSIDE/socket"
+    wall $by_path connect-unix out/socket
+    wall EPERM connect-unix "@$BOX"
+}
+
+@test "network: unix_sockets opens one socket" {
+    need_landlock_abi 9
+    serve "$OUTSIDE/granted"
+    serve "$OUTSIDE/other"
+    alone_ceiling "unix_sockets: [$OUTSIDE/granted]"
+    inside ok connect-unix "$OUTSIDE/granted"
+    wall EACCES connect-unix "$OUTSIDE/other"
+}
+
+@test "network: an older kernel gets no Unix sockets, except a connected pair" {
+    as_if_abi 6 run bin/probe socket $AF_UNIX $SOCK_STREAM
+    expect_success EPERM
+    as_if_abi 6 run perl -e 'print socketpair(A, B, 1, $_, 0) ? "ok" : "no" for 1, 2, 3'
+    expect_success oknono
+    serve "$OUTSIDE/socket"
+    alone_ceiling "unix_sockets: [$OUTSIDE/socket]"
+    as_if_abi 6 run true
+    expect_error 125 'one Unix socket from another'
+}
+
+@test "processes: one outside is visible, but cannot be read, traced or limited" {
+    background sleep 50
+    inside ok read "/proc/$PID/cmdline"
+    wall EACCES read "/proc/$PID/environ"
+    inside EPERM trace "$PID"
+    inside ok trace-me
+    confined "prlimit --pid $PID --core=0"
+    expect_status 1
+    prlimit --pid "$PID" --core=0
+    confined 'bin/probe read /proc/$PPID/environ'
+    expect_success EACCES
+}
+
+@test "processes: one outside cannot be signalled" {
+    need_landlock_abi 6
+    background sleep 50
+    wall EPERM signal "$PID"
+    confined 'bin/probe signal $$; bin/probe signal $PPID'
+    expect_success ok EPERM
+}
+
+@test "the host's System V IPC, namespaces and capabilities are out of reach" {
+    local ask='shmget(0x7c0d0, 1, 0); print $!{ENOENT} ? "looked" : "refused"'
+    [[ $(perl -e "$ask") == looked ]]
+    try cordon run perl -e "$ask"
+    expect_success refused
+    wall EPERM unshare $CLONE_NEWUSER
+    confined 'grep -E "^(Cap(Prm|Eff|Amb)|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t"'
+    expect_success Cap{Prm,Eff,Amb}:0000000000000000 NoNewPrivs:1 Seccomp:2
+}
+
+@test "syscalls: nested allows no namespace, and says so" {
+    alone_ceiling 'syscalls: nested'
+    try cordon run --syscalls nested bin/probe unshare $CLONE_NEWUSER
+    expect_success EPERM
+    stderr_has 'nested acts as default'
+}
+
+@test "refused: what takes a mount or a network of its own" {
+    confined 'echo ran'
+    expect_success ran
+    refused 'stage writes' --write-mode atomic
+    refused tmp_size --tmp-size 1m
+    alone_ceiling 'network: [localhost:1]'
+    refused 'host list'
+    alone_ceiling 'listen: [8080]'
+    refused 'publish a port'
+    alone_ceiling 'workspace_at: /work'
+    refused workspace_at
+    put "$BOX/image/usr/bin/bash" '#!/usr/bin/bash'
+    alone_ceiling "rootfs: $BOX/image"
+    refused rootfs
+}
+
+@test "refused: a glob, but only if it matches what it would have to hold back" {
+    confined --deny '**/.env' --protect data/in.txt 'echo ran'
+    expect_success ran
+    refused 'matches deny' --deny data/in.txt
+    touch out/kept
+    refused 'matches protect' --protect out/kept
+}
+
+@test "refused: a write grant that holds a ceiling, a link to one, or a SKILL.md" {
+    put limits.yml 'isolation: landlock' 'fs_write: [.]'
+    refused 'a ceiling file' --ceiling ./limits.yml
+    alone_ceiling 'fs_write: [.]'
+    ln -s "$CEILING" link.yml
+    refused 'from being moved' --ceiling ./link.yml
+    skill 'fs_write: [.]' 'echo ran'
+    refused "the skill's" --skill "$SKILL"
+    refused SKILL.md --skill "$SKILL" --workspace "$SKILL"
+    skill 'fs_write: [./out]' 'echo ran'
+    try cordon run "$SCRIPT"
+    expect_success ran
+}
+
+@test "refused: a write grant that holds one of cordon's folders, even a missing one" {
+    alone_ceiling 'fs_write: [~/.config]'
+    refused 'config folder'
+    alone_ceiling 'fs_write: [~/.local]'
+    refused 'state folder'
+    alone_ceiling 'fs_write: [.]' "trusted: [$WS/trusted]"
+    refused 'trusted folder'
+}
+
+@test "a command cannot approve itself at the gate" {
+    alone_ceiling 'fs_read: ["~"]' "base_read: [$BUILD]" \
+        'exec: {security: allowlist, ask: on-miss, allow: [env]}'
+    try setsid --wait cordon run --json true
+    id=$(jq -er .approval <<<"$output")
+    try cordon run env "HOME=$HOME" cordon approvals approve "$id"
+    expect_error 125 "no request $id"
+    try cordon run env probe write "$HOME/.local/state/cordon/approvals/$id"
+    expect_success EACCES
+    try setsid --wait cordon run true
+    expect_status 75
+    cordon approvals approve "$id"
+    try setsid --wait cordon run true
+    expect_success
+}
+
+@test "changing the mode of cordon's files stops later runs, and never widens them" {
+    ((EUID)) || skip 'modes do not stop root'
+    mkdir -p ~/.config/cordon
+    mv "$CEILING" ~/.config/cordon/ceiling.yml
+    unset CORDON_CEILING
+    cordon approvals set allowlist off
+    cordon approvals allow chmod
+    for path in ~/.config{,/cordon{,/ceiling.yml}} ~/.local/state{,/cordon{,/approvals.json}}; do
+        cordon run --quiet chmod 0 "$path"
+        CORDON=1 try cordon run true
+        expect_error 125 'Permission denied'
+        chmod 700 "$path"
+    done
+}
