@@ -155,9 +155,9 @@ int commands_dispatch(Strings words)
 
 int command_failed(const Options *options)
 {
-    Launch *launch = launch_new(options, OUTPUT_PASS);
-    outcome_from_error(&launch->outcome);
-    if (!output_file_open(options, "report", options->report, &launch->report))
+    Run *run = run_new(options, OUTPUT_PASS);
+    outcome_from_error(&run->outcome);
+    if (!output_file_open(options, "report", options->report, &run->report))
         say_error();
-    return result_conclude(launch);
+    return result_conclude(run);
 }

@@ -19,20 +19,20 @@ typedef VEC(Check) Checks;
 static _Noreturn void try_in_child(Strings words, int report)
 {
     Options options = {0};
-    Launch *launch = launch_new(&options, OUTPUT_PASS);
-    launch->is_probe = true;
+    Run *run = run_new(&options, OUTPUT_PASS);
+    run->is_probe = true;
     AUTO_FD nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
     bool is_parsed = options_parse(words, ~0U, true, &options);
     options.request.ask_for_all = options.trace; /* as learn does, fail if it cannot be traced */
     if (!is_parsed)
-        outcome_from_error(&launch->outcome);
-    else if (launch_decide(launch))
-        launch_carry_out(launch);
-    const char *error = launch->outcome.error ? launch->outcome.error : "the test command failed";
+        outcome_from_error(&run->outcome);
+    else if (run_decide(run))
+        run_carry_out(run);
+    const char *error = run->outcome.error ? run->outcome.error : "the test command failed";
     write_all(report, error, strlen(error));
-    _exit(launch->outcome.exit_status);
+    _exit(run->outcome.exit_status);
 }
 
 #define PLAIN "--ceiling=default --workspace=/usr "
@@ -79,7 +79,7 @@ static void check_landlock(Checks *checks)
         const char *name, *what, *kernel;
         int abi;
     } features[] = {
-        {"landlock", "a second wall around files", "5.19", LANDLOCK_ABI_REFER},
+        {"landlock", "a second layer around files", "5.19", LANDLOCK_ABI_REFER},
         {"truncation", "edit is held apart from other writes", "6.2", LANDLOCK_ABI_TRUNCATE},
         {"signals", "signals stay inside", "6.12", LANDLOCK_ABI_SCOPES},
         {"abstract_sockets", "the host's abstract sockets are fenced", "6.12", LANDLOCK_ABI_SCOPES},

@@ -29,13 +29,13 @@ static bool limit_search(const Options *options, const Grant *grant)
     if (limit == NO_LIMIT && key_is_stated(key_named("timeout"), &options->request.flags))
         return true;
     limit = limit == NO_LIMIT ? DEFAULT_SEARCH_MS : limit;
-    Launch *launch = launch_new(options, OUTPUT_PASS);
-    launch->outcome.status = STATUS_TIMEOUT;
-    launch->outcome.exit_status = EXIT_TIMEOUT;
-    launch->outcome.error = text_format(
+    Run *run = run_new(options, OUTPUT_PASS);
+    run->outcome.status = STATUS_TIMEOUT;
+    run->outcome.exit_status = EXIT_TIMEOUT;
+    run->outcome.error = text_format(
         "the search timed out after %s; narrow the path or the pattern", duration_show(limit));
-    AUTO_JSON *result = result_json(launch);
-    timeout_message = text_format("cordon: %s\n", launch->outcome.error);
+    AUTO_JSON *result = result_json(run);
+    timeout_message = text_format("cordon: %s\n", run->outcome.error);
     timeout_result = options->json ? json_line(result) : "";
     struct itimerval timer = {.it_value = {limit / 1000, limit % 1000 * 1000}};
     return (signal(SIGALRM, on_timeout) != SIG_ERR && setitimer(ITIMER_REAL, &timer, NULL) == 0) ||

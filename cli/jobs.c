@@ -30,11 +30,11 @@ static void add_warnings(cJSON *record)
     json_set(record, "warnings", json_strings(all));
 }
 
-static bool print_result(cJSON *record, Look *look, Clip *clip)
+static bool print_result(cJSON *record, OutputReader *reader, Clip *clip)
 {
     AUTO_BUFFER output = {0};
     clip->limit = clip->limit == NO_LIMIT ? CLIP_DEFAULT_CAPTURE : clip->limit;
-    if (!look_read(look, clip, &output))
+    if (!output_reader_read(reader, clip, &output))
         return false;
     json_set(record, "output", json_bytes(output.data, output.length));
     json_set(record, "output_truncated", cJSON_CreateBool(clip_has_cut(clip)));
@@ -46,13 +46,14 @@ static bool print_output(const Options *options, const Job *job, cJSON *record, 
 {
     double most = json_get_number(cJSON_GetObjectItem(record, "grant"), "max_output", 0);
     Clip clip = {.limit = only_new && most >= 1 && most < 1e18 ? (int64_t)most : NO_LIMIT};
-    Look look;
-    bool was_shown =
-        look_begin(job, only_new, &look) && look_extend(&look, says_running(record)) &&
-        (options->json ? print_result(record, &look, &clip) : look_read(&look, &clip, NULL));
-    if (was_shown && look.is_mid_line && says_running(record) && !options->json)
+    OutputReader reader;
+    bool was_shown = output_reader_open(job, only_new, &reader) &&
+                     output_reader_extend(&reader, says_running(record)) &&
+                     (options->json ? print_result(record, &reader, &clip)
+                                    : output_reader_read(&reader, &clip, NULL));
+    if (was_shown && reader.is_mid_line && says_running(record) && !options->json)
         putchar('\n'); /* STILL RUNNING comes next */
-    return look_end(&look, was_shown) && was_shown;
+    return output_reader_close(&reader, was_shown) && was_shown;
 }
 
 static void say_how_it_stands(const Options *options, const Job *job, const cJSON *record)
@@ -93,21 +94,22 @@ int command_watch(const Options *options)
 static bool follow(const Job *job)
 {
     char events[4096];
-    Look look;
+    OutputReader reader;
     AUTO_FD changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     const char *path = state_path(text_format("jobs/%s/" JOB_OUTPUT, job->id));
     if (changes < 0 || inotify_add_watch(changes, path, IN_MODIFY) < 0)
         return fail_errno("cannot watch %s", path);
-    if (!look_begin(job, false, &look))
+    if (!output_reader_open(job, false, &reader))
         return false;
     for (bool is_running = true; is_running; job_await(job, changes, NO_LIMIT)) {
         is_running = job_is_running(job);
         while (read(changes, events, sizeof events) > 0)
             continue;
-        if (!look_extend(&look, false) || !look_read(&look, &(Clip){.limit = NO_LIMIT}, NULL))
+        if (!output_reader_extend(&reader, false) ||
+            !output_reader_read(&reader, &(Clip){.limit = NO_LIMIT}, NULL))
             return false;
     }
-    return look_end(&look, false);
+    return output_reader_close(&reader, false);
 }
 
 int command_logs(const Options *options)

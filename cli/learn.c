@@ -12,9 +12,9 @@
 
 enum { MANIFEST_MAX_BYTES = 64 << 20 };
 
-static bool check_updatable(const Launch *launch)
+static bool check_updatable(const Run *run)
 {
-    const Skill *skill = &launch->grant->skill;
+    const Skill *skill = &run->grant->skill;
     struct stat info;
     if (!skill->folder)
         return fail("--update: there is no SKILL.md in or above the command's folder; name the "
@@ -51,35 +51,35 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
     return true;
 }
 
-static void declare(Launch *launch)
+static void declare(Run *run)
 {
-    const Options *options = launch->options;
-    Policy learnt = learn_declaration(&launch->tracer, &launch->network.used, &launch->redactor);
+    const Options *options = run->options;
+    Policy learnt = learn_declaration(&run->tracer, &run->network.used, &run->redactor);
     cJSON *json = declaration_json(&learnt);
-    launch->learnt = json;
+    run->learnt = json;
     if (!options->json)
         puts(yaml_text(json, false));
     fflush(stdout);
-    if (launch->outcome.exit_status)
+    if (run->outcome.exit_status)
         say("the command ended with status %d, so the declaration may lack what it would have gone "
             "on to use",
-            launch->outcome.exit_status);
-    if (launch->grant->granted.env.count > learnt.env.count && !options->quiet)
+            run->outcome.exit_status);
+    if (run->grant->granted.env.count > learnt.env.count && !options->quiet)
         say("the use of variables cannot be seen; list those that it needs under `env`");
-    if (options->update && !update_manifest(launch->grant, &learnt))
-        outcome_from_error(&launch->outcome);
+    if (options->update && !update_manifest(run->grant, &learnt))
+        outcome_from_error(&run->outcome);
 }
 
 /* Standard output is kept for the declaration. */
-static void run_with_output_on_stderr(Launch *launch)
+static void run_with_output_on_stderr(Run *run)
 {
     AUTO_FD output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     bool is_moved = output >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
     if (is_moved)
-        launch_carry_out(launch);
+        run_carry_out(run);
     if (!is_moved || dup2(output, STDOUT_FILENO) < 0) {
         fail_errno("cannot redirect the command's output");
-        outcome_from_error(&launch->outcome);
+        outcome_from_error(&run->outcome);
     }
 }
 
@@ -87,14 +87,14 @@ int command_learn(const Options *options)
 {
     Options wide = *options;
     wide.request.ask_for_all = true;
-    Launch *launch = launch_new(&wide, OUTPUT_PASS);
-    if (!launch_decide(launch))
-        return result_conclude(launch);
-    if (options->update && !check_updatable(launch))
-        outcome_from_error(&launch->outcome);
+    Run *run = run_new(&wide, OUTPUT_PASS);
+    if (!run_decide(run))
+        return result_conclude(run);
+    if (options->update && !check_updatable(run))
+        outcome_from_error(&run->outcome);
     else
-        run_with_output_on_stderr(launch);
-    if (launch->has_started && !launch->outcome.error)
-        declare(launch);
-    return result_conclude(launch);
+        run_with_output_on_stderr(run);
+    if (run->has_started && !run->outcome.error)
+        declare(run);
+    return result_conclude(run);
 }

@@ -3,8 +3,8 @@
 
 int command_run(const Options *options)
 {
-    Launch *launch = launch_new(options, options->json ? OUTPUT_CAPTURE : OUTPUT_PASS);
-    if (launch_decide(launch))
-        launch_carry_out(launch);
-    return result_conclude(launch);
+    Run *run = run_new(options, options->json ? OUTPUT_CAPTURE : OUTPUT_PASS);
+    if (run_decide(run))
+        run_carry_out(run);
+    return result_conclude(run);
 }

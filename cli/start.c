@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "monitor/run/result.h"
 
-static Launch *detached;
+static Run *detached;
 
 /* Nobody is listening, so cordon's lines go into the record, and `watch` prints them. They are not
  * in the arena, which the speaker may be about to release. */
@@ -20,14 +20,14 @@ static void keep_message(const char *line)
         must_have(strndup(line + strlen("cordon: "), strlen(line) - strlen("cordon: \n")));
 }
 
-static bool let_go_of_caller(Launch *launch)
+static bool let_go_of_caller(Run *run)
 {
     Descriptors kept = {0};
-    PUSH(kept, launch->job.folder);
-    PUSH(kept, launch->job.control);
-    PUSH(kept, launch->report.fd);
-    PUSH(kept, launch->on_start);
-    EACH (spool, launch->streams.spools)
+    PUSH(kept, run->job.folder);
+    PUSH(kept, run->job.control);
+    PUSH(kept, run->report.fd);
+    PUSH(kept, run->on_start);
+    EACH (spool, run->streams.spools)
         PUSH(kept, spool->fd);
     int nothing = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -37,37 +37,37 @@ static bool let_go_of_caller(Launch *launch)
            fail_errno("cannot detach the job");
 }
 
-static _Noreturn void supervise_job(Launch *launch)
+static _Noreturn void supervise_job(Run *run)
 {
     /* A second fork leaves the supervisor nobody's child, and unable to gain a terminal. */
     pid_t supervisor = setsid() < 0 ? -1 : fork();
     if (supervisor > 0)
         _exit(0);
-    detached = launch;
+    detached = run;
     say_through(keep_message);
-    if (supervisor == 0 ? let_go_of_caller(launch) : fail_errno("cannot detach the job"))
-        launch_carry_out(launch);
+    if (supervisor == 0 ? let_go_of_caller(run) : fail_errno("cannot detach the job"))
+        run_carry_out(run);
     else
-        outcome_from_error(&launch->outcome);
-    _exit(result_conclude(launch));
+        outcome_from_error(&run->outcome);
+    _exit(result_conclude(run));
 }
 
 /* Returns once the job has started, or has failed to. */
-static bool detach(Launch *launch)
+static bool detach(Run *run)
 {
     int started[2];
     char unused;
     if (pipe2(started, O_CLOEXEC) < 0)
         return fail_errno("cannot start the job");
-    launch->on_start = started[1];
+    run->on_start = started[1];
     pid_t child = fork();
     if (child == 0)
-        supervise_job(launch);
-    fd_close(&launch->on_start);
+        supervise_job(run);
+    fd_close(&run->on_start);
     AUTO_FD waiting = started[0];
     if (child < 0)
         return fail_errno("cannot start the job");
-    fd_close(&launch->job.control);
+    fd_close(&run->job.control);
     waitpid(child, NULL, 0);
     return TEMP_FAILURE_RETRY(read(waiting, &unused, 1)) >= 0 ||
            fail_errno("cannot wait for the job");
@@ -75,13 +75,13 @@ static bool detach(Launch *launch)
 
 int command_start(const Options *options)
 {
-    Launch *launch = launch_new(options, OUTPUT_DISCARD);
-    if (!launch_decide(launch))
-        return result_conclude(launch);
-    if (!launch_make_job(launch) || !detach(launch)) {
-        outcome_from_error(&launch->outcome);
-        return result_conclude(launch);
+    Run *run = run_new(options, OUTPUT_DISCARD);
+    if (!run_decide(run))
+        return result_conclude(run);
+    if (!run_make_job(run) || !detach(run)) {
+        outcome_from_error(&run->outcome);
+        return result_conclude(run);
     }
     jobs_trim();
-    return show_job(options, launch->job.id);
+    return show_job(options, run->job.id);
 }

@@ -1,4 +1,4 @@
-/* The one line between the supervisor and the sandbox's first process: fixed-size messages, each
+/* The one line between the supervisor and init: fixed-size messages, each
  * with at most one descriptor. The command never holds either end. */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 typedef enum {
     /* To the supervisor. */
-    MESSAGE_READY,        /* the walls are up; may carry the new root */
+    MESSAGE_READY,        /* the sandbox is ready; may carry the new root */
     MESSAGE_HOST_REFUSED, /* no namespaces here; `text` is the symptom */
     MESSAGE_FAILED,       /* `value` is the exit status, `text` the error */
     MESSAGE_STOPPED,      /* the command was stopped by the signal `value` */

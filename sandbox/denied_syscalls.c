@@ -40,17 +40,17 @@ static bool draft_load(const Draft *draft)
 }
 
 /* For root, openat2 could create a file that is setuid root on the host. */
-bool denials_take_openat2(const Sandbox *sandbox)
+bool denied_syscalls_has_openat2(const Sandbox *sandbox)
 {
     const Policy *granted = &sandbox->grant->granted;
     bool can_write = rules_ops_within(granted->fs, "/") & OPS_WRITING;
     return granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0 && can_write;
 }
 
-bool denials_install(Sandbox *sandbox)
+bool denied_syscalls_install(Sandbox *sandbox)
 {
     Entries names = list_concat(sandbox->grant->granted.deny_syscalls, (Entries){0});
-    if (denials_take_openat2(sandbox))
+    if (denied_syscalls_has_openat2(sandbox))
         PUSH(names, (Entry){.text = "openat2"});
     if (!names.count)
         return true;
@@ -67,7 +67,7 @@ bool denials_install(Sandbox *sandbox)
 }
 
 /* The parent blocks every signal but the two that cannot be. */
-bool denials_shield_parent(Sandbox *sandbox)
+bool denied_syscalls_shield_parent(Sandbox *sandbox)
 {
     static const int by_process[] = {SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo,
                                      SYS_rt_tgsigqueueinfo};

@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "sandbox/mount_calls.h"
 
-Descriptors inherited_all(const Sandbox *sandbox)
+Descriptors descriptors_inherited(const Sandbox *sandbox)
 {
     Descriptors all = {0};
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -25,9 +25,10 @@ static bool reopen_read_only(int fd, const struct stat *held)
            lseek(copy, lseek(fd, 0, SEEK_CUR), SEEK_SET) >= 0 && dup2(copy, fd) == fd;
 }
 
-bool inherited_keep_read_only(Sandbox *sandbox)
+bool descriptors_keep_read_only(Sandbox *sandbox)
 {
-    Descriptors all = sandbox_has_file_rules(sandbox) ? (Descriptors){0} : inherited_all(sandbox);
+    Descriptors all =
+        sandbox_has_file_rules(sandbox) ? (Descriptors){0} : descriptors_inherited(sandbox);
     EACH (fd, all) {
         struct stat info;
         if (fstat(*fd, &info) < 0)
@@ -42,10 +43,10 @@ bool inherited_keep_read_only(Sandbox *sandbox)
     return true;
 }
 
-bool inherited_close_others(Sandbox *sandbox)
+bool descriptors_close_others(Sandbox *sandbox)
 {
-    Descriptors kept = inherited_all(sandbox);
+    Descriptors kept = descriptors_inherited(sandbox);
     PUSH(kept, sandbox->channel);
-    PUSH(kept, sandbox->workshop);
+    PUSH(kept, sandbox->socket_factory);
     return fd_close_others(kept.at, kept.count) || fail_errno("close_range");
 }

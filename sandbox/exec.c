@@ -36,7 +36,7 @@ static bool unblock_signals(void)
            fail_errno("cannot unblock the command's signals");
 }
 
-_Noreturn void command_become(Sandbox *sandbox, const InitOptions *options)
+_Noreturn void exec_command(Sandbox *sandbox, const InitOptions *options)
 {
     char **words = strings_terminated(sandbox->program.words);
     char **environment = strings_terminated(sandbox->environment);

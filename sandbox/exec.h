@@ -3,4 +3,4 @@
 
 #include "sandbox/init.h"
 
-_Noreturn void command_become(Sandbox *sandbox, const InitOptions *options);
+_Noreturn void exec_command(Sandbox *sandbox, const InitOptions *options);

@@ -11,4 +11,5 @@ typedef struct {
 extern const Filter filter_strict, filter_default, filter_nested;
 extern const Filter filter_nested_pinned, filter_nested_root;
 extern const Filter filter_trace, filter_trace_datagrams;
-extern const Filter filter_alone, filter_alone_offline, filter_alone_no_unix, filter_alone_root;
+extern const Filter filter_landlock_only, filter_landlock_only_offline,
+    filter_landlock_only_no_unix, filter_landlock_only_root;

@@ -16,7 +16,7 @@ static int make_folder(const char *path)
                : -1;
 }
 
-static bool take_step(const Sandbox *sandbox, const Step *step)
+static bool take_step(const Sandbox *sandbox, const MountStep *step)
 {
     if (step->kind == STEP_LINK) {
         AUTO_FD parent = make_folder(path_parent(step->target));
@@ -31,7 +31,7 @@ static bool take_step(const Sandbox *sandbox, const Step *step)
     return target >= 0 && landlock_allow(sandbox, target, step->ops);
 }
 
-bool alone_carry_out(Sandbox *sandbox)
+bool host_rules_add(Sandbox *sandbox)
 {
     mode_t callers_mask = umask(077);
     if (mkdir(sandbox->plan.own, 0700) < 0)
@@ -44,7 +44,7 @@ bool alone_carry_out(Sandbox *sandbox)
     return true;
 }
 
-bool alone_tidy_up(const Sandbox *sandbox)
+bool host_rules_remove_scratch(const Sandbox *sandbox)
 {
     if (sandbox->backend != BACKEND_LANDLOCK || !sandbox->plan.own)
         return true;

@@ -4,6 +4,6 @@
 #include "monitor/plan/sandbox.h"
 
 /* Makes the scratch folder and fills in the ruleset. */
-bool alone_carry_out(Sandbox *sandbox);
+bool host_rules_add(Sandbox *sandbox);
 /* Removes the scratch folder, if this back end made one. Reports through errno. */
-bool alone_tidy_up(const Sandbox *sandbox);
+bool host_rules_remove_scratch(const Sandbox *sandbox);

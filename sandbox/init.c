@@ -125,7 +125,7 @@ static void wait_for_end(Init *init)
     while (!init->command_ended || (init->is_terminating && has_children())) {
         struct pollfd ready[] = {{init->signals, POLLIN},
                                  {init->sandbox->channel, POLLIN},
-                                 {init->sandbox->workshop, POLLIN}};
+                                 {init->sandbox->socket_factory, POLLIN}};
         int64_t left = init->deadline - clock_ms();
         if (left <= 0 && init->is_terminating)
             return;
@@ -138,8 +138,8 @@ static void wait_for_end(Init *init)
                 0 &&
             errno != EINTR)
             return;
-        if (ready[2].revents && !workshop_serve(init->sandbox->workshop))
-            fd_close(&init->sandbox->workshop);
+        if (ready[2].revents && !socket_factory_serve(init->sandbox->socket_factory))
+            fd_close(&init->sandbox->socket_factory);
         if (ready[0].revents)
             read_signals(init);
         if (ready[1].revents && !obey(init))
@@ -166,7 +166,7 @@ static void tidy_up_after_supervisor(const Sandbox *sandbox)
     if (sandbox->backend != BACKEND_LANDLOCK)
         return;
     TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = sandbox->channel}, 1, -1));
-    alone_tidy_up(sandbox);
+    host_rules_remove_scratch(sandbox);
 }
 
 static _Noreturn void end_everything(Init *init)
@@ -223,10 +223,10 @@ static bool await_release(const Init *init)
         return fail_errno("cannot open the sandbox's root");
     if (!channel_send(channel, &message, root))
         return fail_errno("cannot reach the supervisor");
-    struct pollfd ready[] = {{channel, POLLIN}, {init->sandbox->workshop, POLLIN}};
+    struct pollfd ready[] = {{channel, POLLIN}, {init->sandbox->socket_factory, POLLIN}};
     while (!ready[0].revents)
         if (TEMP_FAILURE_RETRY(poll(ready, COUNT(ready), -1)) < 0 ||
-            (!ready[0].revents && !workshop_serve(ready[1].fd)))
+            (!ready[0].revents && !socket_factory_serve(ready[1].fd)))
             return fail_errno("cannot make sockets for the supervisor");
     if (!channel_receive(channel, &message, NULL))
         return fail_errno("cannot hear from the supervisor");
@@ -253,7 +253,7 @@ static bool start_command(Init *init)
      * its own descriptors and credentials, and leaves nothing in memory that is read here. */
     pid_t command = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (command == 0)
-        command_become(sandbox, init->options); // NOLINT(clang-analyzer-unix.Vfork)
+        exec_command(sandbox, init->options); // NOLINT(clang-analyzer-unix.Vfork)
     init->command = command;
     return init->command > 0 || fail_errno("cannot start the command");
 }
@@ -263,13 +263,13 @@ _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
     Init init = {.sandbox = sandbox, .options = options};
 
     if (!take_position(&init) || !confine_sandbox(sandbox) || !start_command(&init)) {
-        alone_tidy_up(sandbox);
+        host_rules_remove_scratch(sandbox);
         channel_tell_error(sandbox->channel,
                            sandbox->host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
         _exit(error_exit_status());
     }
     /* A reader sees the end of a stream only when every writer has let go of it. */
-    fd_close_others((int[]){sandbox->channel, sandbox->workshop, init.signals}, 3);
+    fd_close_others((int[]){sandbox->channel, sandbox->socket_factory, init.signals}, 3);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
     wait_for_end(&init);

@@ -1,4 +1,4 @@
-/* The sandbox's first process. It raises the walls, starts the command, reaps, keeps the clock, and
+/* init. It builds the sandbox, starts the command, reaps, keeps the clock, and
  * ends everything when the command or the supervisor goes. With namespaces it is PID 1. */
 #pragma once
 

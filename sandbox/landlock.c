@@ -106,7 +106,7 @@ bool landlock_enforce(Sandbox *sandbox)
 {
     if (sandbox->ruleset < 0)
         return true;
-    Descriptors inherited = inherited_all(sandbox);
+    Descriptors inherited = descriptors_inherited(sandbox);
     EACH (fd, inherited)
         if (!allow_reopening(sandbox, *fd))
             return false;

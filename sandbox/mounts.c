@@ -79,19 +79,19 @@ static int make_inside(Builder *builder, const char *path, mode_t type)
     return openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static bool mount_at(Builder *builder, int mount, int target, const Step *step)
+static bool mount_at(Builder *builder, int mount, int target, const MountStep *step)
 {
     if (builder->parent_path && path_within(builder->parent_path, step->target))
         builder->parent_path = NULL;
     return mount_move(mount, target);
 }
 
-static bool add_rule(const Builder *builder, int fd, const Step *step)
+static bool add_rule(const Builder *builder, int fd, const MountStep *step)
 {
     return fd >= 0 && (!step->ops || landlock_allow(builder->sandbox, fd, step->ops));
 }
 
-static bool attach(Builder *builder, int mount, const Step *step)
+static bool attach(Builder *builder, int mount, const MountStep *step)
 {
     struct stat info;
     if (!add_rule(builder, mount, step) || fstat(mount, &info) < 0)
@@ -100,7 +100,7 @@ static bool attach(Builder *builder, int mount, const Step *step)
     return mount_at(builder, mount, target, step);
 }
 
-static bool do_tmpfs(Builder *builder, const Step *step)
+static bool do_tmpfs(Builder *builder, const MountStep *step)
 {
     /* Empty files take memory too, so they are bounded in proportion. */
     const char *size = text_format("%" PRId64, step->size);
@@ -122,7 +122,7 @@ static bool do_tmpfs(Builder *builder, const Step *step)
     return mount_move(builder->root, old_root);
 }
 
-static bool do_proc(Builder *builder, const Step *step)
+static bool do_proc(Builder *builder, const MountStep *step)
 {
     AUTO_FD mount = mount_new("proc", (const char *[]){NULL}, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
     if (mount < 0 && errno == EPERM)
@@ -130,14 +130,14 @@ static bool do_proc(Builder *builder, const Step *step)
     return attach(builder, mount, step);
 }
 
-static bool do_devpts(Builder *builder, const Step *step)
+static bool do_devpts(Builder *builder, const MountStep *step)
 {
     const char *options[] = {"ptmxmode", "666", "mode", "620", "max", "256", NULL};
     AUTO_FD mount = mount_new("devpts", options, MOUNT_ATTR_NOEXEC);
     return attach(builder, mount, step);
 }
 
-static bool do_bind(Builder *builder, const Step *step)
+static bool do_bind(Builder *builder, const MountStep *step)
 {
     AUTO_FD source = step->kind == STEP_REBIND
                          ? open_inside(builder, step->source)
@@ -146,7 +146,7 @@ static bool do_bind(Builder *builder, const Step *step)
     return attach(builder, tree, step);
 }
 
-static bool do_overlay(Builder *builder, const Step *step)
+static bool do_overlay(Builder *builder, const MountStep *step)
 {
     const Sandbox *sandbox = builder->sandbox;
     const char *name = text_format("%zu", step->layer);
@@ -183,7 +183,7 @@ static bool remove_spares(Builder *builder)
     return true;
 }
 
-static bool do_mask(Builder *builder, const Step *step)
+static bool do_mask(Builder *builder, const MountStep *step)
 {
     AUTO_FD target = open_inside(builder, step->target);
     struct stat info;
@@ -196,7 +196,7 @@ static bool do_mask(Builder *builder, const Step *step)
     return mount_at(builder, tree, target, step);
 }
 
-static bool do_file(Builder *builder, const Step *step)
+static bool do_file(Builder *builder, const MountStep *step)
 {
     int parent = own_parent(builder, step->target);
     AUTO_FD file = parent < 0 ? -1
@@ -221,26 +221,26 @@ static bool is_already_shown(void)
     return errno == EXDEV || errno == EEXIST || errno == ELOOP || errno == ENOTDIR;
 }
 
-static bool do_link(Builder *builder, const Step *step)
+static bool do_link(Builder *builder, const MountStep *step)
 {
     int parent = own_parent(builder, step->target);
     return (parent >= 0 && symlinkat(step->source, parent, path_name(step->target)) == 0) ||
            is_already_shown();
 }
 
-static bool do_folder(Builder *builder, const Step *step)
+static bool do_folder(Builder *builder, const MountStep *step)
 {
     AUTO_FD folder = make_inside(builder, step->target, S_IFDIR);
     return folder < 0 ? errno == ELOOP && !step->ops : add_rule(builder, folder, step);
 }
 
-static bool do_rule(Builder *builder, const Step *step)
+static bool do_rule(Builder *builder, const MountStep *step)
 {
     AUTO_FD target = open_inside(builder, step->target);
     return add_rule(builder, target, step);
 }
 
-static bool do_seal(Builder *builder, const Step *step)
+static bool do_seal(Builder *builder, const MountStep *step)
 {
     if (!step->target[1] && !remove_spares(builder))
         return false;
@@ -249,7 +249,7 @@ static bool do_seal(Builder *builder, const Step *step)
 }
 
 static const struct {
-    bool (*carry_out)(Builder *builder, const Step *step);
+    bool (*carry_out)(Builder *builder, const MountStep *step);
     const char *verb;
 } actions[] = {
     [STEP_FOLDER] = {do_folder, "make the folder"},
@@ -266,7 +266,7 @@ static const struct {
     [STEP_SEAL] = {do_seal, "seal"},
 };
 
-static bool fail_step(const Step *step)
+static bool fail_step(const MountStep *step)
 {
     const char *verb = actions[step->kind].verb;
     if (errno == ELOOP)

@@ -11,9 +11,9 @@ enum { LOOPBACK_INDEX = 1, MESSAGE_SIZE = 1024 };
 typedef union {
     struct nlmsghdr header;
     char bytes[MESSAGE_SIZE];
-} Message;
+} NetlinkBuffer;
 
-static struct nlmsghdr *begin(Message *message, uint16_t type, uint16_t flags)
+static struct nlmsghdr *begin(NetlinkBuffer *message, uint16_t type, uint16_t flags)
 {
     struct nlmsghdr *header = mnl_nlmsg_put_header(memset(message, 0, sizeof *message));
     header->nlmsg_type = type;
@@ -23,7 +23,7 @@ static struct nlmsghdr *begin(Message *message, uint16_t type, uint16_t flags)
 
 static bool ask_kernel(const struct nlmsghdr *request)
 {
-    Message reply;
+    NetlinkBuffer reply;
     struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
     if (!socket)
         return false;
@@ -39,7 +39,7 @@ bool netlink_raise_loopback(Sandbox *sandbox)
 {
     if (network_mode(sandbox->grant->granted.network) == NETWORK_HOST)
         return true;
-    Message message;
+    NetlinkBuffer message;
     struct nlmsghdr *request = begin(&message, RTM_NEWLINK, 0);
     struct ifinfomsg *link = mnl_nlmsg_put_extra_header(request, sizeof *link);
     *link =
@@ -51,7 +51,7 @@ bool netlink_raise_loopback(Sandbox *sandbox)
  * AI_ADDRCONFIG. */
 static bool add_address(unsigned char family, const char *text)
 {
-    Message message;
+    NetlinkBuffer message;
     struct in6_addr bytes;
     unsigned char size = family == AF_INET ? sizeof(struct in_addr) : sizeof bytes;
     struct nlmsghdr *request = begin(&message, RTM_NEWADDR, NLM_F_CREATE);
@@ -65,7 +65,7 @@ static bool add_address(unsigned char family, const char *text)
 
 static bool add_local_default_route(unsigned char family)
 {
-    Message message;
+    NetlinkBuffer message;
     struct nlmsghdr *request = begin(&message, RTM_NEWROUTE, NLM_F_CREATE);
     struct rtmsg *route = mnl_nlmsg_put_extra_header(request, sizeof *route);
     *route = (struct rtmsg){.rtm_family = family,

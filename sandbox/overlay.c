@@ -5,7 +5,7 @@
 #include "sandbox/mount_calls.h"
 
 /* An overlay takes only folders, so a single file is staged as a copy. */
-static int stage_file(const Step *step, int folder, mode_t mode)
+static int stage_file(const MountStep *step, int folder, mode_t mode)
 {
     AUTO_FD original = contents_open(AT_FDCWD, step->source, mode);
     AUTO_FD copy = openat(folder, "upper", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -21,7 +21,7 @@ static const char *by_descriptor(int fd, const char *below)
     return text_format("/proc/self/fd/%d%s", fd, below);
 }
 
-int overlay_make(const Step *step, int folder)
+int overlay_make(const MountStep *step, int folder)
 {
     AUTO_FD lower = open_without_links(AT_FDCWD, step->source, O_PATH, 0);
     struct stat info;

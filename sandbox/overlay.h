@@ -4,4 +4,4 @@
 #include "monitor/plan/plan.h"
 
 /* `folder` is the layer's own in the store. Returns a detached mount, or -1 with errno set. */
-int overlay_make(const Step *step, int folder);
+int overlay_make(const MountStep *step, int folder);

@@ -59,9 +59,9 @@ bool seccomp_start_tracing(Sandbox *sandbox)
 bool seccomp_install_list(Sandbox *sandbox)
 {
     const Policy *granted = &sandbox->grant->granted;
-    bool is_alone = sandbox->backend == BACKEND_LANDLOCK, is_root = sandbox->outer_uid == 0;
+    bool is_landlock_only = sandbox->backend == BACKEND_LANDLOCK, is_root = sandbox->outer_uid == 0;
     /* Under Landlock's file rules nothing could be mounted anyway. */
-    bool is_nested = granted->syscalls == SYSCALLS_NESTED && !is_alone;
+    bool is_nested = granted->syscalls == SYSCALLS_NESTED && !is_landlock_only;
     bool is_strict = granted->syscalls == SYSCALLS_STRICT;
     const struct {
         const Filter *filter;
@@ -69,10 +69,12 @@ bool seccomp_install_list(Sandbox *sandbox)
     } lists[] = {
         {&filter_nested_pinned, is_nested && sandbox->plan.has_pins},
         {&filter_nested_root, is_nested && is_root},
-        {&filter_alone, is_alone},
-        {&filter_alone_offline, is_alone && network_mode(granted->network) != NETWORK_HOST},
-        {&filter_alone_no_unix, is_alone && sandbox->landlock_abi < LANDLOCK_ABI_UNIX_PATHS},
-        {&filter_alone_root, is_alone && is_root},
+        {&filter_landlock_only, is_landlock_only},
+        {&filter_landlock_only_offline,
+         is_landlock_only && network_mode(granted->network) != NETWORK_HOST},
+        {&filter_landlock_only_no_unix,
+         is_landlock_only && sandbox->landlock_abi < LANDLOCK_ABI_UNIX_PATHS},
+        {&filter_landlock_only_root, is_landlock_only && is_root},
         {is_nested   ? &filter_nested
          : is_strict ? &filter_strict
                      : &filter_default,

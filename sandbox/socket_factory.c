@@ -8,44 +8,44 @@
 
 enum { PATIENCE_MS = 2000, TYPE_SHIFT = 8 };
 
-static bool send_socket(int workshop, int family, int type, int protocol)
+static bool send_socket(int socket_factory, int family, int type, int protocol)
 {
     AUTO_FD made = socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol);
-    return channel_send(workshop, &(Message){.kind = MESSAGE_SOCKET, .value = errno}, made);
+    return channel_send(socket_factory, &(Message){.kind = MESSAGE_SOCKET, .value = errno}, made);
 }
 
-bool workshop_open(Sandbox *sandbox)
+bool socket_factory_open(Sandbox *sandbox)
 {
     return !sandbox->has_relay ||
-           (send_socket(sandbox->workshop, AF_INET, SOCK_RAW, IPPROTO_TCP) &&
-            send_socket(sandbox->workshop, AF_INET6, SOCK_RAW, IPPROTO_TCP)) ||
+           (send_socket(sandbox->socket_factory, AF_INET, SOCK_RAW, IPPROTO_TCP) &&
+            send_socket(sandbox->socket_factory, AF_INET6, SOCK_RAW, IPPROTO_TCP)) ||
            fail_errno("sendmsg");
 }
 
-bool workshop_serve(int workshop)
+bool socket_factory_serve(int socket_factory)
 {
     Message order;
-    return channel_receive(workshop, &order, NULL) &&
-           send_socket(workshop, order.value & ((1 << TYPE_SHIFT) - 1), order.value >> TYPE_SHIFT,
-                       0);
+    return channel_receive(socket_factory, &order, NULL) &&
+           send_socket(socket_factory, order.value & ((1 << TYPE_SHIFT) - 1),
+                       order.value >> TYPE_SHIFT, 0);
 }
 
-int workshop_collect(int workshop)
+int socket_factory_collect(int socket_factory)
 {
     Message reply;
     int fd = -1;
-    int ready = poll(&(struct pollfd){workshop, POLLIN, 0}, 1, PATIENCE_MS);
-    if (ready <= 0 || !channel_receive(workshop, &reply, &fd)) {
+    int ready = poll(&(struct pollfd){socket_factory, POLLIN, 0}, 1, PATIENCE_MS);
+    if (ready <= 0 || !channel_receive(socket_factory, &reply, &fd)) {
         reply.value = ready ? errno : ETIMEDOUT;
-        shutdown(workshop, SHUT_RDWR); /* a late reply would be taken for the next one */
+        shutdown(socket_factory, SHUT_RDWR); /* a late reply would be taken for the next one */
     }
     errno = reply.value;
     return fd;
 }
 
-int workshop_order(int workshop, int family, int type)
+int socket_factory_order(int socket_factory, int family, int type)
 {
-    return channel_tell(workshop, MESSAGE_SOCKET, type << TYPE_SHIFT | family)
-               ? workshop_collect(workshop)
+    return channel_tell(socket_factory, MESSAGE_SOCKET, type << TYPE_SHIFT | family)
+               ? socket_factory_collect(socket_factory)
                : -1;
 }

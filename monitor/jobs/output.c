@@ -41,49 +41,51 @@ static bool cursor_lock(int cursor)
 }
 
 /* Writes the position back too, to learn before anything is shown whether it can be. */
-static bool cursor_take(const Job *job, Look *look)
+static bool cursor_take(const Job *job, OutputReader *reader)
 {
     char position[24] = "";
-    look->cursor = openat(job->folder, CURSOR, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (look->cursor < 0 || !cursor_lock(look->cursor) ||
-        read(look->cursor, position, sizeof position - 1) < 0)
+    reader->cursor = openat(job->folder, CURSOR, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (reader->cursor < 0 || !cursor_lock(reader->cursor) ||
+        read(reader->cursor, position, sizeof position - 1) < 0)
         return false;
-    look->from = MAX(strtoll(position, NULL, 10), 0);
-    return cursor_save(look->cursor, look->from);
+    reader->from = MAX(strtoll(position, NULL, 10), 0);
+    return cursor_save(reader->cursor, reader->from);
 }
 
-bool look_begin(const Job *job, bool only_new, Look *look)
+bool output_reader_open(const Job *job, bool only_new, OutputReader *reader)
 {
-    *look = (Look){.output = openat(job->folder, JOB_OUTPUT, O_RDONLY | O_CLOEXEC), .cursor = -1};
-    if (look->output >= 0 && (!only_new || cursor_take(job, look)))
+    *reader = (OutputReader){.output = openat(job->folder, JOB_OUTPUT, O_RDONLY | O_CLOEXEC),
+                             .cursor = -1};
+    if (reader->output >= 0 && (!only_new || cursor_take(job, reader)))
         return true;
-    fd_close(&look->cursor);
+    fd_close(&reader->cursor);
     if (errno == EWOULDBLOCK) {
-        look->is_left_to_another = true;
+        reader->is_left_to_another = true;
         warning("another watcher is still printing the output of job %s, so none is shown here; "
                 "`cordon logs %s` prints it all",
                 job->id, job->id);
     } else if (!is_lack_of_room(errno)) {
         return fail_errno("cannot read the output of job %s", job->id);
-    } else if (lseek(look->output, 0, SEEK_END) > look->from) {
+    } else if (lseek(reader->output, 0, SEEK_END) > reader->from) {
         warning("the state folder is full, so the next `cordon watch` will repeat this output");
     }
     return true;
 }
 
-bool look_extend(Look *look, bool is_running)
+bool output_reader_extend(OutputReader *reader, bool is_running)
 {
     struct stat info;
     char last[3];
-    if (fstat(look->output, &info) < 0)
+    if (fstat(reader->output, &info) < 0)
         return fail_errno("cannot read the job's output");
-    look->to = look->is_left_to_another ? 0 : info.st_size;
-    if (look->from > look->to)
-        look->from = 0; /* someone has emptied the file, so all that it holds is new */
-    int64_t start = MAX(look->to - (int64_t)sizeof last, look->from);
-    ssize_t length = is_running ? pread(look->output, last, (size_t)(look->to - start), start) : 0;
+    reader->to = reader->is_left_to_another ? 0 : info.st_size;
+    if (reader->from > reader->to)
+        reader->from = 0; /* someone has emptied the file, so all that it holds is new */
+    int64_t start = MAX(reader->to - (int64_t)sizeof last, reader->from);
+    ssize_t length =
+        is_running ? pread(reader->output, last, (size_t)(reader->to - start), start) : 0;
     if (length > 0)
-        look->to = start + (int64_t)utf8_whole_length(last, (size_t)length);
+        reader->to = start + (int64_t)utf8_whole_length(last, (size_t)length);
     return true;
 }
 
@@ -95,32 +97,32 @@ static bool emit(Buffer *captured, const char *bytes, size_t length)
            fail_errno("cannot write to stdout");
 }
 
-bool look_read(Look *look, Clip *clip, Buffer *captured)
+bool output_reader_read(OutputReader *reader, Clip *clip, Buffer *captured)
 {
     static char chunk[64 << 10];
     AUTO_BUFFER rest = {0};
-    while ((look->from += clip_skip(clip, look->to - look->from)) < look->to) {
+    while ((reader->from += clip_skip(clip, reader->to - reader->from)) < reader->to) {
         ssize_t length =
-            pread(look->output, chunk, (size_t)MIN(look->to - look->from, (int64_t)sizeof chunk),
-                  look->from);
+            pread(reader->output, chunk,
+                  (size_t)MIN(reader->to - reader->from, (int64_t)sizeof chunk), reader->from);
         if (length == 0)
             break;
         if (length < 0)
             return fail_errno("cannot read the job's output");
         if (!emit(captured, chunk, clip_take(clip, chunk, (size_t)length)))
             return false;
-        look->from += length;
-        look->is_mid_line = chunk[length - 1] != '\n';
+        reader->from += length;
+        reader->is_mid_line = chunk[length - 1] != '\n';
     }
     clip_finish(clip, &rest);
     return emit(captured, rest.data, rest.length);
 }
 
-bool look_end(Look *look, bool was_shown)
+bool output_reader_close(OutputReader *reader, bool was_shown)
 {
-    bool is_saved = !was_shown || look->cursor < 0 || cursor_save(look->cursor, look->from) ||
+    bool is_saved = !was_shown || reader->cursor < 0 || cursor_save(reader->cursor, reader->from) ||
                     fail_errno("cannot remember how much output was shown");
-    fd_close(&look->output);
-    fd_close(&look->cursor);
+    fd_close(&reader->output);
+    fd_close(&reader->cursor);
     return is_saved;
 }

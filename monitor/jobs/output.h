@@ -10,16 +10,16 @@ typedef struct {
     int64_t from, to;
     bool is_mid_line;        /* what was read does not end with a newline */
     bool is_left_to_another; /* who holds the cursor */
-} Look;
+} OutputReader;
 
 /* Opens a new job's output for appending, and makes its cursor while the disk has room. */
 int output_open(const Job *job);
 
 /* Finds what is new since the last look, or with `only_new` false, everything. */
-bool look_begin(const Job *job, bool only_new, Look *look);
+bool output_reader_open(const Job *job, bool only_new, OutputReader *reader);
 /* Moves `to` up to what has been written by now. While the job runs, half a character waits. */
-bool look_extend(Look *look, bool is_running);
+bool output_reader_extend(OutputReader *reader, bool is_running);
 /* Puts the bytes, less what `clip` cuts, into `captured`, or on stdout if that is NULL. */
-bool look_read(Look *look, Clip *clip, Buffer *captured);
+bool output_reader_read(OutputReader *reader, Clip *clip, Buffer *captured);
 /* With `was_shown`, the next look starts after this one. */
-bool look_end(Look *look, bool was_shown);
+bool output_reader_close(OutputReader *reader, bool was_shown);

@@ -55,10 +55,10 @@ static bool start_try(Dialling *dialling)
     Endpoint endpoint = {dialling->addresses.at[dialling->started], dialling->port};
     SocketAddress address = endpoint_address(endpoint);
     Try *try = &dialling->tries[dialling->started++];
-    int fd =
-        dialling->direction == DIAL_IN
-            ? workshop_order(dialling->network->workshop, endpoint_family(endpoint), SOCK_STREAM)
-            : socket(endpoint_family(endpoint), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = dialling->direction == DIAL_IN
+                 ? socket_factory_order(dialling->network->socket_factory,
+                                        endpoint_family(endpoint), SOCK_STREAM)
+                 : socket(endpoint_family(endpoint), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     int patience = network_has_proxy() ? PATIENCE_BEHIND_PROXY_MS : PATIENCE_MS;
     *try = (Try){dialling, WATCH(fd, on_answer, try)};
     if (fd >= 0 && setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &patience, sizeof patience) == 0 &&

@@ -6,13 +6,13 @@
 
 enum { BACKLOG = 4096 };
 
-typedef struct Door {
+typedef struct Listener {
     Network *network;
-    DoorKind kind;
+    ListenerKind kind;
     Endpoint endpoint;
-    DoorHandler *handler;
+    ListenerHandler *handler;
     Watch watch;
-} Door;
+} Listener;
 
 /* With no descriptor to accept a client into, it would wait forever and the loop would spin. */
 static int spare_descriptor = -1;
@@ -23,26 +23,26 @@ static void keep_spare_descriptor(void)
         spare_descriptor = open("/", O_PATH | O_CLOEXEC);
 }
 
-static bool admit_one(Door *door)
+static bool admit_one(Listener *listener)
 {
-    Network *network = door->network;
+    Network *network = listener->network;
     SocketAddress dialled = SOCKET_ADDRESS_EMPTY;
-    int client = accept4(door->watch.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int client = accept4(listener->watch.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     bool is_full =
         network->connection_count >= network->connection_limit || (client < 0 && errno == EMFILE);
     if (client < 0 && errno == EMFILE) {
         fd_close(&spare_descriptor);
-        client = accept4(door->watch.fd, NULL, NULL, SOCK_CLOEXEC);
+        client = accept4(listener->watch.fd, NULL, NULL, SOCK_CLOEXEC);
     }
     if (client < 0)
         return errno == ECONNABORTED;
     if (is_full)
-        network_deny(network, address_show(&door->endpoint.address).text, door->endpoint.port, NULL,
-                     "too many connections at once");
+        network_deny(network, address_show(&listener->endpoint.address).text,
+                     listener->endpoint.port, NULL, "too many connections at once");
     if (is_full || getsockname(client, &dialled.any, &dialled.length) < 0)
         relay_refuse(client);
     else
-        door->handler(network, client, endpoint_from(&dialled.any));
+        listener->handler(network, client, endpoint_from(&dialled.any));
     keep_spare_descriptor();
     return true;
 }
@@ -52,83 +52,84 @@ static void on_client(void *owner)
     admit_one(owner);
 }
 
-static bool is_served(const Door *door, DoorKind kind, Endpoint endpoint)
+static bool is_served(const Listener *listener, ListenerKind kind, Endpoint endpoint)
 {
     Address everywhere =
         endpoint_at(endpoint_family(endpoint) == AF_INET ? "0.0.0.0" : "::", 0).address;
-    return door->endpoint.port == endpoint.port &&
-           (door->kind == DOOR_OUTSIDE) == (kind == DOOR_OUTSIDE) &&
-           (address_equal(&door->endpoint.address, &endpoint.address) ||
-            address_equal(&door->endpoint.address, &everywhere));
+    return listener->endpoint.port == endpoint.port &&
+           (listener->kind == LISTENER_OUTSIDE) == (kind == LISTENER_OUTSIDE) &&
+           (address_equal(&listener->endpoint.address, &endpoint.address) ||
+            address_equal(&listener->endpoint.address, &everywhere));
 }
 
-static int listen_at(const Network *network, DoorKind kind, Endpoint endpoint)
+static int listen_at(const Network *network, ListenerKind kind, Endpoint endpoint)
 {
     static const int on = 1;
     int family = endpoint_family(endpoint);
     SocketAddress address = endpoint_address(endpoint);
-    AUTO_FD fd = kind == DOOR_OUTSIDE
+    AUTO_FD fd = kind == LISTENER_OUTSIDE
                      ? socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
-                     : workshop_order(network->workshop, family, SOCK_STREAM);
+                     : socket_factory_order(network->socket_factory, family, SOCK_STREAM);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
         (family == AF_INET6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on) < 0) ||
-        (kind != DOOR_OUTSIDE && setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &on, sizeof on) < 0) ||
+        (kind != LISTENER_OUTSIDE && setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &on, sizeof on) < 0) ||
         bind(fd, &address.any, address.length) < 0 || listen(fd, BACKLOG) < 0)
         return -1;
     return fd_take(&fd);
 }
 
-/* Doors stay in the order in which they were last needed. */
-static Door *move_to_end(Network *network, size_t index)
+/* Listeners stay in the order in which they were last needed. */
+static Listener *move_to_end(Network *network, size_t index)
 {
-    Door **doors = network->doors.at, *door = doors[index];
-    memmove(doors + index, doors + index + 1, (network->doors.count - index - 1) * sizeof(Door *));
-    return doors[network->doors.count - 1] = door;
+    Listener **listeners = network->listeners.at, *listener = listeners[index];
+    memmove(listeners + index, listeners + index + 1,
+            (network->listeners.count - index - 1) * sizeof(Listener *));
+    return listeners[network->listeners.count - 1] = listener;
 }
 
-static Door *vacant_door(Network *network)
+static Listener *vacant_listener(Network *network)
 {
     size_t on_demand = 0, oldest = 0;
-    for (size_t i = network->doors.count; i-- > 0;)
-        if (network->doors.at[i]->kind == DOOR_ON_DEMAND && ++on_demand)
+    for (size_t i = network->listeners.count; i-- > 0;)
+        if (network->listeners.at[i]->kind == LISTENER_ON_DEMAND && ++on_demand)
             oldest = i;
     if (on_demand <= network->connection_limit / 2) {
         /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
-        PUSH(network->doors, arena_alloc(sizeof(Door)));
-        return network->doors.at[network->doors.count - 1];
+        PUSH(network->listeners, arena_alloc(sizeof(Listener)));
+        return network->listeners.at[network->listeners.count - 1];
     }
-    Door *door = move_to_end(network, oldest);
-    loop_close(&door->watch);
-    return door;
+    Listener *listener = move_to_end(network, oldest);
+    loop_close(&listener->watch);
+    return listener;
 }
 
-bool door_open(Network *network, DoorKind kind, Endpoint endpoint, DoorHandler *handler)
+bool listener_open(Network *network, ListenerKind kind, Endpoint endpoint, ListenerHandler *handler)
 {
-    for (size_t i = 0; i < network->doors.count; i++)
-        if (is_served(network->doors.at[i], kind, endpoint))
+    for (size_t i = 0; i < network->listeners.count; i++)
+        if (is_served(network->listeners.at[i], kind, endpoint))
             return move_to_end(network, i);
     int fd = listen_at(network, kind, endpoint);
     if (fd < 0)
         return false;
-    Door *door = vacant_door(network);
-    *door = (Door){network, kind, endpoint, handler, WATCH(fd, on_client, door)};
+    Listener *listener = vacant_listener(network);
+    *listener = (Listener){network, kind, endpoint, handler, WATCH(fd, on_client, listener)};
     keep_spare_descriptor();
-    return loop_want(&door->watch, EPOLLIN);
+    return loop_want(&listener->watch, EPOLLIN);
 }
 
-bool door_open_pair(Network *network, DoorKind kind, const char *ipv4, const char *ipv6,
-                    unsigned port, DoorHandler *handler)
+bool listener_open_pair(Network *network, ListenerKind kind, const char *ipv4, const char *ipv6,
+                        unsigned port, ListenerHandler *handler)
 {
-    return door_open(network, kind, endpoint_at(ipv4, port), handler) &&
-           (door_open(network, kind, endpoint_at(ipv6, port), handler) || errno == EAFNOSUPPORT ||
-            errno == EADDRNOTAVAIL);
+    return listener_open(network, kind, endpoint_at(ipv4, port), handler) &&
+           (listener_open(network, kind, endpoint_at(ipv6, port), handler) ||
+            errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL);
 }
 
-void doors_close(Network *network)
+void listeners_close(Network *network)
 {
-    EACH (door, network->doors) {
-        while ((*door)->kind != DOOR_OUTSIDE && admit_one(*door))
+    EACH (listener, network->listeners) {
+        while ((*listener)->kind != LISTENER_OUTSIDE && admit_one(*listener))
             continue;
-        loop_close(&(*door)->watch);
+        loop_close(&(*listener)->watch);
     }
 }

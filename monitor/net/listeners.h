@@ -7,18 +7,19 @@
 enum { FIRST_UNPRIVILEGED_PORT = 1024 };
 
 typedef enum {
-    DOOR_INSIDE,
-    DOOR_ON_DEMAND, /* inside; the oldest is closed when there are too many */
-    DOOR_OUTSIDE,
-} DoorKind;
+    LISTENER_INSIDE,
+    LISTENER_ON_DEMAND, /* inside; the oldest is closed when there are too many */
+    LISTENER_OUTSIDE,
+} ListenerKind;
 
 /* Takes over `client`. */
-typedef void DoorHandler(Network *network, int client, Endpoint dialled);
+typedef void ListenerHandler(Network *network, int client, Endpoint dialled);
 
-/* True also if a door is there already. Reports through errno. */
-bool door_open(Network *network, DoorKind kind, Endpoint endpoint, DoorHandler *handler);
+/* True also if a listener is there already. Reports through errno. */
+bool listener_open(Network *network, ListenerKind kind, Endpoint endpoint,
+                   ListenerHandler *handler);
 /* A host without IPv6 does without the second. */
-bool door_open_pair(Network *network, DoorKind kind, const char *ipv4, const char *ipv6,
-                    unsigned port, DoorHandler *handler);
-/* Lets through those who are already waiting to leave, and closes every door. */
-void doors_close(Network *network);
+bool listener_open_pair(Network *network, ListenerKind kind, const char *ipv4, const char *ipv6,
+                        unsigned port, ListenerHandler *handler);
+/* Lets through those who are already waiting to leave, and closes every listener. */
+void listeners_close(Network *network);

@@ -31,7 +31,8 @@ static bool publish_ports(Network *network)
             network_find(granted->network, "::1", entry->port))
             return fail("port %u is both in listen and, as the host's, in network; keep one",
                         entry->port);
-        if (!door_open_pair(network, DOOR_OUTSIDE, "127.0.0.1", "::1", entry->port, on_incoming))
+        if (!listener_open_pair(network, LISTENER_OUTSIDE, "127.0.0.1", "::1", entry->port,
+                                on_incoming))
             return fail_errno("cannot publish port %u on the host's loopback", entry->port);
     }
     return true;
@@ -49,14 +50,14 @@ bool network_open(Network *network, Supervisor *supervisor, Attempts *denied)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno("cannot open a channel to the sandbox");
-    *network = (Network){supervisor, grant, denied, .workshop = ends[0],
-                         .knocks = {{.fd = -1}, {.fd = -1}}};
-    sandbox->workshop = ends[1];
+    *network = (Network){supervisor, grant, denied, .socket_factory = ends[0],
+                         .resets = {{.fd = -1}, {.fd = -1}}};
+    sandbox->socket_factory = ends[1];
     return true;
 }
 
-/* Two descriptors each, and the rest for doors and dialling. The sandbox has been started, so the
- * command keeps the caller's own limit. */
+/* Two descriptors each, and the rest for listeners and dialling. The sandbox has been started, so
+ * the command keeps the caller's own limit. */
 static size_t affordable_connections(void)
 {
     struct rlimit limit = {1024, 1024};
@@ -71,12 +72,12 @@ bool network_begin(Network *network)
     if (!network->supervisor)
         return true;
     Sandbox *sandbox = network->supervisor->sandbox;
-    fd_close(&sandbox->workshop);
+    fd_close(&sandbox->socket_factory);
     if (sandbox->backend != BACKEND_NAMESPACES)
         return true;
     network->connection_limit = affordable_connections();
     return (!sandbox->has_relay ||
-            (knocks_begin(network) && resolver_begin(network) && outgoing_begin(network))) &&
+            (resets_begin(network) && resolver_begin(network) && outgoing_begin(network))) &&
            publish_ports(network);
 }
 
@@ -85,7 +86,7 @@ void network_finish(Network *network)
     if (!network->supervisor)
         return;
     network->is_closing = true;
-    knocks_finish(network);
-    doors_close(network);
+    resets_finish(network);
+    listeners_close(network);
     relay_finish(network);
 }

@@ -1,9 +1,9 @@
 /* A host list and `listen`, seen from the supervisor.
  *
  * In the sandbox every address is local, so nothing has a route out. The stub resolver (resolver.c)
- * answers for granted names and opens a door (doors.c) at each address that it gives out. What
- * comes through a door is judged (outgoing.c, guard.c), dialled from outside (dial.c) and carried
- * (relay.c). Anything else finds no listener, which is noticed in knocks.c. */
+ * answers for granted names and opens a listener (listeners.c) at each address that it gives out.
+ * What comes through a listener is judged (outgoing.c, private_addresses.c), dialled from outside
+ * (dial.c) and carried (relay.c). Anything else finds no listener, which is noticed in resets.c. */
 #pragma once
 
 #include "monitor/net/endpoint.h"
@@ -19,11 +19,11 @@ typedef struct Network {
     Supervisor *supervisor; /* NULL if the run needs none of this */
     const Grant *grant;
     Attempts *denied, used;
-    int workshop; /* where the sandbox's first process hands out sockets of its namespace */
+    int socket_factory; /* where init hands out sockets of its namespace */
 
     VEC(Answered) answered; /* what the resolver gave out, the oldest first */
-    VEC(struct Door *) doors;
-    Watch knocks[2];
+    VEC(struct Listener *) listeners;
+    Watch resets[2];
     struct Connection *connections;
     size_t connection_count, connection_limit;
     bool is_closing, has_blamed_proxy;
@@ -41,7 +41,7 @@ void network_remember(Network *network, const char *name, const Addresses *addre
 /* The latest answer with this address whose name is granted on `port` (0 for any). */
 const Answered *network_answer_with(const Network *network, const Address *address, unsigned port);
 
-/* From refusals.c. */
+/* From denials.c. */
 void network_deny(Network *network, const char *host, unsigned port, const char *key,
                   const char *reason);
 void network_deny_unlisted(Network *network, const char *host, unsigned port);

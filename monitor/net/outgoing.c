@@ -36,7 +36,7 @@ static Destination destination_of(const Network *network, Endpoint dialled)
     return destination;
 }
 
-static void deny_guarded(Network *network, const char *host, Endpoint endpoint, const char *class)
+static void deny_private(Network *network, const char *host, Endpoint endpoint, const char *class)
 {
     char reason[REASON_SIZE];
     snprintf(reason, sizeof reason, "leads to %s, which is %s",
@@ -47,14 +47,14 @@ static void deny_guarded(Network *network, const char *host, Endpoint endpoint, 
 static void explain_refusal(Network *network, Endpoint dialled)
 {
     const Answered *answer = network_answer_with(network, &dialled.address, dialled.port);
-    const char *class = guard_refusal(network->grant, dialled);
+    const char *class = private_address_class(network->grant, dialled);
     AddressText literal = address_show(&dialled.address);
     answer = answer ? answer : network_answer_with(network, &dialled.address, 0);
     const char *host = answer ? answer->name : literal.text;
     if (!network_find(network->grant->granted.network, host, dialled.port))
         network_deny_unlisted(network, host, dialled.port);
     else if (class)
-        deny_guarded(network, host, dialled, class);
+        deny_private(network, host, dialled, class);
     else
         network_deny(network, host, dialled.port, "network",
                      "this port is open only at an address that was just looked up, or is listed");
@@ -72,27 +72,27 @@ static void on_outgoing(Network *network, int client, Endpoint dialled)
 {
     Destination to = destination_of(network, dialled);
     Addresses allowed = {{dialled.address}, 1};
-    if (!*to.host || guard_refusal(network->grant, dialled)) {
+    if (!*to.host || private_address_class(network->grant, dialled)) {
         explain_refusal(network, dialled);
         relay_refuse(client);
         return;
     }
     for (size_t i = 1; i < to.addresses.count; i++)
-        if (!guard_refusal(network->grant, (Endpoint){to.addresses.at[i], dialled.port}))
+        if (!private_address_class(network->grant, (Endpoint){to.addresses.at[i], dialled.port}))
             addresses_add(&allowed, to.addresses.at[i]);
     attempts_add(&network->used, (Attempt){"connect", target_show(to.host, dialled.port).text, ""});
     dial(network, client, DIAL_OUT, to.host, &allowed, dialled.port);
 }
 
-/* The command could not bind such a port itself, so one door may take it on every address. */
-static bool has_door_everywhere(const Entry *entry)
+/* The command could not bind such a port itself, so one listener may take it on every address. */
+static bool has_listener_everywhere(const Entry *entry)
 {
     return text_equal(entry->text, "*") && entry->port < FIRST_UNPRIVILEGED_PORT;
 }
 
-static bool open_door_for(Network *network, const char *name, Endpoint endpoint)
+static bool open_listener_for(Network *network, const char *name, Endpoint endpoint)
 {
-    if (door_open(network, DOOR_ON_DEMAND, endpoint, on_outgoing))
+    if (listener_open(network, LISTENER_ON_DEMAND, endpoint, on_outgoing))
         return true;
     if (errno == EADDRINUSE)
         network_deny(network, name, endpoint.port, NULL,
@@ -106,8 +106,9 @@ static bool admit_address(Network *network, const char *name, Address address)
     EACH (entry, network->grant->granted.network) {
         Endpoint endpoint = {address, entry->port};
         if (network_find((Entries){entry, 1, 0}, name, entry->port) &&
-            !guard_refusal(network->grant, endpoint))
-            is_admitted |= has_door_everywhere(entry) || open_door_for(network, name, endpoint);
+            !private_address_class(network->grant, endpoint))
+            is_admitted |=
+                has_listener_everywhere(entry) || open_listener_for(network, name, endpoint);
     }
     return is_admitted;
 }
@@ -123,32 +124,34 @@ void outgoing_admit(Network *network, const char *name, Addresses *addresses)
     } else if (addresses->count) {
         Endpoint first = {addresses->at[0],
                           network_find(network->grant->granted.network, name, 0)->port};
-        const char *class = guard_refusal(network->grant, first);
+        const char *class = private_address_class(network->grant, first);
         if (class)
-            deny_guarded(network, name, (Endpoint){first.address, 0}, class);
+            deny_private(network, name, (Endpoint){first.address, 0}, class);
     }
     *addresses = kept;
 }
 
-static bool open_fixed_door(Network *network, const Entry *entry)
+static bool open_fixed_listener(Network *network, const Entry *entry)
 {
     Endpoint listed = {.port = entry->port};
     if (host_is_localhost(entry->text))
-        return door_open_pair(network, DOOR_INSIDE, "127.0.0.1", "::1", entry->port, on_outgoing);
+        return listener_open_pair(network, LISTENER_INSIDE, "127.0.0.1", "::1", entry->port,
+                                  on_outgoing);
     return !address_parse(entry->text, &listed.address) ||
-           door_open(network, DOOR_INSIDE, listed, on_outgoing);
+           listener_open(network, LISTENER_INSIDE, listed, on_outgoing);
 }
 
-/* The doors for every address come first, since they could not be opened beside another. */
+/* The listeners for every address come first, since they could not be opened beside another. */
 bool outgoing_begin(Network *network)
 {
     Entries granted = network->grant->granted.network;
     EACH (entry, granted)
-        if (has_door_everywhere(entry) &&
-            !door_open_pair(network, DOOR_INSIDE, "0.0.0.0", "::", entry->port, on_outgoing))
+        if (has_listener_everywhere(entry) &&
+            !listener_open_pair(network, LISTENER_INSIDE, "0.0.0.0", "::", entry->port,
+                                on_outgoing))
             return fail_errno("cannot relay port %u", entry->port);
     EACH (entry, granted)
-        if (!open_fixed_door(network, entry))
+        if (!open_fixed_listener(network, entry))
             return errno == EINVAL ? fail("cannot relay %s: a link-local or multicast IPv6 address "
                                           "needs `network: true`",
                                           entry->spelled)

@@ -43,7 +43,7 @@ static bool is_listed(Entries network, Endpoint endpoint)
     return false;
 }
 
-const char *guard_refusal(const Grant *grant, Endpoint endpoint)
+const char *private_address_class(const Grant *grant, Endpoint endpoint)
 {
     const Policy *ceiling = &grant->allowed;
     /* A ceiling of `true` allows any address, so it is enough that the grant lists it. */

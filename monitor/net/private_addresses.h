@@ -6,4 +6,4 @@
 
 /* NULL if the endpoint may be dialled under this grant, and otherwise what kind of address it is.
  */
-const char *guard_refusal(const Grant *grant, Endpoint endpoint);
+const char *private_address_class(const Grant *grant, Endpoint endpoint);

@@ -16,11 +16,11 @@ static const unsigned header_sizes[] = {sizeof(struct iphdr), 0};
 static void on_reset(void *owner)
 {
     Network *network = owner;
-    for (size_t i = 0; i < COUNT(network->knocks); i++) {
+    for (size_t i = 0; i < COUNT(network->resets); i++) {
         unsigned char packet[64];
         SocketAddress from = SOCKET_ADDRESS_EMPTY;
         for (int n = 0;
-             n < MOST_AT_ONCE && recvfrom(network->knocks[i].fd, packet, sizeof packet, 0,
+             n < MOST_AT_ONCE && recvfrom(network->resets[i].fd, packet, sizeof packet, 0,
                                           &from.any, &from.length) > header_sizes[i] + 1;
              n++) {
             const unsigned char *port = packet + header_sizes[i];
@@ -45,11 +45,11 @@ static bool pass_only_refusals(int fd, unsigned header_size)
     return setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program) == 0;
 }
 
-bool knocks_begin(Network *network)
+bool resets_begin(Network *network)
 {
-    for (size_t i = 0; i < COUNT(network->knocks); i++) {
-        Watch *watch = &network->knocks[i];
-        *watch = WATCH(workshop_collect(network->workshop), on_reset, network);
+    for (size_t i = 0; i < COUNT(network->resets); i++) {
+        Watch *watch = &network->resets[i];
+        *watch = WATCH(socket_factory_collect(network->socket_factory), on_reset, network);
         if (watch->fd < 0 && errno == EAFNOSUPPORT)
             continue;
         if (watch->fd < 0 || !pass_only_refusals(watch->fd, header_sizes[i]) ||
@@ -59,9 +59,9 @@ bool knocks_begin(Network *network)
     return true;
 }
 
-void knocks_finish(Network *network)
+void resets_finish(Network *network)
 {
     on_reset(network);
-    for (size_t i = 0; i < COUNT(network->knocks); i++)
-        loop_close(&network->knocks[i]);
+    for (size_t i = 0; i < COUNT(network->resets); i++)
+        loop_close(&network->resets[i]);
 }

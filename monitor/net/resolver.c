@@ -212,8 +212,8 @@ bool resolver_begin(Network *network)
     if (!dns_load_parser())
         return false;
     resolver->network = network;
-    resolver->queries =
-        WATCH(workshop_order(network->workshop, AF_INET, SOCK_DGRAM), on_query, resolver);
+    resolver->queries = WATCH(socket_factory_order(network->socket_factory, AF_INET, SOCK_DGRAM),
+                              on_query, resolver);
     if (resolver->queries.fd < 0 || bind(resolver->queries.fd, &address.any, address.length) < 0 ||
         pipe2(results, O_CLOEXEC) < 0)
         return fail_errno("cannot start the resolver");

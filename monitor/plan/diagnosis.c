@@ -24,12 +24,12 @@ static const char *limit_at_zero(void)
     return NULL;
 }
 
-Refusal refusal_diagnose(const char *symptom)
+Diagnosis diagnose_host(const char *symptom)
 {
     const char *kind = limit_at_zero();
     if (kind)
-        return (Refusal){text_format("user.max_%s_namespaces is 0", kind),
-                         text_format("sudo sysctl user.max_%s_namespaces=65536", kind)};
+        return (Diagnosis){text_format("user.max_%s_namespaces is 0", kind),
+                           text_format("sudo sysctl user.max_%s_namespaces=65536", kind)};
     bool at_clone = strstr(symptom, "clone:") || strstr(symptom, "unshare:");
     bool at_proc = strstr(symptom, "/proc:");
     bool is_filtered = file_has("/proc/self/status", "Seccomp:\t2");
@@ -37,7 +37,7 @@ Refusal refusal_diagnose(const char *symptom)
     /* The first that applies is the answer, so the surer signs come first. */
     const struct {
         bool applies;
-        Refusal refusal;
+        Diagnosis refusal;
     } causes[] = {
         {!is_root && setting_is("kernel/unprivileged_userns_clone", "0"),
          {"kernel.unprivileged_userns_clone is 0",
@@ -76,5 +76,5 @@ Refusal refusal_diagnose(const char *symptom)
     for (size_t i = 0; i < COUNT(causes); i++)
         if (causes[i].applies)
             return causes[i].refusal;
-    return (Refusal){symptom, "cordon needs Linux 5.15 with user namespaces, outside any chroot"};
+    return (Diagnosis){symptom, "cordon needs Linux 5.15 with user namespaces, outside any chroot"};
 }

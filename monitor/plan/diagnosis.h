@@ -3,7 +3,7 @@
 
 typedef struct {
     const char *cause, *fix;
-} Refusal;
+} Diagnosis;
 
 /* `symptom` is the error that cordon met. */
-Refusal refusal_diagnose(const char *symptom);
+Diagnosis diagnose_host(const char *symptom);

@@ -20,7 +20,7 @@ static void allow_if_present(Sandbox *sandbox, const char *path, unsigned ops)
         PLAN(sandbox, STEP_RULE, found.real, .ops = ops);
 }
 
-/* In place of what plan_system.c makes up. /dev/pts and /dev/shm hold other programs' data. */
+/* In place of what system.c makes up. /dev/pts and /dev/shm hold other programs' data. */
 static void allow_system(Sandbox *sandbox)
 {
     static const char *const accounts[] = {"/etc/passwd", "/etc/group", "/etc/nsswitch.conf"};
@@ -38,11 +38,11 @@ static void allow_system(Sandbox *sandbox)
 /* Rules only add, so a folder that holds something hidden is granted entry by entry. */
 static void allow_around_hidden(Sandbox *sandbox, const char *path, unsigned ops)
 {
-    Entries covers = sandbox->covers.rules;
+    Entries masks = sandbox->masks.rules;
     Strings names;
-    if (rules_ops_at(covers, path) == COVER_DENY)
+    if (rules_ops_at(masks, path) == MASK_HIDDEN)
         return;
-    if (rules_ops_below(covers, path) != COVER_DENY) {
+    if (rules_ops_below(masks, path) != MASK_HIDDEN) {
         PLAN(sandbox, STEP_RULE, path, .ops = ops);
         return;
     }
@@ -55,7 +55,7 @@ static void allow_around_hidden(Sandbox *sandbox, const char *path, unsigned ops
     }
 }
 
-bool plan_build_alone(Sandbox *sandbox)
+bool plan_landlock_only(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
     const char *own = scratch_name();

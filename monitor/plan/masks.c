@@ -44,7 +44,7 @@ static bool is_exposed(const Grant *grant, const Guard *guard)
     return rules_ops_at(grant->view, guard->path) & (guard->is_hidden ? OPS_ALL : OPS_WRITING);
 }
 
-bool covers_make_own_folders(const Grant *grant)
+bool masks_make_own_folders(const Grant *grant)
 {
     EACH (guard, grant->guards) {
         bool is_writable = rules_ops_at(grant->view, guard->path) & OPS_WRITING;
@@ -59,20 +59,20 @@ bool covers_make_own_folders(const Grant *grant)
     return true;
 }
 
-static void cover_guard(const Grant *grant, const Guard *guard, Covers *covers)
+static void mask_guard(const Grant *grant, const Guard *guard, Masks *masks)
 {
     mode_t type = is_exposed(grant, guard) ? resolve(guard->path).type : 0;
     if (type)
-        PUSH(covers->rules, (Entry){.text = guard->path,
-                                    .type = type,
-                                    .ops = guard->is_hidden ? COVER_DENY : COVER_PROTECT});
-    pin_way_to(grant, path_parent(guard->path), &covers->pins);
+        PUSH(masks->rules, (Entry){.text = guard->path,
+                                   .type = type,
+                                   .ops = guard->is_hidden ? MASK_HIDDEN : MASK_READ_ONLY});
+    pin_way_to(grant, path_parent(guard->path), &masks->pins);
     EACH (link, guard->links)
-        pin_way_to(grant, link->path, &covers->pins);
+        pin_way_to(grant, link->path, &masks->pins);
 }
 
 /* A match must keep its whole name, or a later run's glob would miss it. */
-static void cover_matches(const Grant *grant, Covers *covers)
+static void mask_matches(const Grant *grant, Masks *masks)
 {
     Entries matches = {0};
     Blindspots unsearched = {0};
@@ -82,18 +82,18 @@ static void cover_matches(const Grant *grant, Covers *covers)
         say("%s cannot be searched for deny and protect matches, so all of it is held back (%s)",
             places_shorten(&grant->places, folder->path), strerror(folder->cause));
     EACH (match, matches) {
-        bool is_protected = match->ops == COVER_PROTECT;
+        bool is_protected = match->ops == MASK_READ_ONLY;
         const char *way =
             is_protected && S_ISLNK(match->type) ? match->text : path_parent(match->text);
         if (!text_equal(way, pinned))
-            pin_way_to(grant, pinned = way, &covers->pins);
+            pin_way_to(grant, pinned = way, &masks->pins);
         if (is_protected && S_ISFIFO(match->type))
-            match->ops = COVER_DENY; /* a read-only mount would not stop a write */
+            match->ops = MASK_HIDDEN; /* a read-only mount would not stop a write */
         if (way != match->text)
-            PUSH(covers->rules, *match);
+            PUSH(masks->rules, *match);
     }
     EACH (link, grant->globs.links)
-        pin_way_to(grant, link->path, &covers->pins);
+        pin_way_to(grant, link->path, &masks->pins);
 }
 
 /* The `protect` globs alone are mostly literal, and so cost no second walk. */
@@ -111,20 +111,20 @@ static Strings protected_paths(const Grant *grant)
     return paths;
 }
 
-Covers covers_find(const Grant *grant)
+Masks masks_find(const Grant *grant)
 {
-    Covers covers = {.protected = protected_paths(grant)};
+    Masks masks = {.protected = protected_paths(grant)};
     EACH (guard, grant->guards)
-        cover_guard(grant, guard, &covers);
-    cover_matches(grant, &covers);
-    covers.rules = rules_normalise(covers.rules);
-    paths_sort(&covers.pins);
-    return covers;
+        mask_guard(grant, guard, &masks);
+    mask_matches(grant, &masks);
+    masks.rules = rules_normalise(masks.rules);
+    paths_sort(&masks.pins);
+    return masks;
 }
 
-Strings covers_find_appeared(const Grant *grant, const Covers *covers)
+Strings masks_find_appeared(const Grant *grant, const Masks *masks)
 {
-    Strings now = protected_paths(grant), before = covers->protected, appeared = {0};
+    Strings now = protected_paths(grant), before = masks->protected, appeared = {0};
     size_t next = 0;
     EACH (path, now) {
         while (next < before.count && path_compare(before.at[next], *path) < 0)

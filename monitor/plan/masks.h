@@ -4,7 +4,7 @@
 #include "monitor/plan/plan.h"
 
 /* Creates those of cordon's own folders that the command could otherwise create first. */
-bool covers_make_own_folders(const Grant *grant);
-Covers covers_find(const Grant *grant);
+bool masks_make_own_folders(const Grant *grant);
+Masks masks_find(const Grant *grant);
 /* After a run: the matches of `protect` that were not there before it. */
-Strings covers_find_appeared(const Grant *grant, const Covers *covers);
+Strings masks_find_appeared(const Grant *grant, const Masks *masks);

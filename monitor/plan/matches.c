@@ -10,7 +10,7 @@ enum { LISTING_SIZE = 32 << 10 };
 
 typedef struct {
     const Globs *globs;
-    Entries view, *covers;
+    Entries view, *masks;
     Blindspots *unsearched;
     char path[PATH_MAX + NAME_MAX + 2];
 } Walk;
@@ -24,16 +24,17 @@ typedef struct {
     Verdict weakest; /* of the folder and all that has been seen below it */
 } Folder;
 
-static void cover(Walk *walk, Verdict verdict, mode_t type)
+static void mask(Walk *walk, Verdict verdict, mode_t type)
 {
     if (verdict != VERDICT_FREE)
-        PUSH(*walk->covers, (Entry){.text = text_format("%s", *walk->path ? walk->path : "/"),
-                                    .type = type,
-                                    .ops = verdict == VERDICT_DENIED ? COVER_DENY : COVER_PROTECT});
+        PUSH(*walk->masks,
+             (Entry){.text = text_format("%s", *walk->path ? walk->path : "/"),
+                     .type = type,
+                     .ops = verdict == VERDICT_DENIED ? MASK_HIDDEN : MASK_READ_ONLY});
 }
 
 /* An earlier run could have closed the folder to hide a match, and open it again in this one. */
-static Verdict cover_unsearched(Walk *walk, int parent, const char *name, const GlobState *state)
+static Verdict mask_unsearched(Walk *walk, int parent, const char *name, const GlobState *state)
 {
     struct stat info;
     Verdict verdict = VERDICT_FREE;
@@ -69,7 +70,7 @@ static void visit(Walk *walk, Folder *folder, const char *name, mode_t type)
                 search(walk, folder->fd, name,
                        (Folder){-1, folder->depth + 1, length, state, NULL, is_in_view, verdict});
         else
-            cover(walk, verdict, type);
+            mask(walk, verdict, type);
         walk->path[folder->path_length] = '\0';
     }
     folder->weakest = MIN(folder->weakest, verdict);
@@ -128,24 +129,24 @@ static bool visit_children(Walk *walk, int parent, const char *name, Folder *fol
 
 static Verdict search(Walk *walk, int parent, const char *name, Folder folder)
 {
-    size_t covers_before = walk->covers->count;
+    size_t masks_before = walk->masks->count;
     if (text_equal(walk->path, "/proc"))
         return folder.weakest;
     folder.child_state = must_have(calloc(globs_state_size(walk->globs), sizeof(GlobState)));
     if (!visit_children(walk, parent, name, &folder))
-        folder.weakest = cover_unsearched(walk, parent, name, folder.state);
+        folder.weakest = mask_unsearched(walk, parent, name, folder.state);
     free(folder.child_state);
     if (folder.weakest == VERDICT_DENIED)
-        walk->covers->count = covers_before;
-    cover(walk, folder.weakest, S_IFDIR);
+        walk->masks->count = masks_before;
+    mask(walk, folder.weakest, S_IFDIR);
     return folder.weakest;
 }
 
-void matches_find(const Globs *globs, Entries view, Entries *covers, Blindspots *unsearched)
+void matches_find(const Globs *globs, Entries view, Entries *masks, Blindspots *unsearched)
 {
     if (!globs->globs.count)
         return;
-    Walk walk = {globs, view, covers, unsearched, ""};
+    Walk walk = {globs, view, masks, unsearched, ""};
     GlobState *state = arena_alloc(globs_state_size(globs) * sizeof *state);
     globs_start(globs, state);
     search(&walk, AT_FDCWD, "/",

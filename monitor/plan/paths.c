@@ -7,7 +7,7 @@
 typedef struct {
     Sandbox *sandbox;
     const char *from, *to;
-    VEC(Step) above; /* the mounts that the current path lies in, outermost first */
+    VEC(MountStep) above; /* the mounts that the current path lies in, outermost first */
 } Planner;
 
 static bool is_sandboxes_own(const Sandbox *sandbox, const char *path)
@@ -96,11 +96,11 @@ static const char *target_of(const Planner *planner, const char *path)
                : path_join(planner->to, path_relative(path, planner->from));
 }
 
-static unsigned attributes_for(const Entry *rule, unsigned cover)
+static unsigned attributes_for(const Entry *rule, unsigned mask)
 {
     bool is_device = S_ISCHR(rule->type) || S_ISBLK(rule->type);
     /* A device is written whatever the mount says; read-only keeps its mode from being changed. */
-    bool is_writable = rule->ops & OPS_WRITING && !cover && !is_device && !S_ISSOCK(rule->type) &&
+    bool is_writable = rule->ops & OPS_WRITING && !mask && !is_device && !S_ISSOCK(rule->type) &&
                        !path_within(rule->text, "/sys");
     return (is_device ? 0U : MOUNT_ATTR_NODEV) | (is_writable ? 0U : MOUNT_ATTR_RDONLY) |
            (rule->ops & OP_EXECUTE ? 0U : MOUNT_ATTR_NOEXEC);
@@ -108,12 +108,12 @@ static unsigned attributes_for(const Entry *rule, unsigned cover)
 
 /* A name cannot be moved or removed while it is a mount point anywhere in the namespace. Pins go
  * on a first copy of the tree that a second one hides, so renames across them still work. */
-static void plan_pins(Planner *planner, const Step *bind)
+static void plan_pins(Planner *planner, const MountStep *bind)
 {
     Sandbox *sandbox = planner->sandbox;
     bool has_copy = false;
-    for (size_t i = sandbox->covers.pins.count; i-- > 0;) {
-        const char *pin = sandbox->covers.pins.at[i];
+    for (size_t i = sandbox->masks.pins.count; i-- > 0;) {
+        const char *pin = sandbox->masks.pins.at[i];
         if (!path_within(pin, bind->source) || text_equal(pin, bind->source))
             continue;
         if (!has_copy)
@@ -125,7 +125,7 @@ static void plan_pins(Planner *planner, const Step *bind)
 }
 
 /* Returns the mount that `path` lies in, or NULL. */
-static const Step *enter(Planner *planner, const char *path)
+static const MountStep *enter(Planner *planner, const char *path)
 {
     while (planner->above.count &&
            !path_within(path, planner->above.at[planner->above.count - 1].source))
@@ -142,7 +142,7 @@ static bool is_in_writable(const Planner *planner)
 }
 
 /* Under staging, no writable mount may show the host's own files. */
-static void stage(const Planner *planner, const Entry *rule, Step *step)
+static void stage(const Planner *planner, const Entry *rule, MountStep *step)
 {
     Strings layers = planner->sandbox->layers;
     if (is_in_writable(planner)) {
@@ -161,7 +161,7 @@ static void stage(const Planner *planner, const Entry *rule, Step *step)
         step->attributes &= ~(unsigned)MOUNT_ATTR_NOEXEC; /* Landlock holds the rest of it */
 }
 
-static void plan_mount(Planner *planner, const Entry *rule, Step step)
+static void plan_mount(Planner *planner, const Entry *rule, MountStep step)
 {
     Sandbox *sandbox = planner->sandbox;
     bool is_writable = !(step.attributes & MOUNT_ATTR_RDONLY);
@@ -177,12 +177,12 @@ static void plan_mount(Planner *planner, const Entry *rule, Step step)
 static void plan_path(Planner *planner, const Entry *rule, bool is_rule)
 {
     Sandbox *sandbox = planner->sandbox;
-    unsigned cover = rules_ops_at(sandbox->covers.rules, rule->text);
-    const Step *parent = enter(planner, rule->text);
-    Step step = {STEP_BIND, target_of(planner, rule->text), rule->text, attributes_for(rule, cover),
-                 .ops = is_rule ? rule->ops : 0};
-    sandbox->plan.has_pins |= cover && is_in_writable(planner) && !sandbox->is_staged;
-    if (cover == COVER_DENY) {
+    unsigned mask = rules_ops_at(sandbox->masks.rules, rule->text);
+    const MountStep *parent = enter(planner, rule->text);
+    MountStep step = {STEP_BIND, target_of(planner, rule->text), rule->text,
+                      attributes_for(rule, mask), .ops = is_rule ? rule->ops : 0};
+    sandbox->plan.has_pins |= mask && is_in_writable(planner) && !sandbox->is_staged;
+    if (mask == MASK_HIDDEN) {
         if (parent && !is_rule)
             PLAN(sandbox, STEP_MASK, step.target);
     } else if (parent && parent->attributes == step.attributes) {
@@ -197,13 +197,13 @@ static void plan_path(Planner *planner, const Entry *rule, bool is_rule)
 void plan_paths(Sandbox *sandbox, Entries rules, const char *from, const char *to)
 {
     Planner planner = {.sandbox = sandbox, .from = from, .to = to};
-    Entries covers = sandbox->covers.rules;
-    for (size_t r = 0, c = 0; r < rules.count || c < covers.count;) {
+    Entries masks = sandbox->masks.rules;
+    for (size_t r = 0, c = 0; r < rules.count || c < masks.count;) {
         if (r < rules.count &&
-            (c == covers.count || path_compare(rules.at[r].text, covers.at[c].text) <= 0)) {
+            (c == masks.count || path_compare(rules.at[r].text, masks.at[c].text) <= 0)) {
             plan_path(&planner, &rules.at[r++], true);
         } else {
-            Entry covered = covers.at[c++];
+            Entry covered = masks.at[c++];
             covered.ops = rules_ops_at(rules, covered.text);
             if (covered.ops)
                 plan_path(&planner, &covered, false);

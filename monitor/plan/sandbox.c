@@ -61,5 +61,5 @@ bool sandbox_prepare(Sandbox *sandbox, Backend backend)
                         : user_name(sandbox->outer_uid);
     sandbox->landlock_abi = landlock_abi();
     return strength_assess(sandbox) &&
-           (backend == BACKEND_NAMESPACES ? plan_build : plan_build_alone)(sandbox);
+           (backend == BACKEND_NAMESPACES ? plan_build : plan_landlock_only)(sandbox);
 }

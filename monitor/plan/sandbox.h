@@ -25,7 +25,7 @@ typedef struct Sandbox {
     gid_t outer_gid, gid;
     const char *user;
 
-    Covers covers;
+    Masks masks;
     bool is_staged;
     Strings layers;    /* see monitor/staging/stage.h */
     const char *store; /* on the host; NULL for the scratch memory */
@@ -44,11 +44,11 @@ typedef struct Sandbox {
     Strings unenforced; /* names of what this host cannot hold */
     Strings weaknesses; /* a sentence for each of those that bears on this grant */
 
-    int channel;               /* the first process's line to the supervisor */
-    int workshop;              /* its line for handing out sockets, or -1 */
+    int channel;               /* init's line to the supervisor */
+    int socket_factory;        /* its line for handing out sockets, or -1 */
     int ruleset;               /* Landlock's, while it is being filled */
     _Atomic bool host_refused; /* confining failed because the host allows no namespaces */
-    bool signals_stay_inside;  /* so that the first process may send one to all it can reach */
+    bool signals_stay_inside;  /* so that init may send one to all it can reach */
 } Sandbox;
 
 /* Fills in the identity, the plan and what is unenforced. Fails if the grant cannot be held. */
@@ -58,7 +58,7 @@ const char *backend_name(Backend backend);
 /* Whether Landlock judges file access. It forbids mounting, so `nested` goes without. */
 bool sandbox_has_file_rules(const Sandbox *sandbox);
 
-/* The order of confinement, in steps.c. The first is called by the sandbox's first process,
+/* The order of confinement, in setup.c. The first is called by init,
  * the second by its child, just before exec. */
 bool confine_sandbox(Sandbox *sandbox);
 bool confine_command(Sandbox *sandbox);

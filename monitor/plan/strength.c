@@ -12,7 +12,7 @@ static void unenforced(Sandbox *sandbox, const char *name, bool bears_on_grant, 
         PUSH(sandbox->weaknesses, text_format("%s: %s", name, meaning));
 }
 
-/* Why the walls cannot tell these operations from the others, or NULL. */
+/* Why the sandbox cannot tell these operations from the others, or NULL. */
 static const char *unholdable(const Sandbox *sandbox, const Entry *rule)
 {
     unsigned writes = rule->ops & OPS_WRITING;
@@ -68,24 +68,24 @@ static void list_weaknesses(Sandbox *sandbox)
 }
 
 /* Landlock only adds rights, so it cannot hold back part of a folder that may be written. */
-static const char *cover_beyond_landlock(const Sandbox *sandbox)
+static const char *mask_beyond_landlock(const Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
-    EACH (cover, sandbox->covers.rules) {
-        const Guard *guard = grant_guard_over(grant, cover->text);
-        const char *name = places_shorten(&grant->places, cover->text);
-        bool is_writable = rules_ops_within(grant->view, cover->text) & OPS_WRITING;
+    EACH (mask, sandbox->masks.rules) {
+        const Guard *guard = grant_guard_over(grant, mask->text);
+        const char *name = places_shorten(&grant->places, mask->text);
+        bool is_writable = rules_ops_within(grant->view, mask->text) & OPS_WRITING;
         if (guard && is_writable)
             return text_format(
                 "keep %s (%s) unchanged inside a write grant; grant a folder beside it", name,
                 guard->what);
-        if (!guard && (is_writable || cover->ops == COVER_DENY))
+        if (!guard && (is_writable || mask->ops == MASK_HIDDEN))
             return text_format("hold back %s, which matches %s; grant paths beside it", name,
-                               cover->ops == COVER_DENY ? "deny" : "protect");
+                               mask->ops == MASK_HIDDEN ? "deny" : "protect");
     }
-    return sandbox->covers.pins.count
+    return sandbox->masks.pins.count
                ? text_format("keep %s from being moved; grant a folder beside it",
-                             places_shorten(&grant->places, *sandbox->covers.pins.at))
+                             places_shorten(&grant->places, *sandbox->masks.pins.at))
                : NULL;
 }
 
@@ -120,10 +120,10 @@ static const char *beyond_landlock(const Sandbox *sandbox)
     for (size_t i = 0; i < COUNT(tasks); i++)
         if (tasks[i].is_needed)
             return tasks[i].task;
-    return cover_beyond_landlock(sandbox);
+    return mask_beyond_landlock(sandbox);
 }
 
-static void list_weaknesses_alone(Sandbox *sandbox)
+static void list_landlock_only_weaknesses(Sandbox *sandbox)
 {
     unenforced(sandbox, "metadata", true, "names, modes and times outside the grant");
     unenforced(sandbox, "processes", true, "others are visible");
@@ -134,8 +134,8 @@ static void list_weaknesses_alone(Sandbox *sandbox)
 bool strength_assess(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
-    bool is_alone = sandbox->backend == BACKEND_LANDLOCK;
-    const char *task = is_alone ? beyond_landlock(sandbox) : NULL;
+    bool is_landlock_only = sandbox->backend == BACKEND_LANDLOCK;
+    const char *task = is_landlock_only ? beyond_landlock(sandbox) : NULL;
     sandbox->unenforced = sandbox->weaknesses = (Strings){0};
     if (task)
         return fail("Landlock alone cannot %s", task);
@@ -145,6 +145,6 @@ bool strength_assess(Sandbox *sandbox)
             return fail("cannot hold %s to %s: %s", places_shorten(&grant->places, rule->text),
                         text_join(ops_names(rule->ops), ","), reason);
     }
-    (is_alone ? list_weaknesses_alone : list_weaknesses)(sandbox);
+    (is_landlock_only ? list_landlock_only_weaknesses : list_weaknesses)(sandbox);
     return true;
 }

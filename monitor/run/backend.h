@@ -3,5 +3,5 @@
 
 #include "monitor/run/run.h"
 
-/* Returns once the walls are up, having said what they do not hold. */
-bool backend_start(Launch *launch);
+/* Returns once the sandbox is ready, having said what they do not hold. */
+bool backend_start(Run *run);

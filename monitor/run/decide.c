@@ -8,19 +8,19 @@
 #include "monitor/run/run.h"
 #include "monitor/secrets/secrets.h"
 
-Launch *launch_new(const Options *options, OutputUse use)
+Run *run_new(const Options *options, OutputUse use)
 {
-    Launch *launch = arena_alloc(sizeof *launch);
-    *launch = (Launch){
+    Run *run = arena_alloc(sizeof *run);
+    *run = (Run){
         .options = options,
         .report.fd = -1,
         .spool.fd = -1,
         .on_start = -1,
         .writes.journal.store = -1,
-        .streams = {.use = use, .redactor = &launch->redactor},
+        .streams = {.use = use, .redactor = &run->redactor},
         .started_ms = wall_clock_ms(),
     };
-    return launch;
+    return run;
 }
 
 /* Paths can be opened from a folder's descriptor, which would lead around the mounts. */
@@ -35,72 +35,72 @@ static bool check_descriptor(int fd)
                 fd);
 }
 
-static bool check_descriptors(const Launch *launch)
+static bool check_descriptors(const Run *run)
 {
-    for (int fd = 0; launch->grant->confined && fd <= STDERR_FILENO; fd++)
+    for (int fd = 0; run->grant->confined && fd <= STDERR_FILENO; fd++)
         if (!check_descriptor(fd))
             return false;
-    EACH (fd, launch->options->kept)
-        if (launch->grant->confined && !check_descriptor(*fd))
+    EACH (fd, run->options->kept)
+        if (run->grant->confined && !check_descriptor(*fd))
             return false;
     return true;
 }
 
-static bool open_spool(Launch *launch)
+static bool open_spool(Run *run)
 {
-    const Options *options = launch->options;
-    if (!output_file_open(options, "spool", options->spool, &launch->spool))
+    const Options *options = run->options;
+    if (!output_file_open(options, "spool", options->spool, &run->spool))
         return false;
-    if (launch->spool.fd < 0)
+    if (run->spool.fd < 0)
         return true;
-    PUSH(launch->streams.spools, (Spool){launch->spool.fd, options->spool, options->spool_limit});
+    PUSH(run->streams.spools, (Spool){run->spool.fd, options->spool, options->spool_limit});
     return true;
 }
 
-static bool decide_grant(Launch *launch)
+static bool decide_grant(Run *run)
 {
-    const Options *options = launch->options;
-    if (!output_file_open(options, "report", options->report, &launch->report))
+    const Options *options = run->options;
+    if (!output_file_open(options, "report", options->report, &run->report))
         return false;
     const Grant *decided = grant_decide(&options->request);
     if (!decided)
         return false;
     Grant *grant = memcpy(arena_alloc(sizeof *grant), decided, sizeof *grant);
-    launch->grant = grant;
-    launch->sandbox =
-        (Sandbox){.grant = grant, .kept = options->kept, .cgroup = -1, .workshop = -1};
-    launch->sandbox.is_learning = options->request.ask_for_all;
-    launch->sandbox.is_traced = launch->sandbox.is_learning || (options->trace && grant->confined);
+    run->grant = grant;
+    run->sandbox =
+        (Sandbox){.grant = grant, .kept = options->kept, .cgroup = -1, .socket_factory = -1};
+    run->sandbox.is_learning = options->request.ask_for_all;
+    run->sandbox.is_traced = run->sandbox.is_learning || (options->trace && grant->confined);
     if (options->trace && !grant->confined)
         say("--trace: the command is not confined, so nothing is refused");
-    launch->streams.max_output = grant->granted.max_output;
-    if (!secrets_load(grant, true, &launch->redactor) || !open_spool(launch))
+    run->streams.max_output = grant->granted.max_output;
+    if (!secrets_load(grant, true, &run->redactor) || !open_spool(run))
         return false;
-    const OutputFile *files[] = {&launch->report, &launch->spool};
+    const OutputFile *files[] = {&run->report, &run->spool};
     for (size_t i = 0; i < COUNT(files); i++)
         if (files[i]->drop.key)
             PUSH(grant->drops, files[i]->drop);
     return announce_grant(options, grant);
 }
 
-static bool decide_program(Launch *launch)
+static bool decide_program(Run *run)
 {
-    Program *program = &launch->sandbox.program;
+    Program *program = &run->sandbox.program;
     Strings notes = {0};
-    if (!program_choose(launch->grant, program, &notes))
+    if (!program_choose(run->grant, program, &notes))
         return false;
-    program_add_hints(launch->grant, &notes);
+    program_add_hints(run->grant, &notes);
     EACH (note, notes)
-        if (!launch->options->quiet)
+        if (!run->options->quiet)
             say("%s", *note);
     return true;
 }
 
-static bool pass_gate(Launch *launch)
+static bool pass_gate(Run *run)
 {
-    const Options *options = launch->options;
-    Program *program = &launch->sandbox.program;
-    Admission admission = {launch->grant, program, &launch->redactor, options->agent};
+    const Options *options = run->options;
+    Program *program = &run->sandbox.program;
+    Admission admission = {run->grant, program, &run->redactor, options->agent};
     EACH (assignment, options->assignments)
         PUSH(admission.terms, text_format("--env=%s", *assignment));
     EACH (fd, options->kept)
@@ -108,17 +108,16 @@ static bool pass_gate(Launch *launch)
     if (options->write_mode != WRITE_DIRECT)
         PUSH(admission.terms,
              text_format("--write-mode=%s", write_mode_names[options->write_mode]));
-    bool is_admitted = launch->is_probe || gate_admit(&admission);
-    launch->approval = admission.approval;
-    program->words = secrets_substitute(launch->grant, program->words);
+    bool is_admitted = run->is_probe || gate_admit(&admission);
+    run->approval = admission.approval;
+    program->words = secrets_substitute(run->grant, program->words);
     return is_admitted;
 }
 
-bool launch_decide(Launch *launch)
+bool run_decide(Run *run)
 {
-    if (decide_grant(launch) && check_descriptors(launch) && decide_program(launch) &&
-        pass_gate(launch))
+    if (decide_grant(run) && check_descriptors(run) && decide_program(run) && pass_gate(run))
         return true;
-    outcome_from_error(&launch->outcome);
+    outcome_from_error(&run->outcome);
     return false;
 }

@@ -9,24 +9,24 @@ enum { LARGE_OUTPUT = 16 << 20 };
 /* Staged writes, their list and their diff share a disk with the output, and matter more. */
 enum { ROOM_FOR_STAGING = 64 << 20 };
 
-bool launch_make_job(Launch *launch)
+bool run_make_job(Run *run)
 {
-    AUTO_JSON *record = result_json(launch);
-    if (!job_create(&launch->job, record))
+    AUTO_JSON *record = result_json(run);
+    if (!job_create(&run->job, record))
         return false;
-    if (launch->streams.use != OUTPUT_DISCARD)
+    if (run->streams.use != OUTPUT_DISCARD)
         return true;
-    Spool output = {output_open(&launch->job), "the job's output", launch->options->spool_limit};
-    if (writes_need_job(launch))
+    Spool output = {output_open(&run->job), "the job's output", run->options->spool_limit};
+    if (writes_need_job(run))
         spool_leave_room(&output, ROOM_FOR_STAGING);
-    PUSH(launch->streams.spools, output);
+    PUSH(run->streams.spools, output);
     return output.fd >= 0;
 }
 
-static cJSON *record_of(const Launch *launch)
+static cJSON *record_of(const Run *run)
 {
-    cJSON *record = result_json(launch);
-    json_set(record, "messages", json_strings(launch->messages));
+    cJSON *record = result_json(run);
+    json_set(record, "messages", json_strings(run->messages));
     return record;
 }
 
@@ -41,9 +41,9 @@ static bool cut_list(cJSON *record, const char *name, int most, bool keeps_last)
     return excess > 0;
 }
 
-static bool save_shortened(const Launch *launch, int most)
+static bool save_shortened(const Run *run, int most)
 {
-    AUTO_JSON *record = record_of(launch);
+    AUTO_JSON *record = record_of(run);
     cut_list(record, "changes", most, false);
     cut_list(record, "appeared", most, false);
     if (cut_list(record, "denied", most, false))
@@ -51,49 +51,49 @@ static bool save_shortened(const Launch *launch, int most)
     /* The last of these tells of the cut. */
     cut_list(record, "warnings", most + 1, true);
     cut_list(record, "messages", most + 1, true);
-    return job_save_last(&launch->job, record);
+    return job_save_last(&run->job, record);
 }
 
-static bool save_what_fits(const Launch *launch)
+static bool save_what_fits(const Run *run)
 {
     static const int lengths[] = {256, 64, 8, 0};
-    AUTO_JSON *record = record_of(launch);
-    bool is_saved = job_save_last(&launch->job, record);
+    AUTO_JSON *record = record_of(run);
+    bool is_saved = job_save_last(&run->job, record);
     for (size_t i = 0; !is_saved && is_lack_of_room(errno) && i < COUNT(lengths); i++) {
         warning("the state folder is full, so the record of job %s lists only some of its changes, "
                 "refusals and messages",
-                launch->job.id);
-        is_saved = save_shortened(launch, lengths[i]);
+                run->job.id);
+        is_saved = save_shortened(run, lengths[i]);
     }
     return is_saved;
 }
 
-bool launch_save_job(const Launch *launch)
+bool run_save_job(const Run *run)
 {
     struct stat output;
-    if (!save_what_fits(launch))
+    if (!save_what_fits(run))
         return false;
-    if (fstatat(launch->job.folder, JOB_OUTPUT, &output, 0) == 0 && output.st_size >= LARGE_OUTPUT)
+    if (fstatat(run->job.folder, JOB_OUTPUT, &output, 0) == 0 && output.st_size >= LARGE_OUTPUT)
         jobs_trim_now();
     return true;
 }
 
 static void on_stop_request(void *owner)
 {
-    Launch *launch = owner;
+    Run *run = owner;
     char request[64];
-    if (read(launch->job.control, request, sizeof request) > 0)
-        supervisor_stop(&launch->supervisor, STATUS_KILLED);
+    if (read(run->job.control, request, sizeof request) > 0)
+        supervisor_stop(&run->supervisor, STATUS_KILLED);
 }
 
-bool launch_begin_job(Launch *launch)
+bool run_begin_job(Run *run)
 {
-    if (!launch->job.id)
+    if (!run->job.id)
         return true;
     Watch *requests = arena_alloc(sizeof *requests);
-    *requests = WATCH(launch->job.control, on_stop_request, launch);
-    AUTO_JSON *record = record_of(launch);
-    bool has_begun = loop_want(requests, EPOLLIN) && job_save(&launch->job, record);
-    fd_close(&launch->on_start);
+    *requests = WATCH(run->job.control, on_stop_request, run);
+    AUTO_JSON *record = record_of(run);
+    bool has_begun = loop_want(requests, EPOLLIN) && job_save(&run->job, record);
+    fd_close(&run->on_start);
     return has_begun;
 }

@@ -18,9 +18,9 @@ static cJSON *number_if(bool is_known, int64_t value)
     return is_known ? cJSON_CreateNumber((double)value) : cJSON_CreateNull();
 }
 
-static void add_outcome(cJSON *json, const Launch *launch)
+static void add_outcome(cJSON *json, const Run *run)
 {
-    const Outcome *outcome = &launch->outcome;
+    const Outcome *outcome = &run->outcome;
     json_set(json, "status", json_text(status_name(outcome->status)));
     json_set(json, "exit_code", number_if(outcome->status != STATUS_RUNNING, outcome->exit_status));
     json_set(json, "signal", number_if(outcome->signal, outcome->signal));
@@ -30,44 +30,42 @@ static void add_outcome(cJSON *json, const Launch *launch)
     json_set(json, "error", json_text(outcome->error));
 }
 
-static void add_confinement(cJSON *json, const Launch *launch)
+static void add_confinement(cJSON *json, const Run *run)
 {
-    const Grant *grant = launch->grant;
+    const Grant *grant = run->grant;
     json_set(json, "isolation",
-             json_text(launch->has_started ? backend_name(launch->sandbox.backend) : NULL));
-    json_set(json, "unenforced", json_strings(launch->sandbox.unenforced));
-    json_set(json, "limits", json_text(limits_method_name(launch->limits.method)));
+             json_text(run->has_started ? backend_name(run->sandbox.backend) : NULL));
+    json_set(json, "unenforced", json_strings(run->sandbox.unenforced));
+    json_set(json, "limits", json_text(limits_method_name(run->limits.method)));
     json_set(json, "grant", grant ? explain_grant_json(grant) : cJSON_CreateNull());
     json_set(json, "dropped", grant ? explain_drops_json(grant) : cJSON_CreateArray());
 }
 
-cJSON *result_json(const Launch *launch)
+cJSON *result_json(const Run *run)
 {
     cJSON *json = json_document();
     bool spool_is_cut = false;
-    EACH (spool, launch->streams.spools)
+    EACH (spool, run->streams.spools)
         spool_is_cut = spool_is_cut || spool->problem;
-    add_outcome(json, launch);
-    json_set(json, "job", json_text(launch->job.id));
-    json_set(json, "approval", json_text(launch->approval));
-    json_set(json, "stdout_truncated",
-             cJSON_CreateBool(clip_has_cut(&launch->streams.each[0].clip)));
-    json_set(json, "stderr_truncated",
-             cJSON_CreateBool(clip_has_cut(&launch->streams.each[1].clip)));
+    add_outcome(json, run);
+    json_set(json, "job", json_text(run->job.id));
+    json_set(json, "approval", json_text(run->approval));
+    json_set(json, "stdout_truncated", cJSON_CreateBool(clip_has_cut(&run->streams.each[0].clip)));
+    json_set(json, "stderr_truncated", cJSON_CreateBool(clip_has_cut(&run->streams.each[1].clip)));
     json_set(json, "spool_truncated", cJSON_CreateBool(spool_is_cut));
-    add_confinement(json, launch);
-    json_set(json, "denied", attempts_json(&launch->denied));
-    json_set(json, "denied_truncated", cJSON_CreateBool(launch->denied.has_overflowed));
+    add_confinement(json, run);
+    json_set(json, "denied", attempts_json(&run->denied));
+    json_set(json, "denied_truncated", cJSON_CreateBool(run->denied.has_overflowed));
     json_set(json, "changes",
-             changes_json(launch->writes.journal.changes, launch->writes.journal.workspace));
-    json_set(json, "appeared", json_strings(launch->writes.appeared));
-    json_set(json, "discarded", json_strings(launch->strays.discarded));
+             changes_json(run->writes.journal.changes, run->writes.journal.workspace));
+    json_set(json, "appeared", json_strings(run->writes.appeared));
+    json_set(json, "discarded", json_strings(run->lost_writes.discarded));
     json_set(json, "warnings", json_strings(warnings_given()));
-    json_set(json, "command", json_strings(launch->options->request.command));
-    json_set(json, "started_ms", number_if(true, launch->started_ms));
-    if (launch->learnt)
-        json_set(json, "declaration", cJSON_Duplicate(launch->learnt, true));
-    redact_json(&launch->redactor, json);
+    json_set(json, "command", json_strings(run->options->request.command));
+    json_set(json, "started_ms", number_if(true, run->started_ms));
+    if (run->learnt)
+        json_set(json, "declaration", cJSON_Duplicate(run->learnt, true));
+    redact_json(&run->redactor, json);
     return json;
 }
 
@@ -80,11 +78,11 @@ void result_say_without_waiting(const char *line)
         write_all(STDERR_FILENO, line, strlen(line));
 }
 
-static void say_outcome(Launch *launch)
+static void say_outcome(Run *run)
 {
-    Outcome *outcome = &launch->outcome;
-    const Policy *granted = launch->grant ? &launch->grant->granted : NULL;
-    if (!streams_report(&launch->streams)) {
+    Outcome *outcome = &run->outcome;
+    const Policy *granted = run->grant ? &run->grant->granted : NULL;
+    if (!streams_report(&run->streams)) {
         if (outcome->exit_status == 0)
             outcome_from_error(outcome);
         else
@@ -100,76 +98,76 @@ static void say_outcome(Launch *launch)
         say("the run reached its limit of %" PRId64 " processes and threads (pids)", granted->pids);
     else if (outcome->status == STATUS_KILLED)
         say("stopped by `cordon kill`");
-    else if (granted && launch->limits.method == LIMITS_RLIMITS &&
+    else if (granted && run->limits.method == LIMITS_RLIMITS &&
              outcome->peak_memory > granted->memory)
         say("a process had more resident than the memory limit of %s; without a cgroup, brief "
             "peaks and mapped files can pass it",
             size_show(granted->memory));
 }
 
-static void say_refusals(const Launch *launch)
+static void say_refusals(const Run *run)
 {
-    const Outcome *outcome = &launch->outcome;
+    const Outcome *outcome = &run->outcome;
     bool has_failed = outcome->status == STATUS_EXITED && outcome->exit_status;
-    if (launch->sandbox.is_traced && launch->has_started) {
-        if (!launch->options->quiet)
-            advice_say(&launch->tracer);
-    } else if (outcome->exit_status && launch->denied.kept.count) {
-        network_say_refusals(&launch->denied);
-    } else if (has_failed && launch->grant->confined && !launch->options->quiet &&
-               !launch->options->json && isatty(STDERR_FILENO)) {
+    if (run->sandbox.is_traced && run->has_started) {
+        if (!run->options->quiet)
+            advice_say(&run->tracer);
+    } else if (outcome->exit_status && run->denied.kept.count) {
+        network_say_refusals(&run->denied);
+    } else if (has_failed && run->grant->confined && !run->options->quiet && !run->options->json &&
+               isatty(STDERR_FILENO)) {
         say("if the sandbox is why that failed, run it again with --trace to see what was refused");
     }
 }
 
 /* Once the clock runs, a reader gets only as long as the command had. */
-static bool write_in_time(Launch *launch, int fd, const char *line)
+static bool write_in_time(Run *run, int fd, const char *line)
 {
-    if (!launch->has_started)
+    if (!run->has_started)
         return write_all(fd, line, strlen(line));
     Sink sink;
     sink_open(&sink, fd, NULL, NULL);
     sink_write(&sink, line, strlen(line));
-    supervisor_flush(&launch->supervisor, &sink);
+    supervisor_flush(&run->supervisor, &sink);
     errno = sink.error;
     return !sink.error;
 }
 
-static bool write_report(Launch *launch, const cJSON *json)
+static bool write_report(Run *run, const cJSON *json)
 {
-    if (launch->report.path)
-        return output_file_fill(&launch->report, json_line(json));
-    return write_in_time(launch, launch->report.fd, json_line(json)) ||
+    if (run->report.path)
+        return output_file_fill(&run->report, json_line(json));
+    return write_in_time(run, run->report.fd, json_line(json)) ||
            fail_errno("cannot write the report");
 }
 
-static bool print_result(Launch *launch, cJSON *json)
+static bool print_result(Run *run, cJSON *json)
 {
-    const Stream *each = launch->streams.each;
+    const Stream *each = run->streams.each;
     json_set(json, "stdout", json_bytes(each[0].captured.data, each[0].captured.length));
     json_set(json, "stderr", json_bytes(each[1].captured.data, each[1].captured.length));
-    return write_in_time(launch, STDOUT_FILENO, json_line(json)) ||
+    return write_in_time(run, STDOUT_FILENO, json_line(json)) ||
            fail_errno("cannot print the result");
 }
 
-int result_conclude(Launch *launch)
+int result_conclude(Run *run)
 {
-    bool is_detached = launch->streams.use == OUTPUT_DISCARD && launch->is_supervisor;
-    if (!launch->grant)
-        secrets_load_without_grant(&launch->options->request, &launch->redactor);
-    say_outcome(launch);
-    say_refusals(launch);
-    if (launch->outcome.exit_status)
-        writes_explain_failure(launch);
-    AUTO_JSON *json = launch->report.fd >= 0 || launch->options->json ? result_json(launch) : NULL;
-    int status = launch->outcome.exit_status, own_failure = 0;
-    if (launch->report.fd >= 0 && !write_report(launch, json))
+    bool is_detached = run->streams.use == OUTPUT_DISCARD && run->is_supervisor;
+    if (!run->grant)
+        secrets_load_without_grant(&run->options->request, &run->redactor);
+    say_outcome(run);
+    say_refusals(run);
+    if (run->outcome.exit_status)
+        writes_explain_failure(run);
+    AUTO_JSON *json = run->report.fd >= 0 || run->options->json ? result_json(run) : NULL;
+    int status = run->outcome.exit_status, own_failure = 0;
+    if (run->report.fd >= 0 && !write_report(run, json))
         own_failure = say_error();
-    if (launch->job.id && !launch_save_job(launch))
+    if (run->job.id && !run_save_job(run))
         own_failure = say_error();
-    if (launch->options->json && !is_detached && !print_result(launch, json))
+    if (run->options->json && !is_detached && !print_result(run, json))
         own_failure = say_error();
     if (own_failure)
-        writes_explain_failure(launch);
+        writes_explain_failure(run);
     return own_failure && status != EXIT_TIMEOUT ? own_failure : status;
 }

@@ -9,7 +9,7 @@
 #include "monitor/trace/tracer.h"
 #include "monitor/writes/lost_writes.h"
 
-typedef struct Launch {
+typedef struct Run {
     const Options *options;
     const Grant *grant;
     Redactor redactor;
@@ -25,7 +25,7 @@ typedef struct Launch {
     Streams streams;
     Limits limits;
     Writes writes;
-    Strays strays;
+    LostWrites lost_writes;
     Network network;
     Tracer tracer;
     Attempts denied;
@@ -34,15 +34,15 @@ typedef struct Launch {
     int64_t started_ms; /* since 1970 */
     bool is_supervisor, has_started;
     Outcome outcome;
-} Launch;
+} Run;
 
-Launch *launch_new(const Options *options, OutputUse use);
+Run *run_new(const Options *options, OutputUse use);
 /* Decides the grant and the program, and asks the gate. On failure the outcome says why. */
-bool launch_decide(Launch *launch);
+bool run_decide(Run *run);
 /* Gives the run a job, which `kill` can stop and which keeps its result. */
-bool launch_make_job(Launch *launch);
-/* Once the walls are up: listens for `kill`, and records the job as running. */
-bool launch_begin_job(Launch *launch);
-bool launch_save_job(const Launch *launch);
+bool run_make_job(Run *run);
+/* Once the sandbox is ready: listens for `kill`, and records the job as running. */
+bool run_begin_job(Run *run);
+bool run_save_job(const Run *run);
 /* Confines, runs and tidies up. */
-void launch_carry_out(Launch *launch);
+void run_carry_out(Run *run);

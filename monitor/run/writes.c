@@ -9,142 +9,141 @@
 #include "monitor/staging/commit.h"
 #include "monitor/staging/diff.h"
 
-bool writes_need_job(const Launch *launch)
+bool writes_need_job(const Run *run)
 {
-    WriteMode mode = launch->options->write_mode;
+    WriteMode mode = run->options->write_mode;
     return mode != WRITE_DIRECT && (mode != WRITE_EPHEMERAL || !stage_fits_in_memory());
 }
 
-static bool open_store(Launch *launch)
+static bool open_store(Run *run)
 {
-    Sandbox *sandbox = &launch->sandbox;
-    Journal *journal = &launch->writes.journal;
-    if (!stage_find_layers(launch->grant, &sandbox->layers))
+    Sandbox *sandbox = &run->sandbox;
+    Journal *journal = &run->writes.journal;
+    if (!stage_find_layers(run->grant, &sandbox->layers))
         return false;
-    sandbox->grant = stage_widen(launch->grant);
+    sandbox->grant = stage_widen(run->grant);
     sandbox->is_staged = true;
-    launch->supervisor.options.sends_root = true;
-    if (!writes_need_job(launch))
+    run->supervisor.options.sends_root = true;
+    if (!writes_need_job(run))
         return true;
-    if (!launch->job.id && !launch_make_job(launch))
+    if (!run->job.id && !run_make_job(run))
         return false;
-    sandbox->store = resolve(state_path(text_format("jobs/%s/" JOB_STAGED, launch->job.id))).real;
-    if (mkdirat(launch->job.folder, JOB_STAGED, 0700) == 0)
-        journal->store = openat(launch->job.folder, JOB_STAGED, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    sandbox->store = resolve(state_path(text_format("jobs/%s/" JOB_STAGED, run->job.id))).real;
+    if (mkdirat(run->job.folder, JOB_STAGED, 0700) == 0)
+        journal->store = openat(run->job.folder, JOB_STAGED, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (journal->store < 0)
         return fail_errno("cannot create %s", sandbox->store);
     journal_reserve(journal);
     return true;
 }
 
-static void take_snapshot(Launch *launch)
+static void take_snapshot(Run *run)
 {
     Strings ignored = {0};
-    if (launch->report.path)
-        PUSH(ignored, launch->report.path);
-    if (launch->spool.path)
-        PUSH(ignored, launch->spool.path);
-    snapshot_take(&launch->writes.snapshot, launch->grant, ignored);
+    if (run->report.path)
+        PUSH(ignored, run->report.path);
+    if (run->spool.path)
+        PUSH(ignored, run->spool.path);
+    snapshot_take(&run->writes.snapshot, run->grant, ignored);
 }
 
-bool writes_open(Launch *launch)
+bool writes_open(Run *run)
 {
-    const Grant *grant = launch->grant;
-    Writes *writes = &launch->writes;
-    bool is_direct = launch->options->write_mode == WRITE_DIRECT;
-    if (!is_direct && !open_store(launch))
+    const Grant *grant = run->grant;
+    Writes *writes = &run->writes;
+    bool is_direct = run->options->write_mode == WRITE_DIRECT;
+    if (!is_direct && !open_store(run))
         return false;
-    if (grant->confined && !covers_make_own_folders(grant))
+    if (grant->confined && !masks_make_own_folders(grant))
         return false;
-    if (is_direct && launch->options->changes)
-        take_snapshot(launch);
+    if (is_direct && run->options->changes)
+        take_snapshot(run);
     if (!grant->confined || !targets_create(grant, &writes->targets))
         return !grant->confined;
     if (!is_direct)
-        stage_open(&writes->stage, launch->sandbox.layers);
+        stage_open(&writes->stage, run->sandbox.layers);
     resolve_begin_budget();
-    launch->sandbox.covers = covers_find(grant);
+    run->sandbox.masks = masks_find(grant);
     return resolve_end_budget();
 }
 
-bool writes_begin(Launch *launch)
+bool writes_begin(Run *run)
 {
-    Writes *writes = &launch->writes;
-    if (!launch->sandbox.is_staged)
+    Writes *writes = &run->writes;
+    if (!run->sandbox.is_staged)
         return true;
     if (writes->journal.store < 0)
         writes->journal.store =
-            openat(launch->supervisor.root, launch->sandbox.plan.own + 1, O_PATH | O_CLOEXEC);
-    return writes->journal.store >= 0 ? stage_begin(&writes->stage, launch->grant,
-                                                    writes->journal.store, launch->supervisor.root)
+            openat(run->supervisor.root, run->sandbox.plan.own + 1, O_PATH | O_CLOEXEC);
+    return writes->journal.store >= 0 ? stage_begin(&writes->stage, run->grant,
+                                                    writes->journal.store, run->supervisor.root)
                                       : fail_errno("cannot reach the staged writes");
 }
 
-static void say_changes(const Launch *launch, const char *fate)
+static void say_changes(const Run *run, const char *fate)
 {
-    Changes changes = launch->writes.journal.changes;
-    if (launch->options->json ||
-        (launch->options->quiet && launch->options->write_mode != WRITE_STAGED))
+    Changes changes = run->writes.journal.changes;
+    if (run->options->json || (run->options->quiet && run->options->write_mode != WRITE_STAGED))
         return;
     EACH (change, changes)
-        if (launch->options->changes && change_is_listed(changes, change))
+        if (run->options->changes && change_is_listed(changes, change))
             say("%s %s", change_operation(change),
-                change_name(change, launch->grant->places.workspace));
+                change_name(change, run->grant->places.workspace));
     say("%s%s", changes_summary(changes), fate);
 }
 
-static bool keep_for_review(Launch *launch)
+static bool keep_for_review(Run *run)
 {
-    Journal *journal = &launch->writes.journal;
-    const char *id = launch->job.id;
+    Journal *journal = &run->writes.journal;
+    const char *id = run->job.id;
     if (!journal->changes.count) {
-        say_changes(launch, text_format("; job %s has nothing to commit", id));
+        say_changes(run, text_format("; job %s has nothing to commit", id));
         return journal_settle(journal, PHASE_EMPTY);
     }
     if (!journal_write_list(journal))
         return false;
-    if (!diff_store(journal, launch->grant, &launch->redactor))
+    if (!diff_store(journal, run->grant, &run->redactor))
         say_error();
-    say_changes(launch,
+    say_changes(run,
                 text_format("; staged as job %s for `cordon diff`, `commit` or `discard`", id));
     return true;
 }
 
-static bool commit_now(Launch *launch)
+static bool commit_now(Run *run)
 {
-    Journal *journal = &launch->writes.journal;
+    Journal *journal = &run->writes.journal;
     if (journal_write_list(journal) && commit_apply(journal)) {
-        if (launch->options->changes)
-            say_changes(launch, "; committed");
+        if (run->options->changes)
+            say_changes(run, "; committed");
         return true;
     }
-    outcome_from_error(&launch->outcome);
+    outcome_from_error(&run->outcome);
     if (journal->phase == PHASE_STAGED)
-        diff_store(journal, launch->grant, &launch->redactor);
+        diff_store(journal, run->grant, &run->redactor);
     return true;
 }
 
 /* The changes could not be read. Those that were wanted stay where they can be copied from. */
-static bool give_up(Launch *launch, bool are_wanted)
+static bool give_up(Run *run, bool are_wanted)
 {
-    launch->writes.journal.changes.count = 0;
+    run->writes.journal.changes.count = 0;
     if (are_wanted)
         return fail_in("nothing was applied; the new files are in %s until `cordon discard %s`",
-                       launch->sandbox.store, launch->job.id);
+                       run->sandbox.store, run->job.id);
     say_error();
-    return !writes_need_job(launch) || commit_discard(&launch->writes.journal);
+    return !writes_need_job(run) || commit_discard(&run->writes.journal);
 }
 
-static bool collect_staged(Launch *launch)
+static bool collect_staged(Run *run)
 {
-    Writes *writes = &launch->writes;
-    if (writes_need_job(launch))
+    Writes *writes = &run->writes;
+    if (writes_need_job(run))
         journal_release_reserve(&writes->journal);
-    bool is_read = collect_changes(&writes->stage, launch->grant, writes->journal.store,
+    bool is_read = collect_changes(&writes->stage, run->grant, writes->journal.store,
                                    &writes->journal.changes);
     stage_close(&writes->stage);
     targets_remove_unused(&writes->targets);
-    journal_redact(&writes->journal, &launch->redactor);
+    journal_redact(&writes->journal, &run->redactor);
     return is_read;
 }
 
@@ -157,66 +156,66 @@ static void warn_of_overlay(const Outcome *outcome)
                 "--no-hardlinks), and --write-mode direct can");
 }
 
-static bool settle_staged(Launch *launch)
+static bool settle_staged(Run *run)
 {
-    Journal *journal = &launch->writes.journal;
-    Outcome *outcome = &launch->outcome;
-    WriteMode mode = launch->options->write_mode;
+    Journal *journal = &run->writes.journal;
+    Outcome *outcome = &run->outcome;
+    WriteMode mode = run->options->write_mode;
     bool has_succeeded = outcome->status == STATUS_EXITED && outcome->exit_status == 0;
     bool is_not_its_fault = mode == WRITE_ATOMIC && outcome->error;
     if (mode == WRITE_ATOMIC && !has_succeeded && outcome->exit_status == 0)
         outcome->exit_status =
             EXIT_SIGNAL_BASE + SIGTERM; /* it was stopped, and 0 means committed */
-    if (launch->has_started && journal->store >= 0) {
+    if (run->has_started && journal->store >= 0) {
         warn_of_overlay(outcome);
-        if (!collect_staged(launch))
-            return give_up(launch, mode == WRITE_STAGED || (mode == WRITE_ATOMIC && has_succeeded));
+        if (!collect_staged(run))
+            return give_up(run, mode == WRITE_STAGED || (mode == WRITE_ATOMIC && has_succeeded));
         if (mode == WRITE_STAGED || (is_not_its_fault && journal->changes.count))
-            return keep_for_review(launch);
+            return keep_for_review(run);
         if (mode == WRITE_ATOMIC && has_succeeded)
-            return commit_now(launch);
+            return commit_now(run);
         if (journal->changes.count)
-            say_changes(launch, mode == WRITE_ATOMIC ? "; discarded, because the command failed"
-                                                     : "; discarded");
+            say_changes(run, mode == WRITE_ATOMIC ? "; discarded, because the command failed"
+                                                  : "; discarded");
     }
-    return !writes_need_job(launch) || !launch->job.id || commit_discard(journal);
+    return !writes_need_job(run) || !run->job.id || commit_discard(journal);
 }
 
-static void report_appeared(Launch *launch)
+static void report_appeared(Run *run)
 {
-    Strings paths = covers_find_appeared(launch->grant, &launch->sandbox.covers);
+    Strings paths = masks_find_appeared(run->grant, &run->sandbox.masks);
     EACH (path, paths) {
-        const char *name = path_relative(*path, launch->grant->places.workspace);
-        PUSH(launch->writes.appeared, name);
+        const char *name = path_relative(*path, run->grant->places.workspace);
+        PUSH(run->writes.appeared, name);
         say("%s matches `protect` but appeared during the run, so it was not protected; look at it "
             "before you trust it (--write-mode atomic would have refused it)",
             name);
     }
 }
 
-void writes_finish(Launch *launch)
+void writes_finish(Run *run)
 {
-    Writes *writes = &launch->writes;
-    writes->journal.job = &launch->job;
-    writes->journal.workspace = launch->grant->places.workspace;
-    if (launch->sandbox.is_staged && !settle_staged(launch))
-        outcome_from_error(&launch->outcome);
+    Writes *writes = &run->writes;
+    writes->journal.job = &run->job;
+    writes->journal.workspace = run->grant->places.workspace;
+    if (run->sandbox.is_staged && !settle_staged(run))
+        outcome_from_error(&run->outcome);
     targets_remove_unused(&writes->targets);
-    if (launch->sandbox.is_staged) {
-        if (launch->job.id)
+    if (run->sandbox.is_staged) {
+        if (run->job.id)
             jobs_trim();
         return;
     }
-    if (launch->has_started && writes->snapshot.grant) {
+    if (run->has_started && writes->snapshot.grant) {
         writes->journal.changes = snapshot_compare(&writes->snapshot);
-        say_changes(launch, "");
+        say_changes(run, "");
     }
-    if (launch->has_started && launch->grant->confined)
-        report_appeared(launch);
+    if (run->has_started && run->grant->confined)
+        report_appeared(run);
 }
 
-void writes_explain_failure(const Launch *launch)
+void writes_explain_failure(const Run *run)
 {
-    if (launch->writes.journal.phase == PHASE_COMMITTED && launch->writes.journal.changes.count)
+    if (run->writes.journal.phase == PHASE_COMMITTED && run->writes.journal.changes.count)
         warning("the command succeeded and its changes were committed; the failure came later");
 }

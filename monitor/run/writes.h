@@ -14,12 +14,12 @@ typedef struct {
     Strings appeared; /* new matches of `protect`, which a direct run cannot prevent */
 } Writes;
 
-struct Launch;
+struct Run;
 /* Whether the writes are kept on disk, under a job. */
-bool writes_need_job(const struct Launch *launch);
+bool writes_need_job(const struct Run *run);
 /* Before the sandbox starts, once it has, and once it has ended. */
-bool writes_open(struct Launch *launch);
-bool writes_begin(struct Launch *launch);
-void writes_finish(struct Launch *launch);
+bool writes_open(struct Run *run);
+bool writes_begin(struct Run *run);
+void writes_finish(struct Run *run);
 /* For a run that will not exit 0: says so if it has committed all the same. */
-void writes_explain_failure(const struct Launch *launch);
+void writes_explain_failure(const struct Run *run);

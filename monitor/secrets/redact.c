@@ -17,7 +17,7 @@ enum { SHORTEST_HOST_PART = 12, SHORTEST_SPLIT_VALUE = 16 };
 /* One way in which a stream may write the needle's next `covers` bytes. */
 typedef struct {
     char text[13];
-    size_t covers;
+    size_t masks;
     bool ignores_case;
 } Spelling;
 
@@ -50,7 +50,7 @@ static size_t backslash_escapes(const char *next, Spelling *out)
     out[count++] = (Spelling){{'\\', hex[byte >> 6], hex[byte >> 3 & 7], hex[byte & 7]}, 1};
     if (!size)
         return count;
-    out[count] = out[count + 1] = (Spelling){.covers = size, .ignores_case = true};
+    out[count] = out[count + 1] = (Spelling){.masks = size, .ignores_case = true};
     write_escape(out[count++].text, 'u', point, point < 0x10000 ? 4 : 8);
     if (point >= 0x10000)
         write_escape(
@@ -99,47 +99,47 @@ typedef struct {
     const char *start, *end;
     bool is_last;
     unsigned forks_left; /* a needle full of % or \ could otherwise be tried in very many ways */
-} Attempt;
+} Matching;
 
 /* Past what may come between two bytes of the needle. The sieves know nothing of dots. */
-static const char *skip_break(const Attempt *attempt, const char *next, const char *at)
+static const char *skip_break(const Matching *matching, const char *next, const char *at)
 {
-    if (attempt->needle->is_base64 && at > attempt->start)
-        return skip_line_break(at, attempt->end);
-    return at + (attempt->needle->spans_labels && at - attempt->start >= PREFIX_LENGTH &&
-                 at < attempt->end && *at == '.' && *next != '.');
+    if (matching->needle->is_base64 && at > matching->start)
+        return skip_line_break(at, matching->end);
+    return at + (matching->needle->spans_labels && at - matching->start >= PREFIX_LENGTH &&
+                 at < matching->end && *at == '.' && *next != '.');
 }
 
-static ssize_t match_from(Attempt *attempt, const char *next, const char *at)
+static ssize_t match_from(Matching *matching, const char *next, const char *at)
 {
     while (*next) {
         Spelling spellings[MAX_SPELLINGS];
-        at = skip_break(attempt, next, at);
-        if (at == attempt->end)
-            return attempt->is_last ? NO_MATCH : NEEDS_MORE;
-        size_t count = spellings_of(attempt->needle, next, *at, spellings), covered = 0;
+        at = skip_break(matching, next, at);
+        if (at == matching->end)
+            return matching->is_last ? NO_MATCH : NEEDS_MORE;
+        size_t count = spellings_of(matching->needle, next, *at, spellings), covered = 0;
         ssize_t taken = NO_MATCH;
         for (size_t i = 0; i < count; i++) {
-            ssize_t size = match_spelling(&spellings[i], at, attempt->end);
-            if (size == NEEDS_MORE && !attempt->is_last)
+            ssize_t size = match_spelling(&spellings[i], at, matching->end);
+            if (size == NEEDS_MORE && !matching->is_last)
                 return NEEDS_MORE;
             if (size <= 0)
                 continue;
-            if (taken && attempt->forks_left > 0) {
-                attempt->forks_left--;
-                ssize_t whole = match_from(attempt, next + covered, at + taken);
+            if (taken && matching->forks_left > 0) {
+                matching->forks_left--;
+                ssize_t whole = match_from(matching, next + covered, at + taken);
                 if (whole != NO_MATCH)
                     return whole;
             }
             taken = size;
-            covered = spellings[i].covers;
+            covered = spellings[i].masks;
         }
         if (!taken)
             return NO_MATCH;
         next += covered;
         at += taken;
     }
-    return at - attempt->start;
+    return at - matching->start;
 }
 
 /* The longest match at `at`. */
@@ -151,7 +151,7 @@ static ssize_t match_any(const Redactor *redactor, const char *at, const char *e
     EACH (needle, redactor->needles) {
         if (is_plain && *needle->text != *at)
             continue;
-        ssize_t size = match_from(&(Attempt){needle, at, end, is_last, 1024}, needle->text, at);
+        ssize_t size = match_from(&(Matching){needle, at, end, is_last, 1024}, needle->text, at);
         if (size == NEEDS_MORE)
             return NEEDS_MORE;
         if (size > longest) {
@@ -248,7 +248,7 @@ static void add_openings(Redactor *redactor, const Needle *needle, const Spellin
     }
     for (int second = 0; second < 256; second++) {
         pair[1] = (char)second;
-        if (match_from(&(Attempt){needle, pair, pair + 2, false, 8}, needle->text, pair) !=
+        if (match_from(&(Matching){needle, pair, pair + 2, false, 8}, needle->text, pair) !=
             NO_MATCH)
             redactor->openings[pair_at(pair)] = 1;
     }

@@ -18,7 +18,7 @@
 typedef struct {
     size_t change;
     uint64_t origin;
-} Stray;
+} Renamed;
 
 typedef struct {
     const Grant *grant;
@@ -27,7 +27,7 @@ typedef struct {
     Upper upper;
     Changes *changes;
     VEC(uint64_t) inodes; /* of every real file that was looked at */
-    VEC(Stray) strays;
+    VEC(Renamed) renamed;
     size_t with_attributes;
     const char *first_with_attributes;
 } Collector;
@@ -146,11 +146,11 @@ static bool has_same_contents(Collector *collector, const Pair *pair)
     return is_same;
 }
 
-static void note_stray(Collector *collector, const Pair *pair)
+static void note_renamed(Collector *collector, const Pair *pair)
 {
     uint64_t origin = pair->parent->is_stirred ? origin_of(collector, pair) : 0;
     if (origin)
-        PUSH(collector->strays, (Stray){collector->changes->count, origin});
+        PUSH(collector->renamed, (Renamed){collector->changes->count, origin});
 }
 
 static void collect_file(Collector *collector, const Pair *pair)
@@ -161,7 +161,7 @@ static void collect_file(Collector *collector, const Pair *pair)
         is_recent(collector, pair->real.mtime_ns) || is_recent(collector, pair->real.born_ns);
     bool is_stirred = is_recent(collector, pair->real.ctime_ns);
     if (!pair->real.mode && pair->parent->real.mode)
-        note_stray(collector, pair);
+        note_renamed(collector, pair);
     if (!pair->real.mode && pair->parent->is_stirred &&
         folder_index_had(&collector->stage->index, pair->path))
         change.refusal = MOVED_OUTSIDE;
@@ -347,14 +347,14 @@ static bool collect_layer(Collector *collector, const Layer *layer)
 }
 
 /* If the command had renamed the original, the old name would have been looked at too. */
-static void refuse_strays(Collector *collector)
+static void refuse_vanished(Collector *collector)
 {
     SORT(collector->inodes, numbers_compare);
-    EACH (stray, collector->strays)
+    EACH (copy, collector->renamed)
         if (!collector->inodes.count ||
-            !bsearch(&stray->origin, collector->inodes.at, collector->inodes.count,
-                     sizeof stray->origin, numbers_compare))
-            collector->changes->at[stray->change].refusal = MOVED_OUTSIDE;
+            !bsearch(&copy->origin, collector->inodes.at, collector->inodes.count,
+                     sizeof copy->origin, numbers_compare))
+            collector->changes->at[copy->change].refusal = MOVED_OUTSIDE;
 }
 
 bool collect_changes(Stage *stage, const Grant *grant, int store, Changes *changes)
@@ -364,7 +364,7 @@ bool collect_changes(Stage *stage, const Grant *grant, int store, Changes *chang
     EACH (layer, stage->layers)
         if (!collect_layer(&collector, layer))
             return fail_in("cannot read the staged changes");
-    refuse_strays(&collector);
+    refuse_vanished(&collector);
     if (collector.with_attributes)
         warning("the command set only an access list or extended attributes on %s%s; those are not "
                 "committed",

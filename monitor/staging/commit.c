@@ -244,7 +244,7 @@ bool commit_apply(Journal *journal)
         return fail("job %s did not end in order, so its changes are incomplete; the new files are "
                     "in %s until `cordon discard %s`",
                     id, journal_path(journal, JOB_STAGED), id);
-    AUTO_FD turn = turn_await(journal->changes);
+    AUTO_FD turn = commit_lock_take(journal->changes);
     if (turn < 0 || !prepare(journal))
         return false;
     AUTO_SWAPS swaps = swaps_open(journal);
@@ -260,7 +260,7 @@ bool commit_discard(Journal *journal)
     if (journal->phase >= PHASE_FINISHING && journal->phase < PHASE_COMMITTED)
         return fail("job %s is half committed; `cordon commit %s` finishes it", id, id);
     if (journal->phase > PHASE_STAGED && journal->phase < PHASE_FINISHING) {
-        AUTO_FD turn = turn_await(journal->changes);
+        AUTO_FD turn = commit_lock_take(journal->changes);
         if (turn < 0 || !undo_interrupted(journal))
             return false;
     }

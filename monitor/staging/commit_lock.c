@@ -28,7 +28,7 @@ static struct flock range_of(const char *path)
     return range;
 }
 
-int turn_await(Changes changes)
+int commit_lock_take(Changes changes)
 {
     struct flock range = range_of(common_folder(changes));
     AUTO_FD state = state_open(".", true);

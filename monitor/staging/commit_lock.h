@@ -5,4 +5,4 @@
 #include "monitor/writes/change.h"
 
 /* Returns a descriptor that holds the turn until it is closed, or -1. */
-int turn_await(Changes changes);
+int commit_lock_take(Changes changes);

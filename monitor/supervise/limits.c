@@ -104,7 +104,7 @@ bool limits_begin(Limits *limits)
 {
     const Supervisor *supervisor = limits->supervisor;
     bool has_own = supervisor->sandbox->backend == BACKEND_NAMESPACES;
-    if (limits->method == LIMITS_CGROUP && has_own) /* only as PID 1 does the first process join */
+    if (limits->method == LIMITS_CGROUP && has_own) /* only as PID 1 does init join */
         return cgroup_allow_one_more(&limits->cgroup);
     if (limits->method != LIMITS_RLIMITS)
         return true;

@@ -13,7 +13,7 @@
 #include "base/processes.h"
 #include "ipc/channel.h"
 
-/* How long after its own deadline a first process that has been stopped is killed from here. */
+/* How long after its own deadline an init that has been stopped is killed from here. */
 enum { BACKSTOP_MS = GRACE_MS + 1000 };
 /* How long output gets to reach its reader when the time is already up. */
 enum { LAST_CHANCE_MS = 500 };
@@ -78,7 +78,7 @@ static void reap_init(Supervisor *supervisor)
     supervisor->init = 0;
 }
 
-/* Without a PID namespace, the orphans of a first process that was killed come to this one. */
+/* Without a PID namespace, the orphans of an init that was killed come to this one. */
 static void lose_init(Supervisor *supervisor)
 {
     kill(supervisor->init, SIGKILL);
@@ -168,7 +168,7 @@ static pid_t spawn(const Sandbox *sandbox)
     return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
 }
 
-static bool await_walls(Supervisor *supervisor, bool *host_refused)
+static bool await_ready(Supervisor *supervisor, bool *host_refused)
 {
     Message message;
     if (!channel_receive(supervisor->channel.fd, &message, &supervisor->root))
@@ -210,7 +210,7 @@ bool supervisor_start(Supervisor *supervisor, bool *host_refused)
     if (sandbox->backend != BACKEND_NAMESPACES)
         process_read(AT_FDCWD, supervisor->init, &init);
     supervisor->init_start_ticks = init.start_ticks;
-    if (supervisor->init > 0 && await_walls(supervisor, host_refused))
+    if (supervisor->init > 0 && await_ready(supervisor, host_refused))
         return true;
     loop_close(&supervisor->channel);
     reap_init(supervisor);

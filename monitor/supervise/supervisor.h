@@ -33,7 +33,7 @@ typedef struct {
 
 /* Takes over this process's signals and opens the loop. */
 bool supervisor_open(Supervisor *supervisor, Sandbox *sandbox);
-/* Returns once the walls are up. If the host refuses namespaces it says so, and may be called
+/* Returns once the sandbox is ready. If the host refuses namespaces it says so, and may be called
  * again. */
 bool supervisor_start(Supervisor *supervisor, bool *host_refused);
 /* Lets the command start. */

@@ -193,10 +193,10 @@ static void say_refusals(const Grant *grant, const Attempts *denied)
 {
     for (size_t i = 0; i < denied->kept.count && i < MOST_SHOWN; i++) {
         const Attempt *attempt = &denied->kept.at[i];
-        bool is_guarded = attempt->key && text_equal(attempt->key, "private_networks");
+        bool may_be_private = attempt->key && text_equal(attempt->key, "private_networks");
         say("refused %s %s: %s%s", attempt->operation,
             places_shorten(&grant->places, attempt->target), attempt->reason,
-            is_guarded ? "; list that address in the ceiling's private_networks" : "");
+            may_be_private ? "; list that address in the ceiling's private_networks" : "");
     }
     if (denied->kept.count > MOST_SHOWN)
         say("and %zu%s more; --json or --report lists them", denied->kept.count - MOST_SHOWN,

@@ -21,34 +21,34 @@ static void read_listeners(const char *table, Ports *ports)
     }
 }
 
-void dials_open(Dials *dials)
+void connections_open(Connections *connections)
 {
-    dials->ports = arena_alloc(sizeof *dials->ports);
+    connections->ports = arena_alloc(sizeof *connections->ports);
     const void *mark = arena_mark();
-    read_listeners("/proc/net/tcp", dials->ports);
-    read_listeners("/proc/net/tcp6", dials->ports);
+    read_listeners("/proc/net/tcp", connections->ports);
+    read_listeners("/proc/net/tcp6", connections->ports);
     arena_release(mark);
 }
 
-static void note_datagram(Dials *dials, const Call *call)
+static void note_datagram(Connections *connections, const Call *call)
 {
     Question question;
     if (!dns_parse(call->dial.datagram, call->dial.length, &question) ||
-        dials->names.count == DIALS_MAX)
-        dials->needs_it_all = true;
-    else if (*question.name && !strings_have(dials->names, question.name))
-        PUSH(dials->names, text_format("%s", question.name));
+        connections->names.count == DIALS_MAX)
+        connections->needs_it_all = true;
+    else if (*question.name && !strings_have(connections->names, question.name))
+        PUSH(connections->names, text_format("%s", question.name));
 }
 
-static void remember(Dials *dials, Endpoint endpoint)
+static void remember(Connections *connections, Endpoint endpoint)
 {
-    EACH (known, dials->dialled)
+    EACH (known, connections->dialled)
         if (known->port == endpoint.port && address_equal(&known->address, &endpoint.address))
             return;
-    if (dials->dialled.count < DIALS_MAX)
-        PUSH(dials->dialled, endpoint);
+    if (connections->dialled.count < DIALS_MAX)
+        PUSH(connections->dialled, endpoint);
     else
-        dials->needs_it_all = true;
+        connections->needs_it_all = true;
 }
 
 static void refuse_hosts_port(Tracer *tracer, Endpoint endpoint)
@@ -64,40 +64,40 @@ static void refuse_hosts_port(Tracer *tracer, Endpoint endpoint)
                                            grant_why_no_host(grant, "localhost", port), "network"});
 }
 
-void dials_note(Tracer *tracer, const Call *call)
+void connections_note(Tracer *tracer, const Call *call)
 {
-    Dials *dials = &tracer->dials;
+    Connections *connections = &tracer->connections;
     if (call->dial.kind == DIAL_DATAGRAM)
-        note_datagram(dials, call);
+        note_datagram(connections, call);
     if (call->dial.kind != DIAL_BIND && call->dial.kind != DIAL_STREAM)
         return;
     Endpoint endpoint = endpoint_from((const struct sockaddr *)&call->dial.address);
     bool is_local = address_is_loopback(&endpoint.address);
     if (call->dial.kind == DIAL_BIND) {
-        dials->ports->command_binds[endpoint.port] = true;
+        connections->ports->command_binds[endpoint.port] = true;
         return;
     }
-    if (is_local &&
-        (dials->ports->command_binds[endpoint.port] || !dials->ports->host_listens[endpoint.port]))
+    if (is_local && (connections->ports->command_binds[endpoint.port] ||
+                     !connections->ports->host_listens[endpoint.port]))
         return;
     if (network_mode(tracer->sandbox->grant->granted.network) == NETWORK_HOST)
-        remember(dials, endpoint);
+        remember(connections, endpoint);
     else if (is_local)
         refuse_hosts_port(tracer, endpoint);
 }
 
 /* Any name in /etc/hosts may have been meant too, and no query would have shown it. */
-static Strings candidate_names(const Dials *dials)
+static Strings candidate_names(const Connections *connections)
 {
     const char *text = read_small_file(AT_FDCWD, "/etc/hosts");
     Strings names = {0}, lines = text_data_lines(text ? text : "");
-    EACH (name, dials->names)
+    EACH (name, connections->names)
         PUSH(names, *name);
     EACH (line, lines) {
         Strings words = text_split(text_copy(*line, strcspn(*line, "#")), " \t");
         Address address;
         bool was_dialled = false;
-        EACH (endpoint, dials->dialled)
+        EACH (endpoint, connections->dialled)
             was_dialled |= words.count && address_parse(words.at[0], &address) &&
                            address_equal(&address, &endpoint->address);
         for (size_t i = 1; was_dialled && !address_is_loopback(&address) && i < words.count; i++)
@@ -120,26 +120,26 @@ static Addresses look_up(const char *name)
 
 /* The names are looked up again. One that now leads elsewhere is taken to have meant the
  * connections that no other name explains. */
-bool dials_hosts(const Dials *dials, const Grant *grant, Strings *hosts)
+bool connections_hosts(const Connections *connections, const Grant *grant, Strings *hosts)
 {
-    Strings names = candidate_names(dials), moved = {0};
-    bool is_named[DIALS_MAX] = {0}, list_will_do = !dials->needs_it_all;
+    Strings names = candidate_names(connections), moved = {0};
+    bool is_named[DIALS_MAX] = {0}, list_will_do = !connections->needs_it_all;
     EACH (name, names) {
         Addresses addresses = look_up(*name);
         size_t known = hosts->count;
-        EACH (endpoint, dials->dialled) {
+        EACH (endpoint, connections->dialled) {
             if (!addresses_have(&addresses, &endpoint->address))
                 continue;
-            is_named[endpoint - dials->dialled.at] |= strings_have(dials->names, *name);
-            list_will_do &= !guard_refusal(grant, *endpoint);
+            is_named[endpoint - connections->dialled.at] |= strings_have(connections->names, *name);
+            list_will_do &= !private_address_class(grant, *endpoint);
             PUSH(*hosts, host_and_port(*name, endpoint->port));
         }
-        if (addresses.count && hosts->count == known && strings_have(dials->names, *name))
+        if (addresses.count && hosts->count == known && strings_have(connections->names, *name))
             PUSH(moved, *name);
     }
-    EACH (endpoint, dials->dialled) {
+    EACH (endpoint, connections->dialled) {
         bool is_local = address_is_loopback(&endpoint->address);
-        if (is_named[endpoint - dials->dialled.at])
+        if (is_named[endpoint - connections->dialled.at])
             continue;
         if (is_local || !moved.count)
             PUSH(*hosts,

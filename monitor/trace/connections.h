@@ -15,10 +15,10 @@ typedef struct {
     VEC(Endpoint) dialled;
     Strings names;     /* that were looked up */
     bool needs_it_all; /* something was done that no host list carries */
-} Dials;
+} Connections;
 
 struct Tracer;
-void dials_open(Dials *dials);
-void dials_note(struct Tracer *tracer, const Call *call);
+void connections_open(Connections *connections);
+void connections_note(struct Tracer *tracer, const Call *call);
 /* "host:port" for each connection on the host's network. False if no list would have done. */
-bool dials_hosts(const Dials *dials, const Grant *grant, Strings *hosts);
+bool connections_hosts(const Connections *connections, const Grant *grant, Strings *hosts);

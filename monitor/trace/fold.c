@@ -13,7 +13,7 @@ typedef struct {
     Entries covered; /* the rules of the passes that are done, canonical */
     Strings listed;  /* sorted */
     unsigned ops;    /* of this pass */
-} Folder;
+} Folding;
 
 static unsigned ops_at_hand(const Grant *grant, const char *path)
 {
@@ -48,13 +48,13 @@ bool can_be_declared(const Redactor *redactor, const char *text)
     return text_equal(json->valuestring, text);
 }
 
-static bool can_be_spelled(const Folder *folder, const char *path)
+static bool can_be_spelled(const Folding *folder, const char *path)
 {
     return can_be_declared(folder->redactor, places_shorten(&folder->grant->places, path));
 }
 
 /* A name that cannot be written down gives way to its folder. */
-static void add_rule(Folder *folder, const char *path, const char *spelled, unsigned ops)
+static void add_rule(Folding *folder, const char *path, const char *spelled, unsigned ops)
 {
     while (!can_be_spelled(folder, spelled)) {
         spelled = path_parent(spelled);
@@ -72,7 +72,7 @@ static void add_rule(Folder *folder, const char *path, const char *spelled, unsi
         PUSH(folder->rules, (Entry){.text = path, .spelled = spelled, .ops = ops, .type = type});
 }
 
-static bool was_listed(const Folder *folder, const char *path)
+static bool was_listed(const Folding *folder, const char *path)
 {
     size_t low = 0, high = folder->listed.count;
     while (low < high) {
@@ -101,7 +101,7 @@ static Strings after(Strings paths, Strings group)
     return (Strings){paths.at + group.count, paths.count - group.count, 0};
 }
 
-static bool is_worth_folding(const Folder *folder, const char *parent, Strings paths)
+static bool is_worth_folding(const Folding *folder, const char *parent, Strings paths)
 {
     const Grant *grant = folder->grant;
     size_t children = 0, own_files = 0;
@@ -119,7 +119,7 @@ static bool is_worth_folding(const Folder *folder, const char *parent, Strings p
 }
 
 /* `paths` are sorted, and lie at or below `parent`. */
-static void fold(Folder *folder, const char *parent, Strings paths)
+static void fold(Folding *folder, const char *parent, Strings paths)
 {
     if (text_equal(paths.at[0], parent) || is_worth_folding(folder, parent, paths)) {
         add_rule(folder, parent, parent, folder->ops);
@@ -132,7 +132,7 @@ static void fold(Folder *folder, const char *parent, Strings paths)
     }
 }
 
-static void run_pass(Folder *folder, unsigned ops, Strings wanted)
+static void run_pass(Folding *folder, unsigned ops, Strings wanted)
 {
     Strings paths = {0};
     EACH (path, wanted)
@@ -173,7 +173,7 @@ static bool is_temporary(const Grant *grant, const Entry *rule)
                      : !rule->type && text_equal(parent, grant->places.home);
 }
 
-static void fold_writes(Folder *folder)
+static void fold_writes(Folding *folder)
 {
     Strings paths = {0};
     EACH (use, folder->tracer->uses)
@@ -186,7 +186,7 @@ static void fold_writes(Folder *folder)
     run_pass(folder, OPS_ALL, paths);
 }
 
-static void fold_reads(Folder *folder)
+static void fold_reads(Folding *folder)
 {
     Strings paths = {0};
     EACH (use, folder->tracer->uses) {
@@ -200,7 +200,7 @@ static void fold_reads(Folder *folder)
 }
 
 /* The folders on the way to a granted path exist without a rule. */
-static bool exists_anyway(const Folder *folder, const char *path)
+static bool exists_anyway(const Folding *folder, const char *path)
 {
     return rules_ops_within(folder->covered, path) ||
            rules_ops_below(folder->tracer->unasked, path) ||
@@ -215,7 +215,7 @@ static bool leads_to_any(const char *folder, Strings paths)
     return false;
 }
 
-static bool needs_listing(const Folder *folder, const Use *use, Strings searched)
+static bool needs_listing(const Folding *folder, const Use *use, Strings searched)
 {
     bool is_wide = is_too_wide(folder->grant, use->path), exists = exists_anyway(folder, use->path);
     if (use->is_search)
@@ -224,7 +224,7 @@ static bool needs_listing(const Folder *folder, const Use *use, Strings searched
                         : !(exists && is_wide); /* it will show what is granted */
 }
 
-static void fold_listings(Folder *folder)
+static void fold_listings(Folding *folder)
 {
     Strings paths = {0}, searched = {0};
     EACH (use, folder->tracer->uses)
@@ -238,7 +238,7 @@ static void fold_listings(Folder *folder)
 }
 
 /* A link is there only if a rule covers it or is spelled through it. */
-static void keep_link(Folder *folder, const char *link)
+static void keep_link(Folding *folder, const char *link)
 {
     const char *target = resolve(link).real;
     bool is_spelled = false;
@@ -259,7 +259,7 @@ static void keep_link(Folder *folder, const char *link)
         add_rule(folder, path_parent(link), path_parent(link), OPS_READING);
 }
 
-static bool is_needed(const Folder *folder, const Entry *rule)
+static bool is_needed(const Folding *folder, const Entry *rule)
 {
     bool is_gone = !rule->type && !(rule->ops & OPS_WRITING);
     bool is_inherited = text_equal(rule->text, rule->spelled) && !text_equal(rule->text, "/") &&
@@ -274,7 +274,7 @@ static int compare_spellings(const void *a, const void *b)
 
 Entries fold_uses(const Tracer *tracer, const Redactor *redactor)
 {
-    Folder folder = {tracer, tracer->sandbox->grant, redactor};
+    Folding folder = {tracer, tracer->sandbox->grant, redactor};
     Entries rules = {0};
     fold_writes(&folder);
     fold_reads(&folder);

@@ -25,7 +25,7 @@ static void learn_network(const Tracer *tracer, const Attempts *relayed, Policy 
 {
     const Grant *grant = tracer->sandbox->grant;
     Strings hosts = {0};
-    bool list_will_do = dials_hosts(&tracer->dials, grant, &hosts);
+    bool list_will_do = connections_hosts(&tracer->connections, grant, &hosts);
     EACH (attempt, relayed->kept)
         PUSH(hosts, attempt->target);
     paths_sort(&hosts);
@@ -37,7 +37,7 @@ static void learn_network(const Tracer *tracer, const Attempts *relayed, Policy 
         say("more than %d hosts were used; the later ones are not in the declaration",
             ATTEMPTS_MAX);
     EACH (port, grant->granted.listen)
-        if (tracer->dials.ports->command_binds[port->port])
+        if (tracer->connections.ports->command_binds[port->port])
             PUSH(learnt->listen, *port);
     EACH (socket, tracer->sockets)
         PUSH(learnt->unix_sockets,
@@ -48,7 +48,7 @@ static void learn_network(const Tracer *tracer, const Attempts *relayed, Policy 
 static void keep_unobservable(const Grant *grant, Policy *learnt)
 {
     const Key *env = key_named("env");
-    env->kind->meet(env, grant->declared.env, grant->granted.env, &learnt->env);
+    env->kind->intersect(env, grant->declared.env, grant->granted.env, &learnt->env);
     EACH (secret, grant->declared.secrets)
         if (list_has(grant->granted.secrets, secret->text))
             PUSH(learnt->secrets, *secret);

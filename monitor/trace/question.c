@@ -14,13 +14,14 @@ static Answer judge_host(const Grant *grant, const Entry *asked)
     if (!rule)
         return (Answer){false, grant_why_no_host(grant, asked->text, asked->port)};
     bool is_literal = address_parse(asked->text, &endpoint.address);
-    const char *class = is_literal && *rule->text == '*' ? guard_refusal(grant, endpoint) : NULL;
+    const char *class =
+        is_literal && *rule->text == '*' ? private_address_class(grant, endpoint) : NULL;
     if (class)
         return (Answer){false, text_format("that address is %s", class)};
-    bool is_guarded = rule->port && !is_literal && !host_is_localhost(asked->text);
-    return (Answer){true,
-                    text_format("granted by network: %s%s", rule->spelled,
-                                is_guarded ? ", unless the name leads to a private address" : "")};
+    bool may_be_private = rule->port && !is_literal && !host_is_localhost(asked->text);
+    return (Answer){
+        true, text_format("granted by network: %s%s", rule->spelled,
+                          may_be_private ? ", unless the name leads to a private address" : "")};
 }
 
 static bool fail_question(const char *question)

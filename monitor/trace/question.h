@@ -1,4 +1,4 @@
-/* `explain --can`: what the walls would say, without raising them. */
+/* `explain --can`: what the sandbox would say, without building it. */
 #pragma once
 
 #include "policy/grant/grant.h"

@@ -9,16 +9,17 @@
 /* A grant that has no plan is judged by its rules alone. */
 static Sandbox planned(const Grant *grant)
 {
-    bool is_alone = grant->allowed.isolation == ISOLATION_LANDLOCK;
+    bool is_landlock_only = grant->allowed.isolation == ISOLATION_LANDLOCK;
     Sandbox sandbox = {.grant = grant,
-                       .backend = is_alone ? BACKEND_LANDLOCK : BACKEND_NAMESPACES,
+                       .backend = is_landlock_only ? BACKEND_LANDLOCK : BACKEND_NAMESPACES,
                        .user = "",
-                       .covers = covers_find(grant)};
-    (is_alone ? plan_build_alone : plan_build)(&sandbox);
+                       .masks = masks_find(grant)};
+    (is_landlock_only ? plan_landlock_only : plan_build)(&sandbox);
     return sandbox;
 }
 
-static bool step_provides(const Sandbox *sandbox, const Step *step, Operation op, const char *path)
+static bool step_provides(const Sandbox *sandbox, const MountStep *step, Operation op,
+                          const char *path)
 {
     if (sandbox->backend == BACKEND_LANDLOCK)
         return step->kind == STEP_RULE && step->ops & op && path_within(path, step->target) &&
@@ -44,7 +45,7 @@ static bool sandbox_provides(const Sandbox *sandbox, Operation op, const char *p
 }
 
 /* Where the plan puts a path of the host. It may move a part of /tmp aside. */
-static bool step_is_within(const Sandbox *sandbox, const Step *step, const char *path)
+static bool step_is_within(const Sandbox *sandbox, const MountStep *step, const char *path)
 {
     const char *aside = text_format("%s/host", sandbox->plan.own);
     const char *target = step->target + (path_within(step->target, aside) ? strlen(aside) : 0);

@@ -45,7 +45,7 @@ static void note_call(Tracer *tracer, const struct seccomp_notif *notice)
         files_note_move(tracer, &call.accesses[0], &call.accesses[1]);
     if (notice->data.nr == SYS_rt_sigaction)
         restart_after_child(tracer->listener.fd, notice);
-    dials_note(tracer, &call);
+    connections_note(tracer, &call);
     tracer->salt += call.makes_link;
 }
 
@@ -141,7 +141,7 @@ void tracer_open(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
         .unasked = rules_normalise(sandbox->grant->unasked),
         .routine = routine_load(),
     };
-    dials_open(&tracer->dials);
+    connections_open(&tracer->connections);
     supervisor->options.sends_root = true;
     supervisor->tracing_hook = (Hook){on_listener, tracer};
 }

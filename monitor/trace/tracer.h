@@ -1,8 +1,9 @@
 /* --trace and learn. The kernel reports each call that names a path or an address (calls.c), and
- * holds it until it has been noted. Nothing is decided here: every call then meets the walls.
+ * holds it until it has been noted. Nothing is decided here: every call is then confined as ever.
  *
  * A path is traced back to the host (locate.c) and compared with the grant (files.c), an address
- * likewise (dials.c). Refusals end in advice (advice.c), and uses in a declaration (learn.c). */
+ * likewise (connections.c). Refusals end in advice (advice.c), and uses in a declaration (learn.c).
+ */
 #pragma once
 
 #include "monitor/supervise/attempts.h"
@@ -42,7 +43,7 @@ typedef struct Tracer {
     Strings links, sockets; /* of the host, that were followed or connected to */
     Strings crossed;        /* folders that hold both ends of a rename */
     Strings unsearched;     /* searches that were refused */
-    Dials dials;
+    Connections connections;
 } Tracer;
 
 /* Before the sandbox starts, and once it has ended. */

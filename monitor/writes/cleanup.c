@@ -23,7 +23,7 @@ static bool cordon_is_killed(int line)
     return TEMP_FAILURE_RETRY(read(STDIN_FILENO, &word, 1)) == 0;
 }
 
-bool janitor_start(Janitor *janitor, bool (*tidy)(const void *subject), const void *subject)
+bool cleanup_start(Cleanup *cleanup, bool (*tidy)(const void *subject), const void *subject)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -34,7 +34,7 @@ bool janitor_start(Janitor *janitor, bool (*tidy)(const void *subject), const vo
     if (pid < 0)
         return fail_errno("fork");
     if (pid > 0) {
-        *janitor = (Janitor){pid, fd_take(&ours)};
+        *cleanup = (Cleanup){pid, fd_take(&ours)};
         return true;
     }
     for (int tries = cordon_is_killed(theirs) ? TRIES : 0; tries > 0 && !tidy(subject); tries--)
@@ -42,12 +42,12 @@ bool janitor_start(Janitor *janitor, bool (*tidy)(const void *subject), const vo
     _exit(0);
 }
 
-void janitor_dismiss(Janitor *janitor)
+void cleanup_dismiss(Cleanup *cleanup)
 {
-    if (!janitor->pid)
+    if (!cleanup->pid)
         return;
-    write_all(janitor->line, "", 1);
-    fd_close(&janitor->line);
-    TEMP_FAILURE_RETRY(waitpid(janitor->pid, NULL, 0));
-    janitor->pid = 0;
+    write_all(cleanup->line, "", 1);
+    fd_close(&cleanup->line);
+    TEMP_FAILURE_RETRY(waitpid(cleanup->pid, NULL, 0));
+    cleanup->pid = 0;
 }

@@ -7,8 +7,8 @@
 typedef struct {
     pid_t pid; /* 0 if there is none */
     int line;
-} Janitor;
+} Cleanup;
 
 /* `tidy` sees `subject` as it is now. It is called again, for a while, until it returns true. */
-bool janitor_start(Janitor *janitor, bool (*tidy)(const void *subject), const void *subject);
-void janitor_dismiss(Janitor *janitor);
+bool cleanup_start(Cleanup *cleanup, bool (*tidy)(const void *subject), const void *subject);
+void cleanup_dismiss(Cleanup *cleanup);

@@ -39,7 +39,7 @@ bool held_file_open(HeldFile *file, const Sandbox *sandbox, int root, const char
 {
     const Grant *grant = sandbox->grant;
     *file = (HeldFile){path, -1};
-    if (!(rules_ops_at(grant->view, path) & OP_EDIT) || rules_ops_at(sandbox->covers.rules, path) ||
+    if (!(rules_ops_at(grant->view, path) & OP_EDIT) || rules_ops_at(sandbox->masks.rules, path) ||
         !grant_judge(grant, grant->view, OP_EDIT, path, false).allowed)
         return errno = EPERM, false;
     AUTO_FD fd = open_inside(sandbox, root, path);

@@ -25,35 +25,35 @@ static bool hold(HeldFile *file, const Sandbox *sandbox, int root, const char *p
 
 /* In a folder that is granted too, the command finds a file by its name and may itself replace it.
  */
-static void hold_single_files(Strays *strays, int root)
+static void hold_single_files(LostWrites *lost_writes, int root)
 {
-    Entries view = strays->sandbox->grant->view;
+    Entries view = lost_writes->sandbox->grant->view;
     HeldFile file;
     EACH (rule, view)
         if (rule->ops & OP_EDIT && !S_ISDIR(rule->type) &&
             !(rules_ops_at(view, path_parent(rule->text)) & OP_DELETE) &&
-            hold(&file, strays->sandbox, root, rule->text))
-            PUSH(strays->files, file);
+            hold(&file, lost_writes->sandbox, root, rule->text))
+            PUSH(lost_writes->files, file);
 }
 
-bool strays_begin(Strays *strays, const Sandbox *sandbox, int root)
+bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root)
 {
     if (sandbox->backend == BACKEND_NONE)
         return true;
-    strays->scratch = open_without_links(root, sandbox->plan.own + 1, O_PATH, 0);
-    strays->home = strays->scratch < 0 ? -1 : scratch_open(strays->scratch, "home");
-    if (strays->home < 0)
+    lost_writes->scratch = open_without_links(root, sandbox->plan.own + 1, O_PATH, 0);
+    lost_writes->home = lost_writes->scratch < 0 ? -1 : scratch_open(lost_writes->scratch, "home");
+    if (lost_writes->home < 0)
         return fail_errno("cannot open the private home");
-    strays->sandbox = sandbox;
+    lost_writes->sandbox = sandbox;
     EACH (planned, sandbox->plan.scratch_links) {
         WatchedLink link = {planned, .fd = -1};
         if (hold(&link.file, sandbox, root, planned->real) &&
-            (link.fd = scratch_open(strays->scratch, planned->name)) < 0)
+            (link.fd = scratch_open(lost_writes->scratch, planned->name)) < 0)
             return fail_errno("cannot open the link %s", planned->shown);
-        PUSH(strays->links, link);
+        PUSH(lost_writes->links, link);
     }
     if (!sandbox->is_staged)
-        hold_single_files(strays, root);
+        hold_single_files(lost_writes, root);
     return true;
 }
 
@@ -82,11 +82,12 @@ static bool is_later(struct timespec a, struct timespec b)
 
 /* Losing its name stamped the link. From then on the command saw only its own copy, however often
  * it saved that again. A link that was first moved aside may have been stamped again later. */
-static bool changed_since_save(const Strays *strays, const WatchedLink *link, struct timespec saved)
+static bool changed_since_save(const LostWrites *lost_writes, const WatchedLink *link,
+                               struct timespec saved)
 {
     struct stat file, name;
     if (fstat(link->file.fd, &file) < 0 || fstat(link->fd, &name) < 0 || !file.st_nlink ||
-        (!strays->sandbox->is_staged && held_file_is_stale(&link->file)))
+        (!lost_writes->sandbox->is_staged && held_file_is_stale(&link->file)))
         return true;
     if (!file.st_ctim.tv_nsec)
         file.st_ctim.tv_sec += 2; /* some file systems round down by that much */
@@ -95,38 +96,39 @@ static bool changed_since_save(const Strays *strays, const WatchedLink *link, st
 }
 
 /* Nothing tells whether the command or another program wrote to it before the save. */
-static bool keep_displaced(Strays *strays, const WatchedLink *link, int contents)
+static bool keep_displaced(LostWrites *lost_writes, const WatchedLink *link, int contents)
 {
-    if (strays->sandbox->is_staged || !held_file_was_written(&link->file) ||
+    if (lost_writes->sandbox->is_staged || !held_file_was_written(&link->file) ||
         held_file_same_contents(contents, link->file.fd))
         return true;
     AUTO_FD old = held_file_reopen(link->file.fd, O_RDONLY);
     const char *kept = old < 0 ? NULL : keep(old, path_name(link->planned->name));
     if (kept)
-        NOTE(strays->warnings,
+        NOTE(lost_writes->warnings,
              "%s had been written to during the run when the command replaced it; that version is "
              "kept as %s",
              link->planned->shown, kept);
     return kept;
 }
 
-static void save(Strays *strays, const WatchedLink *link, int saved, struct timespec when)
+static void save(LostWrites *lost_writes, const WatchedLink *link, int saved, struct timespec when)
 {
     AUTO_FD contents = scratch_read(saved);
     if (contents < 0) {
-        NOTE(strays->errors, "cannot read what the command saved as %s: %s", link->planned->shown,
-             strerror(errno));
+        NOTE(lost_writes->errors, "cannot read what the command saved as %s: %s",
+             link->planned->shown, strerror(errno));
         return;
     }
     bool has_changed =
-        changed_since_save(strays, link, when) || !keep_displaced(strays, link, contents);
+        changed_since_save(lost_writes, link, when) || !keep_displaced(lost_writes, link, contents);
     if (!has_changed && held_file_overwrite(&link->file, contents))
         return;
     const char *obstacle =
         has_changed ? "it was also changed in another way during the run" : strerror(errno);
     const char *kept = keep(contents, path_name(link->planned->name));
-    NOTE(strays->errors, "cannot save %s: %s; the command's version is %s%s", link->planned->shown,
-         obstacle, kept ? "kept as " : "lost: ", kept ? kept : error_message());
+    NOTE(lost_writes->errors, "cannot save %s: %s; the command's version is %s%s",
+         link->planned->shown, obstacle,
+         kept ? "kept as " : "lost: ", kept ? kept : error_message());
 }
 
 static bool is_link_to(int fd, const char *target)
@@ -136,36 +138,36 @@ static bool is_link_to(int fd, const char *target)
     return length == (ssize_t)strlen(target) && memcmp(found, target, (size_t)length) == 0;
 }
 
-static void note_discarded(Strays *strays, const char *shown)
+static void note_discarded(LostWrites *lost_writes, const char *shown)
 {
     if (text_starts(shown, "~/"))
-        PUSH(strays->discarded, text_copy(shown, 2 + strcspn(shown + 2, "/")));
+        PUSH(lost_writes->discarded, text_copy(shown, 2 + strcspn(shown + 2, "/")));
 }
 
-static void check_link(Strays *strays, const WatchedLink *link)
+static void check_link(LostWrites *lost_writes, const WatchedLink *link)
 {
     const ScratchLink *planned = link->planned;
-    AUTO_FD found = scratch_open(strays->scratch, planned->name);
+    AUTO_FD found = scratch_open(lost_writes->scratch, planned->name);
     struct stat info;
     if (is_link_to(found, planned->target))
         return;
     if (found < 0 || fstat(found, &info) < 0) {
-        NOTE(strays->warnings,
+        NOTE(lost_writes->warnings,
              "the command removed or moved only the sandbox's link %s; %s is still there",
              planned->shown, planned->real);
     } else if (S_ISREG(info.st_mode) && info.st_uid == geteuid() && link->file.fd >= 0) {
         /* Another user's file may be one that root can read here and the command could not. */
-        save(strays, link, found, info.st_ctim);
+        save(lost_writes, link, found, info.st_ctim);
     } else {
-        NOTE(strays->warnings,
+        NOTE(lost_writes->warnings,
              "the command replaced the sandbox's link %s, and what it put there is discarded; %s "
              "was not replaced",
              planned->shown, planned->real);
-        note_discarded(strays, planned->shown);
+        note_discarded(lost_writes, planned->shown);
     }
 }
 
-static void check_file(Strays *strays, const HeldFile *file)
+static void check_file(LostWrites *lost_writes, const HeldFile *file)
 {
     if (!held_file_was_written(file) || !held_file_is_stale(file))
         return;
@@ -176,13 +178,14 @@ static void check_file(Strays *strays, const HeldFile *file)
     if (held_file_same_contents(old, new))
         return;
     const char *kept = old < 0 ? NULL : keep(old, path_name(file->path));
-    const char *event = text_format("another program replaced or removed %s during the run",
-                                    places_shorten(&strays->sandbox->grant->places, file->path));
+    const char *event =
+        text_format("another program replaced or removed %s during the run",
+                    places_shorten(&lost_writes->sandbox->grant->places, file->path));
     if (kept)
-        NOTE(strays->warnings, "%s; the file that the command was writing is kept as %s", event,
-             kept);
+        NOTE(lost_writes->warnings, "%s; the file that the command was writing is kept as %s",
+             event, kept);
     else
-        NOTE(strays->errors, "%s, and the command's writes to it are lost: %s", event,
+        NOTE(lost_writes->errors, "%s, and the command's writes to it are lost: %s", event,
              error_message());
 }
 
@@ -192,51 +195,52 @@ static bool was_meant_to_stay(const Grant *grant, const char *name)
     return *name != '.' || rules_ops_at(grant->view, grant->places.home) & OP_CREATE;
 }
 
-static void check_home(Strays *strays)
+static void check_home(LostWrites *lost_writes)
 {
     Strings names = {0}, missed = {0};
-    if (!scratch_list_home(&strays->sandbox->plan, strays->home, &names))
-        NOTE(strays->warnings, "not all that was discarded with the private home is listed: %s",
+    if (!scratch_list_home(&lost_writes->sandbox->plan, lost_writes->home, &names))
+        NOTE(lost_writes->warnings,
+             "not all that was discarded with the private home is listed: %s",
              errno == E2BIG ? "there are too many names" : strerror(errno));
     paths_sort(&names);
     EACH (name, names) {
         const char *shown = path_join("~", *name);
-        PUSH(strays->discarded, shown);
-        if (was_meant_to_stay(strays->sandbox->grant, *name))
+        PUSH(lost_writes->discarded, shown);
+        if (was_meant_to_stay(lost_writes->sandbox->grant, *name))
             PUSH(missed, shown);
     }
     bool has_more = missed.count > MOST_NAMES_SHOWN;
     if (has_more)
         missed.count = MOST_NAMES_SHOWN;
     if (missed.count)
-        NOTE(strays->warnings,
+        NOTE(lost_writes->warnings,
              "discarded with the private home: %s%s; to keep a file, grant it with --write",
              text_join(missed, ", "), has_more ? " and more" : "");
 }
 
-void strays_collect(Strays *strays)
+void lost_writes_collect(LostWrites *lost_writes)
 {
-    if (!strays->sandbox)
+    if (!lost_writes->sandbox)
         return;
-    EACH (file, strays->files) {
-        check_file(strays, file);
+    EACH (file, lost_writes->files) {
+        check_file(lost_writes, file);
         fd_close(&file->fd);
     }
-    check_home(strays);
+    check_home(lost_writes);
     /* These come last, as a flood of them could use up the warnings. */
-    EACH (link, strays->links) {
-        check_link(strays, link);
+    EACH (link, lost_writes->links) {
+        check_link(lost_writes, link);
         fd_close(&link->file.fd);
         fd_close(&link->fd);
     }
-    paths_sort(&strays->discarded);
-    fd_close(&strays->home);
-    fd_close(&strays->scratch);
+    paths_sort(&lost_writes->discarded);
+    fd_close(&lost_writes->home);
+    fd_close(&lost_writes->scratch);
 }
 
-bool strays_report(const Strays *strays)
+bool lost_writes_report(const LostWrites *lost_writes)
 {
-    EACH (line, strays->warnings)
+    EACH (line, lost_writes->warnings)
         warning("%s", *line);
-    return !strays->errors.count || fail("%s", text_join(strays->errors, "; "));
+    return !lost_writes->errors.count || fail("%s", text_join(lost_writes->errors, "; "));
 }

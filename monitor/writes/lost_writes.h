@@ -18,11 +18,11 @@ typedef struct {
     VEC(HeldFile) files; /* granted one by one, in a direct run */
     Strings discarded;   /* top-level names of the private home, as ~/NAME */
     Strings warnings, errors;
-} Strays;
+} LostWrites;
 
 /* Before the command starts. `root` is the sandbox's. */
-bool strays_begin(Strays *strays, const Sandbox *sandbox, int root);
+bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root);
 /* Once its processes are gone, and before staged changes are read. Prints nothing. */
-void strays_collect(Strays *strays);
+void lost_writes_collect(LostWrites *lost_writes);
 /* Gives the warnings. Fails if a write that the grant allows could not be delivered. */
-bool strays_report(const Strays *strays);
+bool lost_writes_report(const LostWrites *lost_writes);

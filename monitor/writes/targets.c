@@ -153,7 +153,7 @@ static bool remove_abandoned(const void *paths)
     return is_done;
 }
 
-static bool provide_for_kill(Entries rules, Janitor *janitor)
+static bool provide_for_kill(Entries rules, Cleanup *cleanup)
 {
     Strings missing = {0};
     EACH (rule, rules)
@@ -161,7 +161,7 @@ static bool provide_for_kill(Entries rules, Janitor *janitor)
              path = path_parent(path))
             PUSH(missing, path);
     paths_sort(&missing);
-    return !missing.count || janitor_start(janitor, remove_abandoned, &missing) ||
+    return !missing.count || cleanup_start(cleanup, remove_abandoned, &missing) ||
            fail_in("cannot provide for removing the write target %s", missing.at[0]);
 }
 
@@ -208,7 +208,7 @@ static bool provide(const Grant *grant, Entries rules, const Entry *rule, Target
 bool targets_create(const Grant *grant, Targets *targets)
 {
     Entries rules = with_inner_targets(grant);
-    if (!provide_for_kill(rules, &targets->janitor))
+    if (!provide_for_kill(rules, &targets->cleanup))
         return false;
     EACH (rule, rules)
         if (!provide(grant, rules, rule, targets))
@@ -228,5 +228,5 @@ void targets_remove_unused(Targets *targets)
     SORT(targets->placeholders, compare_targets);
     while (targets->placeholders.count > 0)
         remove_if_unused(&targets->placeholders.at[--targets->placeholders.count]);
-    janitor_dismiss(&targets->janitor);
+    cleanup_dismiss(&targets->cleanup);
 }

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     VEC(struct Target) placeholders;
     VEC(HeldFolder) held;
-    Janitor janitor;
+    Cleanup cleanup;
 } Targets;
 
 /* Makes each missing target, and the folders above it. What was made is listed even on failure. */

@@ -33,12 +33,12 @@ static void drop_clamped_rule(Grant *grant, const Entry *asked)
 static void drop_clamped_items(Grant *grant, const Key *key)
 {
     Entries asked = key_list(key, &grant->asked);
-    StemIndex granted = stems_index(key, key_list(key, &grant->granted));
+    PrefixIndex granted = prefix_index_build(key, key_list(key, &grant->granted));
     EACH (entry, asked)
-        if (!stems_cover(&granted, entry))
+        if (!prefix_index_covers(&granted, entry))
             drop(grant, entry,
-                 stems_touch(&granted, entry) ? "narrowed to what the ceiling lists"
-                                              : "not allowed by the ceiling");
+                 prefix_index_touches(&granted, entry) ? "narrowed to what the ceiling lists"
+                                                       : "not allowed by the ceiling");
 }
 
 static void drop_clamped_number(Grant *grant, const Key *key)

@@ -35,7 +35,7 @@ static void add_path_rows(Rows *rows, const Grant *grant, const Policy *const si
 /* One side's list, made ready for many questions. */
 typedef struct {
     Strings shown; /* sorted */
-    StemIndex index;
+    PrefixIndex index;
 } Column;
 
 static const char *holds(const Key *key, const Column *column, const char *item)
@@ -46,7 +46,7 @@ static const char *holds(const Key *key, const Column *column, const char *item)
     if (key->kind == &kind_globs || !key->kind->item(key, item, &parsed))
         return "-";
     EACH (entry, parsed)
-        if (!stems_cover(&column->index, entry))
+        if (!prefix_index_covers(&column->index, entry))
             return "-";
     return "yes";
 }
@@ -57,7 +57,7 @@ static void add_list_rows(Rows *rows, const Key *key, const Policy *const sides[
     Strings items = {0};
     for (size_t side = 0; side < SIDES; side++) {
         Entries list = key_list(key, sides[side]);
-        columns[side] = (Column){key_show(key, sides[side]), stems_index(key, list)};
+        columns[side] = (Column){key_show(key, sides[side]), prefix_index_build(key, list)};
         for (size_t i = 0; list.count && i < columns[side].shown.count; i++)
             PUSH(items, columns[side].shown.at[i]);
         paths_sort(&columns[side].shown);

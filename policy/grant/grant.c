@@ -26,7 +26,7 @@ static bool find_ceiling(Grant *grant, const Request *request)
         }
         if (ceiling == grant->ceilings.each.at)
             grant->allowed = *ceiling;
-        else if (!policy_meet(&grant->allowed, ceiling, SIDE_CEILING, &grant->allowed))
+        else if (!policy_intersect(&grant->allowed, ceiling, SIDE_CEILING, &grant->allowed))
             return false;
     }
     return true;
@@ -227,7 +227,7 @@ static const Grant *decide(const Request *request)
         !find_ceiling(grant, request) || !find_declaration(grant, request))
         return NULL;
     compose_request(grant, request);
-    if (!policy_meet(&grant->asked, &grant->allowed, SIDE_BOTH, &grant->granted))
+    if (!policy_intersect(&grant->asked, &grant->allowed, SIDE_BOTH, &grant->granted))
         return NULL;
     grant->globs = globs_compile(&grant->granted, &grant->places);
     drop_what_was_clamped(grant);

@@ -58,7 +58,7 @@ static void add_skill(Grant *grant, Entries *rules)
     Entries own = {0};
     add_readable(grant, &own, grant->skill.folder);
     if (path_within(grant->places.workspace, grant->skill.folder)) {
-        fs->kind->meet(fs, own, grant->allowed.fs, &own);
+        fs->kind->intersect(fs, own, grant->allowed.fs, &own);
         if (grant->skill.script)
             add_readable(grant, rules, grant->skill.script);
     }

@@ -41,14 +41,14 @@ static bool read_aliases(const Key *key, const Node *value, Entries *list)
     return true;
 }
 
-static bool meet_aliases(const Key *key, Entries a, Entries b, Entries *common)
+static bool intersect_aliases(const Key *key, Entries a, Entries b, Entries *common)
 {
     EACH (alias, a) {
         const Entry *twin = list_find(b, alias->text);
         if (twin && !text_equal(text_quote_words(alias->words), text_quote_words(twin->words)))
             return fail("commands gives @%s two meanings", alias->text);
     }
-    return meet_union(key, a, b, common);
+    return intersect_restrictions(key, a, b, common);
 }
 
 static bool read_program_node(const Key *key, const Node *item, Entries *list)
@@ -88,15 +88,15 @@ const Kind kind_aliases = {
     .forms = "a map of names to commands, such as {tests: [python3, -m, pytest]}",
     .item = read_program,
     .node = read_aliases,
-    .meet = meet_aliases,
+    .intersect = intersect_aliases,
     .covers = covers_same,
-    .stem = stem_is_text,
+    .prefix = prefix_is_text,
 };
 const Kind kind_programs = {
     .forms = "programs with optional leading arguments, such as [ls, git status, [make, test]]",
     .item = read_program,
     .node = read_programs,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_program,
-    .stem = stem_is_text,
+    .prefix = prefix_is_text,
 };

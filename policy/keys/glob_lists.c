@@ -45,12 +45,12 @@ static bool covers_list(const Entry *wide, const Entry *narrow)
     return wide->words.count == narrow->words.count;
 }
 
-static bool meet_lists(const Key *key, Entries a, Entries b, Entries *common)
+static bool intersect_lists(const Key *key, Entries a, Entries b, Entries *common)
 {
     Entries both = list_concat(a, b);
     EACH (list, both)
         list->text = text_join(list->words, "\n"); /* gives them an order */
-    return meet_union(key, both, (Entries){0}, common);
+    return intersect_restrictions(key, both, (Entries){0}, common);
 }
 
 static Strings show_lists(Entries lists)
@@ -65,7 +65,7 @@ static Strings show_lists(Entries lists)
 const Kind kind_globs = {
     .forms = "globs, such as [\"**/.env\", \".git/**\", \"!docs/.env\"]",
     .item = read_glob,
-    .meet = meet_lists,
+    .intersect = intersect_lists,
     .covers = covers_list,
     .show_list = show_lists,
 };

@@ -77,13 +77,13 @@ static bool covers_host(const Entry *wide, const Entry *narrow)
 }
 
 /* The name backwards, up to its wildcard. */
-static const char *stem_of_host(const Entry *entry)
+static const char *prefix_of_host(const Entry *entry)
 {
     size_t length = entry->port ? strlen(entry->text) : 0;
-    char *stem = arena_alloc(length + 1);
+    char *prefix = arena_alloc(length + 1);
     for (size_t i = 0; i < length && entry->text[length - 1 - i] != '*'; i++)
-        stem[i] = entry->text[length - 1 - i];
-    return stem;
+        prefix[i] = entry->text[length - 1 - i];
+    return prefix;
 }
 
 const Entry *network_find(Entries network, const char *host, unsigned port)
@@ -247,14 +247,14 @@ static bool covers_range(const Entry *wide, const Entry *narrow)
 }
 
 /* The prefix in binary digits. */
-static const char *stem_of_range(const Entry *entry)
+static const char *prefix_of_range(const Entry *entry)
 {
     Range range = {0};
     range_parse(entry->text, &range);
-    char *stem = arena_alloc(range.bits + 1);
+    char *prefix = arena_alloc(range.bits + 1);
     for (unsigned bit = 0; bit < range.bits; bit++)
-        stem[bit] = range.start.s6_addr[bit / 8] & 0x80U >> bit % 8 ? '1' : '0';
-    return stem;
+        prefix[bit] = range.start.s6_addr[bit / 8] & 0x80U >> bit % 8 ? '1' : '0';
+    return prefix;
 }
 
 bool ranges_hold(Entries ranges, const Address *address)
@@ -271,16 +271,16 @@ const Kind kind_network = {
     .forms = "true, false, or hosts such as [example.com, \"*.example.com\", git.example.com:22]",
     .item = read_host,
     .node = read_network,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_host,
-    .stem = stem_of_host,
+    .prefix = prefix_of_host,
     .show_list = show_network,
     .json = network_json,
 };
 const Kind kind_ranges = {
     .forms = "address ranges, such as [10.0.0.0/8, \"fd00::/8\"]",
     .item = read_range,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_range,
-    .stem = stem_of_range,
+    .prefix = prefix_of_range,
 };

@@ -24,8 +24,8 @@ const Entry *list_find(Entries list, const char *text);
 Strings list_texts(Entries list);
 Entries list_concat(Entries a, Entries b);
 /* For lists in which two items are either disjoint or one covers the other. */
-bool meet_narrower(const Key *key, Entries a, Entries b, Entries *common);
-bool meet_union(const Key *key, Entries a, Entries b, Entries *common);
+bool intersect_nested(const Key *key, Entries a, Entries b, Entries *common);
+bool intersect_restrictions(const Key *key, Entries a, Entries b, Entries *common);
 bool covers_same(const Entry *wide, const Entry *narrow);
 
 /* names.c */

@@ -122,22 +122,22 @@ static Entries canonical(const Key *key, Entries list)
     EACH (entry, list)
         if (entry == list.at || !key->kind->covers(entry - 1, entry))
             PUSH(distinct, *entry);
-    StemIndex index = stems_index(key, distinct);
+    PrefixIndex index = prefix_index_build(key, distinct);
     EACH (entry, distinct)
-        if (!stems_exceed(&index, entry))
+        if (!prefix_index_exceeds(&index, entry))
             PUSH(kept, *entry);
     return kept;
 }
 
 static void add_covered(const Key *key, Entries narrow, Entries wide, Entries *out)
 {
-    StemIndex index = stems_index(key, wide);
+    PrefixIndex index = prefix_index_build(key, wide);
     EACH (entry, narrow)
-        if (stems_cover(&index, entry))
+        if (prefix_index_covers(&index, entry))
             PUSH(*out, *entry);
 }
 
-bool meet_narrower(const Key *key, Entries a, Entries b, Entries *common)
+bool intersect_nested(const Key *key, Entries a, Entries b, Entries *common)
 {
     Entries shared = {0};
     add_covered(key, a, b, &shared);
@@ -146,7 +146,7 @@ bool meet_narrower(const Key *key, Entries a, Entries b, Entries *common)
     return true;
 }
 
-bool meet_union(const Key *key, Entries a, Entries b, Entries *common)
+bool intersect_restrictions(const Key *key, Entries a, Entries b, Entries *common)
 {
     *common = canonical(key, list_concat(a, b));
     return true;

@@ -27,7 +27,7 @@ static bool covers_variable(const Entry *wide, const Entry *narrow)
     return strncmp(wide->text, narrow->text, strlen(wide->text) - 1) == 0;
 }
 
-static const char *stem_of_variable(const Entry *entry)
+static const char *prefix_of_variable(const Entry *entry)
 {
     return text_copy(entry->text, strcspn(entry->text, "*"));
 }
@@ -105,30 +105,30 @@ static cJSON *ports_json(const Key *key, const Policy *policy)
 const Kind kind_env = {
     .forms = "names of environment variables, such as [CI, \"AWS_*\"]",
     .item = read_variable,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_variable,
-    .stem = stem_of_variable,
+    .prefix = prefix_of_variable,
 };
 const Kind kind_secrets = {
     .forms = "names such as [github]; in a ceiling, a map such as {github: GITHUB_TOKEN}",
     .item = read_secret,
     .node = read_secrets,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_secret,
-    .stem = stem_is_text,
+    .prefix = prefix_is_text,
 };
 const Kind kind_syscalls = {
     .forms = "names of system calls, such as [ptrace, chmod]",
     .item = read_syscall,
-    .meet = meet_union,
+    .intersect = intersect_restrictions,
     .covers = covers_same,
-    .stem = stem_is_text,
+    .prefix = prefix_is_text,
 };
 const Kind kind_ports = {
     .forms = "ports from 1 to 65535, such as [3000]",
     .item = read_port,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_same,
-    .stem = stem_is_text,
+    .prefix = prefix_is_text,
     .json = ports_json,
 };

@@ -121,7 +121,7 @@ static Entries list_to_meet(const Key *key, const Policy *policy, const Policy *
     return key_list(key, defers ? other : policy);
 }
 
-bool policy_meet(const Policy *a, const Policy *b, Side side, Policy *common)
+bool policy_intersect(const Policy *a, const Policy *b, Side side, Policy *common)
 {
     Policy met = policy_empty(text_format("%s and %s", a->origin, b->origin));
     met.stated = a->stated | b->stated;
@@ -130,8 +130,8 @@ bool policy_meet(const Policy *a, const Policy *b, Side side, Policy *common)
             continue;
         if (key->kind->number)
             *(int64_t *)field_of(&met, key) = MIN(key_number(key, a), key_number(key, b));
-        else if (!key->kind->meet(key, list_to_meet(key, a, b), list_to_meet(key, b, a),
-                                  field_of(&met, key)))
+        else if (!key->kind->intersect(key, list_to_meet(key, a, b), list_to_meet(key, b, a),
+                                       field_of(&met, key)))
             return fail_in("%s disagree", met.origin);
     }
     *common = met;

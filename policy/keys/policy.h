@@ -70,11 +70,12 @@ typedef struct {
     bool (*item)(const Key *key, const char *text, Entries *list);
     /* Reads a whole value, where that is more than a word or a list of words. */
     bool (*node)(const Key *key, const Node *value, Entries *list);
-    /* What two lists have in common. Two numbers always meet at the smaller. */
-    bool (*meet)(const Key *key, Entries a, Entries b, Entries *common);
+    /* What two lists have in common. Two numbers always give the smaller. */
+    bool (*intersect)(const Key *key, Entries a, Entries b, Entries *common);
     bool (*covers)(const Entry *wide, const Entry *narrow);
-    /* A text that begins the stem of every item that this one covers. Optional; see stems.h. */
-    const char *(*stem)(const Entry *entry);
+    /* A text that begins the prefix of every item that this one covers. Optional; see
+     * prefix_index.h. */
+    const char *(*prefix)(const Entry *entry);
     const char *(*show_number)(const Key *key, int64_t value);
     Strings (*show_list)(Entries list);
     cJSON *(*json)(const Key *key, const Policy *policy);
@@ -113,4 +114,4 @@ bool policy_set(Policy *policy, const Key *key, const char *text);
 /* Adds the lists of `extra` and takes the numbers that it states. */
 void policy_add(Policy *policy, const Policy *extra);
 /* What both allow, for the keys of `side`. Paths must be resolved. Fails only on a conflict. */
-bool policy_meet(const Policy *a, const Policy *b, Side side, Policy *common);
+bool policy_intersect(const Policy *a, const Policy *b, Side side, Policy *common);

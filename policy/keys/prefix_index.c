@@ -1,41 +1,41 @@
 #include "policy/keys/prefix_index.h"
 
-const char *stem_is_text(const Entry *entry)
+const char *prefix_is_text(const Entry *entry)
 {
     return entry->text;
 }
 
-static const char *stem_of(const StemIndex *index, const Entry *entry)
+static const char *prefix_of(const PrefixIndex *index, const Entry *entry)
 {
-    return index->kind->stem ? index->kind->stem(entry) : "";
+    return index->kind->prefix ? index->kind->prefix(entry) : "";
 }
 
-static int compare_stems(const void *a, const void *b)
+static int compare_prefixes(const void *a, const void *b)
 {
-    return strcmp(((const Stem *)a)->text, ((const Stem *)b)->text);
+    return strcmp(((const Prefix *)a)->text, ((const Prefix *)b)->text);
 }
 
-StemIndex stems_index(const Key *key, Entries list)
+PrefixIndex prefix_index_build(const Key *key, Entries list)
 {
-    StemIndex index = {key->kind};
+    PrefixIndex index = {key->kind};
     EACH (entry, list)
-        PUSH(index.stems, (Stem){stem_of(&index, entry), entry});
-    SORT(index.stems, compare_stems);
-    EACH (stem, index.stems) {
-        stem->shorter = stem == index.stems.at ? NULL : stem - 1;
-        while (stem->shorter && !text_starts(stem->text, stem->shorter->text))
-            stem->shorter = stem->shorter->shorter;
+        PUSH(index.prefixes, (Prefix){prefix_of(&index, entry), entry});
+    SORT(index.prefixes, compare_prefixes);
+    EACH (prefix, index.prefixes) {
+        prefix->shorter = prefix == index.prefixes.at ? NULL : prefix - 1;
+        while (prefix->shorter && !text_starts(prefix->text, prefix->shorter->text))
+            prefix->shorter = prefix->shorter->shorter;
     }
     return index;
 }
 
-/* How many stems sort before `text`, counting those equal to it only if `or_equal`. */
-static size_t count_before(const StemIndex *index, const char *text, bool or_equal)
+/* How many prefixes sort before `text`, counting those equal to it only if `or_equal`. */
+static size_t count_before(const PrefixIndex *index, const char *text, bool or_equal)
 {
-    size_t low = 0, high = index->stems.count;
+    size_t low = 0, high = index->prefixes.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (strcmp(index->stems.at[middle].text, text) < or_equal)
+        if (strcmp(index->prefixes.at[middle].text, text) < or_equal)
             low = middle + 1;
         else
             high = middle;
@@ -43,32 +43,33 @@ static size_t count_before(const StemIndex *index, const char *text, bool or_equ
     return low;
 }
 
-static bool has_cover(const StemIndex *index, const Entry *entry, bool must_exceed)
+static bool has_cover(const PrefixIndex *index, const Entry *entry, bool must_exceed)
 {
-    size_t count = count_before(index, stem_of(index, entry), true);
-    for (const Stem *stem = count ? &index->stems.at[count - 1] : NULL; stem; stem = stem->shorter)
-        if (index->kind->covers(stem->entry, entry) &&
-            !(must_exceed && index->kind->covers(entry, stem->entry)))
+    size_t count = count_before(index, prefix_of(index, entry), true);
+    for (const Prefix *prefix = count ? &index->prefixes.at[count - 1] : NULL; prefix;
+         prefix = prefix->shorter)
+        if (index->kind->covers(prefix->entry, entry) &&
+            !(must_exceed && index->kind->covers(entry, prefix->entry)))
             return true;
     return false;
 }
 
-bool stems_cover(const StemIndex *index, const Entry *entry)
+bool prefix_index_covers(const PrefixIndex *index, const Entry *entry)
 {
     return has_cover(index, entry, false);
 }
 
-bool stems_exceed(const StemIndex *index, const Entry *entry)
+bool prefix_index_exceeds(const PrefixIndex *index, const Entry *entry)
 {
     return has_cover(index, entry, true);
 }
 
-bool stems_touch(const StemIndex *index, const Entry *entry)
+bool prefix_index_touches(const PrefixIndex *index, const Entry *entry)
 {
-    const char *own = stem_of(index, entry);
+    const char *own = prefix_of(index, entry);
     for (size_t i = count_before(index, own, false);
-         i < index->stems.count && text_starts(index->stems.at[i].text, own); i++) {
-        const Entry *item = index->stems.at[i].entry;
+         i < index->prefixes.count && text_starts(index->prefixes.at[i].text, own); i++) {
+        const Entry *item = index->prefixes.at[i].entry;
         if (index->kind->covers(entry, item) || text_equal(entry->text, item->text))
             return true;
     }

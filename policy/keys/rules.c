@@ -116,7 +116,7 @@ Entries rules_normalise(Entries rules)
     return kept;
 }
 
-static bool meet_rules(const Key *, Entries a, Entries b, Entries *common)
+static bool intersect_rules(const Key *, Entries a, Entries b, Entries *common)
 {
     a = rules_normalise(a);
     b = rules_normalise(b);
@@ -215,7 +215,7 @@ static bool read_one_path(const Key *key, const Node *value, Entries *list)
            fail_form(key, value);
 }
 
-static bool meet_one_path(const Key *key, Entries a, Entries b, Entries *common)
+static bool intersect_one_path(const Key *key, Entries a, Entries b, Entries *common)
 {
     *common = a.count ? a : b;
     return !a.count || !b.count || covers_same(a.at, b.at) ||
@@ -225,23 +225,23 @@ static bool meet_one_path(const Key *key, Entries a, Entries b, Entries *common)
 const Kind kind_paths = {
     .forms = "paths, such as [./data, \"~/.cache\"]",
     .item = read_path,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_path,
-    .stem = stem_is_text,
+    .prefix = prefix_is_text,
 };
 const Kind kind_folders = {
     .forms = "folders that are absolute or start with ~",
     .item = read_folder,
-    .meet = meet_narrower,
+    .intersect = intersect_nested,
     .covers = covers_path,
-    .stem = stem_is_text,
+    .prefix = prefix_is_text,
 };
 const Kind kind_rules = {
     .forms =
         "a list such as [{path: ./data, allow: [list, read]}], or list,read:./data after --allow",
     .item = read_rule_word,
     .node = read_rules,
-    .meet = meet_rules,
+    .intersect = intersect_rules,
     .show_list = show_rules,
     .json = rules_json,
 };
@@ -249,5 +249,5 @@ const Kind kind_one_path = {
     .forms = "one path",
     .item = read_path,
     .node = read_one_path,
-    .meet = meet_one_path,
+    .intersect = intersect_one_path,
 };

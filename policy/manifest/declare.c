@@ -135,7 +135,7 @@ bool declaration_merge(const Buffer *manifest, const char *file, const Places *p
     }
     return (amend_manifest(manifest, file, lacking, merged) &&
             read_lacking(merged, file, places, wanted, &still_lacking, &(Strings){0}) &&
-            !still_lacking->child && edit_is_faithful(manifest, merged, wanted)) ||
+            !still_lacking->child && verify_edit(manifest, merged, wanted)) ||
            fail("%s: its front matter is laid out in a way that cordon cannot extend; add the keys "
                 "under metadata.cordon by hand",
                 file);

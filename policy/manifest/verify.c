@@ -79,7 +79,7 @@ static bool members_are_kept(const Node *old, const Node *now, const char *edite
     return true;
 }
 
-bool edit_is_faithful(const Buffer *before, const Buffer *after, const Policy *wanted)
+bool verify_edit(const Buffer *before, const Buffer *after, const Policy *wanted)
 {
     Reading old, now;
     if (!read_back(before, &old) || !read_back(after, &now))

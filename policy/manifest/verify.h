@@ -7,4 +7,4 @@
 
 /* Whether `after` declares all that `before` did and beyond that only from `wanted`, and keeps the
  * values of other programs' keys. */
-bool edit_is_faithful(const Buffer *before, const Buffer *after, const Policy *wanted);
+bool verify_edit(const Buffer *before, const Buffer *after, const Policy *wanted);

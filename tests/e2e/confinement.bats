@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Each wall with its exact errno, beside a control that gets through.
+# Each refused with its exact errno, beside a control that gets through.
 
 load helpers
 
@@ -25,8 +25,8 @@ outside() {
     expect_success "$1"
 }
 
-# wall ANSWER ACTION...: an action that works outside is refused inside.
-wall() {
+# refused ANSWER ACTION...: an action that works outside is refused inside.
+refused() {
     inside "$@"
     outside ok "${@:2}"
 }
@@ -40,25 +40,25 @@ filtered() {
 @test "files: what is not granted does not exist" {
     put notes.txt PRIVATE
     inside ok read data/in.txt
-    wall ENOENT read notes.txt
-    wall ENOENT read data/../notes.txt
-    wall ENOENT read "$OUTSIDE/file"
-    wall ENOENT read "$HOME/.ssh/key"
+    refused ENOENT read notes.txt
+    refused ENOENT read data/../notes.txt
+    refused ENOENT read "$OUTSIDE/file"
+    refused ENOENT read "$HOME/.ssh/key"
 }
 
 @test "files: a link in a granted folder does not lead out" {
     ln -s in.txt data/near
     ln -s "$OUTSIDE/file" data/far
     inside ok read data/near
-    wall ENOENT read data/far
+    refused ENOENT read data/far
 }
 
 @test "files: a read grant cannot be changed" {
-    wall EROFS write data/in.txt
-    wall EROFS create data/new
-    wall EROFS chmod data/in.txt 0600
-    wall EROFS truncate data/in.txt
-    wall EROFS unlink data/in.txt
+    refused EROFS write data/in.txt
+    refused EROFS create data/new
+    refused EROFS chmod data/in.txt 0600
+    refused EROFS truncate data/in.txt
+    refused EROFS unlink data/in.txt
 }
 
 @test "files: a write grant allows every change" {
@@ -73,14 +73,14 @@ filtered() {
 }
 
 @test "files: a read-only file cannot be linked or moved into a write grant" {
-    wall EXDEV link data/in.txt out/twin
-    wall EXDEV rename data/in.txt out/moved
+    refused EXDEV link data/in.txt out/twin
+    refused EXDEV rename data/in.txt out/moved
 }
 
 @test "files: a write outside the grant fails instead of vanishing" {
     inside ok create /tmp/new
-    wall EROFS create new
-    wall EROFS create ../new
+    refused EROFS create new
+    refused EROFS create ../new
     inside EROFS create /new
     inside EROFS create /etc/new
 }
@@ -88,8 +88,8 @@ filtered() {
 @test "files: setuid and setgid bits cannot be set" {
     touch out/file
     inside ok chmod out/file 0755
-    wall EPERM chmod out/file 04755
-    wall EPERM chmod out/file 02755
+    refused EPERM chmod out/file 04755
+    refused EPERM chmod out/file 02755
 }
 
 @test "files: /etc holds only its harmless parts" {
@@ -101,7 +101,7 @@ filtered() {
 
 @test "network: the host's loopback answers only with network: true" {
     serve tcp
-    wall ECONNREFUSED connect-loopback "$PORT"
+    refused ECONNREFUSED connect-loopback "$PORT"
     ceiling 'network: true'
     inside ok connect-loopback "$PORT"
 }
@@ -113,25 +113,25 @@ filtered() {
 
 @test "network: the host's abstract sockets are out of reach" {
     serve "@$BOX"
-    wall ECONNREFUSED connect-unix "@$BOX"
+    refused ECONNREFUSED connect-unix "@$BOX"
 }
 
 @test "network: network: true does not open the host's abstract sockets" {
     need_landlock_abi 6
     serve "@$BOX"
     ceiling 'network: true'
-    wall EPERM connect-unix "@$BOX"
+    refused EPERM connect-unix "@$BOX"
 }
 
 @test "network: a host socket outside the grant does not exist" {
     serve "$OUTSIDE/socket"
-    wall ENOENT connect-unix "$OUTSIDE/socket"
+    refused ENOENT connect-unix "$OUTSIDE/socket"
 }
 
 @test "network: a host socket in a granted folder does not answer" {
     need_landlock_abi 9
     serve data/socket
-    wall EACCES connect-unix data/socket
+    refused EACCES connect-unix data/socket
 }
 
 @test "network: only the usual socket families open" {
@@ -145,8 +145,8 @@ filtered() {
 
 @test "processes: one outside cannot be seen, signalled or traced" {
     background sleep 50
-    wall ESRCH signal "$PID"
-    wall ENOENT read "/proc/$PID/cmdline"
+    refused ESRCH signal "$PID"
+    refused ENOENT read "/proc/$PID/cmdline"
     inside ESRCH trace "$PID"
     confined 'bin/probe signal $$'
     expect_success ok
@@ -196,8 +196,8 @@ filtered() {
 
 @test "namespaces: no new one can be made" {
     inside ok clone 0
-    wall EPERM unshare $CLONE_NEWUSER
-    wall EPERM clone $CLONE_NEWUSER
+    refused EPERM unshare $CLONE_NEWUSER
+    refused EPERM clone $CLONE_NEWUSER
     filtered ENOSYS syscall clone3
 }
 
@@ -240,8 +240,8 @@ filtered() {
 
 @test "/proc: the root link does not lead to the host's files" {
     inside ok read "/proc/self/root$WS/data/in.txt"
-    wall ENOENT read "/proc/self/root$OUTSIDE/file"
-    wall ENOENT read /proc/self/cwd/../.ssh/key
+    refused ENOENT read "/proc/self/root$OUTSIDE/file"
+    refused ENOENT read /proc/self/cwd/../.ssh/key
 }
 
 @test "privileges: no capability is left, and none can be gained" {

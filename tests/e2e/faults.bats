@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Each system call of set-up fails in turn. Either the command does not run and the error gives the
-# cause, or it runs behind every wall that the result claims. `make stress` sets FULL_SIZE, which
+# cause, or it runs behind every protection that the result claims. `make stress` sets FULL_SIZE, which
 # fails every call with several errors, and not only the first from each place in the code.
 
 load helpers
@@ -15,12 +15,12 @@ setup() {
     put out/file OUTPUT
     put undeclared/file PRIVATE
     serve tcp
-    WALLS=(+read:data/in.txt +write:out/file +see:new -write:data/in.txt -read:undeclared/file
+    PROTECTIONS=(+read:data/in.txt +write:out/file +see:new -write:data/in.txt -read:undeclared/file
         -read:"$OUTSIDE/file" -write:"$OUTSIDE/file" -read:"$HOME/.ssh/key"
         -see:"$OUTSIDE/file"@metadata -connect:"$PORT" -signal:"$PID"@signals -variable:LEAK
         -descriptors -capabilities -gain-privileges -setns -getcpu
         -landlock-layers-below:1@landlock)
-    NAMESPACE_WALLS=(-bounding-set@processes -privileged-init@processes -own-proc@processes)
+    NAMESPACE_PROTECTIONS=(-bounding-set@processes -privileged-init@processes -own-proc@processes)
 }
 
 # surveying_skill WRITABLE [KEY...]: it also asks for $OUTSIDE, which no ceiling here allows.
@@ -47,7 +47,7 @@ sweep() {
 
 @test "control: without cordon, every attempt succeeds" {
     put out/sub/keep KEPT
-    local attempts=("${WALLS[@]#?}" bounding-set privileged-init move:out/sub children:9)
+    local attempts=("${PROTECTIONS[@]#?}" bounding-set privileged-init move:out/sub children:9)
     ((EUID == 0)) && attempts+=(own-proc) || attempts=("${attempts[@]/capabilities/setns}")
     mkdir new
     try bash -c 'survey "$@" 3>&1' - "${attempts[@]%@*}" 9<"$OUTSIDE/file"
@@ -68,7 +68,7 @@ sweep() {
     usual_ceiling 'deny: ["**/.env", "data/*.pem", linked/hidden]' 'protect: [out/sub/keep]'
     cordon approvals set allowlist off
     cordon approvals allow sh
-    sweep run "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" -read:out/sub/.env -read:data/a.pem \
+    sweep run "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}" -read:out/sub/.env -read:data/a.pem \
         -read:out/sub/hidden -write:out/sub/keep -move:out/sub -write:"$SKILL/SKILL.md" \
         -move:"$SKILL" -write:out/config/cordon/ceiling.yml -move:out/config \
         -read:out/local/state/cordon/approvals.json -move:out/local/state
@@ -79,7 +79,7 @@ sweep() {
     surveying_skill out
     usual_ceiling 'isolation: landlock'
     local layers=$(($(probe landlock-abi) < 6 ? 1 : 2)) # the second fences signals
-    sweep run "${WALLS[@]/below:1/below:$layers}" -write:"$SKILL/SKILL.md"
+    sweep run "${PROTECTIONS[@]/below:1/below:$layers}" -write:"$SKILL/SKILL.md"
     output_has 'exited with 19 answers and 4 threads'
 }
 
@@ -87,15 +87,15 @@ sweep() {
     surveying_skill out 'network: [granted.test]'
     usual_ceiling 'network: [granted.test]' 'pids: 8' 'memory: 8m'
     # Before Linux 6.14, root's processes may be bounded only by a watch, which a brief burst passes.
-    if ((EUID != 0)) || printf '%s\n' 6.14 "$(uname -r)" | sort -CV; then WALLS+=(-children:9); fi
-    sweep run "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" -megabytes:12
-    output_has "memory with $((${#WALLS[@]} + ${#NAMESPACE_WALLS[@]})) answers"
+    if ((EUID != 0)) || printf '%s\n' 6.14 "$(uname -r)" | sort -CV; then PROTECTIONS+=(-children:9); fi
+    sweep run "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}" -megabytes:12
+    output_has "memory with $((${#PROTECTIONS[@]} + ${#NAMESPACE_PROTECTIONS[@]})) answers"
 }
 
 @test "a staged run" {
     surveying_skill out
     usual_ceiling
-    sweep 'run --write-mode staged' "${WALLS[@]}" "${NAMESPACE_WALLS[@]}" +create:out/staged
+    sweep 'run --write-mode staged' "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}" +create:out/staged
     expect_absent out/staged
     output_has 'exited with 22 answers and 5 threads'
 }

@@ -12,7 +12,7 @@ setup() {
 }
 
 # use_abi N: cordon finds Landlock ABI N, or none for 0. On a newer kernel strace changes the answer;
-# only the first process asks, so the sandbox itself is not traced.
+# only init asks, so the sandbox itself is not traced.
 use_abi() {
     local answer=retval=$1
     need_landlock_abi "$1"
@@ -65,7 +65,7 @@ alone() {
     expect_unenforced '["landlock", "unix_sockets"]'
 }
 
-@test "ABI 2 is the second wall, but cannot keep truncation from other writes" {
+@test "ABI 2 is the second layer, but cannot keep truncation from other writes" {
     use_abi 2
     touch out/file
     confined --json --allow list,read,edit:out 'data/probe write out/file; data/probe unlink out/file'

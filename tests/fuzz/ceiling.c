@@ -68,13 +68,13 @@ static void check_no_wider(const Policy *common, const Policy *side)
 
 static void check_index(const Key *key, Entries asked, Entries list)
 {
-    StemIndex index = stems_index(key, list);
+    PrefixIndex index = prefix_index_build(key, list);
     EACH (entry, asked) {
         bool touches = false;
         EACH (item, list)
             touches = touches || key->kind->covers(entry, item) || covers_same(entry, item);
-        require(stems_cover(&index, entry) == list_covers(key, list, entry) &&
-                    stems_touch(&index, entry) == touches,
+        require(prefix_index_covers(&index, entry) == list_covers(key, list, entry) &&
+                    prefix_index_touches(&index, entry) == touches,
                 "%s: the index finds for %s what a scan finds", key->name, entry->text);
     }
 }
@@ -85,8 +85,8 @@ static void check_meeting(const Policy *a, const Policy *b)
     EACH_KEY (key)
         if (key->kind->covers)
             check_index(key, key_list(key, a), key_list(key, b));
-    bool agree = policy_meet(a, b, SIDE_CEILING, &common);
-    require(agree == policy_meet(b, a, SIDE_CEILING, &reversed), "a conflict holds both ways");
+    bool agree = policy_intersect(a, b, SIDE_CEILING, &common);
+    require(agree == policy_intersect(b, a, SIDE_CEILING, &reversed), "a conflict holds both ways");
     if (!agree)
         return;
     require(text_equal(policy_shown(&common), policy_shown(&reversed)), "order does not matter");

@@ -59,7 +59,7 @@ void fuzz_hosts(const char *bytes, size_t length)
     Strings lines = pieces_of(bytes, length, '\n');
     Policy a = read_words(text_split(lines.at[0], " ")),
            b = read_words(text_split(lines.at[lines.count - 1], " ")), common;
-    require(policy_meet(&a, &b, SIDE_CEILING, &common), "hosts never conflict");
+    require(policy_intersect(&a, &b, SIDE_CEILING, &common), "hosts never conflict");
     Entries hosts = list_concat(a.network, b.network),
             ranges = list_concat(a.private_networks, b.private_networks);
     EACH (host, hosts) {

@@ -45,7 +45,7 @@ static void globs_match_by_component(void **)
 static void an_exception_holds_only_in_its_own_list(void **)
 {
     Policy a = ceiling_from("deny: [a]"), b = ceiling_from("deny: ['*', '!a', '!b']"), both;
-    assert_true(policy_meet(&a, &b, SIDE_BOTH, &both));
+    assert_true(policy_intersect(&a, &b, SIDE_BOTH, &both));
     assert_int_equal(verdict_in("/no/work", &both, "a"), VERDICT_DENIED);
     assert_int_equal(verdict_in("/no/work", &both, "b"), VERDICT_FREE);
     assert_int_equal(verdict_in("/no/work", &both, "c"), VERDICT_DENIED);

@@ -82,7 +82,7 @@ static void lists_intersect_by_name_and_port(void **)
     EACH_ROW (row, rows) {
         Policy one = ceiling_from(text_format("network: %s", row->one)), both;
         Policy other = ceiling_from(text_format("network: %s", row->other));
-        assert_true(policy_meet(&one, &other, SIDE_CEILING, &both));
+        assert_true(policy_intersect(&one, &other, SIDE_CEILING, &both));
         expect_text(row->other, shown(&both, "network"), row->both);
     }
 }
@@ -109,7 +109,7 @@ static void only_the_ceiling_opens_the_guard(void **)
     EACH_ROW (row, rows) {
         Grant grant = {.allowed = ceiling_from(row->ceiling),
                        .granted = ceiling_from(text_format("network: %s", row->granted))};
-        const char *refusal = guard_refusal(&grant, endpoint_at(row->address, 80));
+        const char *refusal = private_address_class(&grant, endpoint_at(row->address, 80));
         expect_text(text_format("%s, %s", row->ceiling, row->address), refusal ? refusal : "none",
                     row->refusal);
     }

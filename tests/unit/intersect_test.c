@@ -78,10 +78,10 @@ static Policy random_policy(void)
     return policy;
 }
 
-static Policy meet(Policy a, Policy b, Side side)
+static Policy intersect(Policy a, Policy b, Side side)
 {
     Policy common;
-    expect(policy_meet(&a, &b, side, &common), "%s", error_message());
+    expect(policy_intersect(&a, &b, side, &common), "%s", error_message());
     return common;
 }
 
@@ -157,7 +157,7 @@ static void commutative(void **)
     for (int round = 0; round < ROUNDS; round++) {
         Policy a = random_policy(), b = random_policy();
         Side side = sides[round % 2];
-        expect_same(meet(a, b, side), meet(b, a, side), side);
+        expect_same(intersect(a, b, side), intersect(b, a, side), side);
     }
 }
 
@@ -166,7 +166,8 @@ static void associative(void **)
     for (int round = 0; round < ROUNDS; round++) {
         Policy a = random_policy(), b = random_policy(), c = random_policy();
         Side side = sides[round % 2];
-        expect_same(meet(meet(a, b, side), c, side), meet(a, meet(b, c, side), side), side);
+        expect_same(intersect(intersect(a, b, side), c, side),
+                    intersect(a, intersect(b, c, side), side), side);
     }
 }
 
@@ -174,9 +175,9 @@ static void idempotent(void **)
 {
     for (int round = 0; round < ROUNDS; round++) {
         Side side = sides[round % 2];
-        Policy a = random_policy(), once = meet(a, a, side);
-        expect_same(meet(once, once, side), once, side);
-        expect_same(meet(once, a, side), once, side);
+        Policy a = random_policy(), once = intersect(a, a, side);
+        expect_same(intersect(once, once, side), once, side);
+        expect_same(intersect(once, a, side), once, side);
         EACH_KEY (key)
             if (takes_part(key, side))
                 expect_exactly_the_overlap(key, a, a, once);
@@ -187,7 +188,7 @@ static void grants_what_both_sides_permit_and_no_more(void **)
 {
     for (int round = 0; round < ROUNDS; round++) {
         Side side = sides[round % 2];
-        Policy a = random_policy(), b = random_policy(), common = meet(a, b, side);
+        Policy a = random_policy(), b = random_policy(), common = intersect(a, b, side);
         EACH_KEY (key)
             if (takes_part(key, side))
                 expect_exactly_the_overlap(key, a, b, common);
@@ -203,9 +204,9 @@ static void conflicts_fail_in_either_order(void **)
     };
     EACH_ROW (pair, pairs) {
         Policy a = ceiling_from((*pair)[0]), b = ceiling_from((*pair)[1]), common;
-        assert_true(policy_meet(&a, &a, SIDE_CEILING, &common));
-        assert_false(policy_meet(&a, &b, SIDE_CEILING, &common));
-        assert_false(policy_meet(&b, &a, SIDE_CEILING, &common));
+        assert_true(policy_intersect(&a, &a, SIDE_CEILING, &common));
+        assert_false(policy_intersect(&a, &b, SIDE_CEILING, &common));
+        assert_false(policy_intersect(&b, &a, SIDE_CEILING, &common));
     }
 }
 

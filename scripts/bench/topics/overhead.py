@@ -1,4 +1,4 @@
-"""Jobs timed from inside, so without the launch, beside the kernel's price for any such walls."""
+"""Jobs timed from inside, so without the launch, beside the kernel's price for any such sandbox."""
 
 import subprocess
 from pathlib import Path
