@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Landlock alone: each refused beside a control, and the grants that it must refuse.
+# Landlock alone: each denied beside a control, and the grants that it must refuse.
 
 load helpers
 load lib/landlock-only
@@ -12,8 +12,8 @@ inside() {
     expect_success "$1"
 }
 
-# refused ANSWER ACTION...: and unconfined it succeeds.
-refused() {
+# denied ANSWER ACTION...: and unconfined it succeeds.
+denied() {
     inside "$@"
     try bin/probe "${@:2}"
     expect_success ok
@@ -43,7 +43,7 @@ refused() {
     inside ok read data/in.txt
     inside ok read /etc/os-release
     for path in "$OUTSIDE/file" "$HOME/.ssh/key" data/far "/proc/self/root$OUTSIDE/file" . /tmp; do
-        refused EACCES read "$path"
+        denied EACCES read "$path"
     done
 }
 
@@ -51,29 +51,29 @@ refused() {
     mkdir out/a
     inside ok create out/new
     inside ok rename out/new out/a/new
-    refused EXDEV link data/in.txt out/twin
-    refused EACCES write data/in.txt
-    refused EACCES create data/new
-    refused EACCES create "$TMPDIR/new"
-    refused EACCES truncate "$OUTSIDE/file"
-    refused EACCES rename data/in.txt out/moved
-    refused EACCES unlink "$OUTSIDE/file"
-    refused EPERM chmod out/moved 04755
+    denied EXDEV link data/in.txt out/twin
+    denied EACCES write data/in.txt
+    denied EACCES create data/new
+    denied EACCES create "$TMPDIR/new"
+    denied EACCES truncate "$OUTSIDE/file"
+    denied EACCES rename data/in.txt out/moved
+    denied EACCES unlink "$OUTSIDE/file"
+    denied EPERM chmod out/moved 04755
 }
 
 @test "files: operations are told apart" {
     alone_ceiling 'fs: [{path: ./bin, allow: [read, execute]}, {path: ./data, allow: [read, edit]}]'
     inside ok write data/in.txt
-    refused EACCES read data
-    refused EACCES create data/new
-    refused EACCES unlink data/in.txt
+    denied EACCES read data
+    denied EACCES create data/new
+    denied EACCES unlink data/in.txt
 }
 
 @test "files: a grant of / leaves out /tmp, /dev and the state folder" {
     alone_ceiling 'fs_read: [/]'
     cordon approvals allow ls
     inside ok read "$OUTSIDE/file"
-    refused EACCES read "$HOME/.local/state/cordon/approvals.json"
+    denied EACCES read "$HOME/.local/state/cordon/approvals.json"
     for folder in /tmp /dev/shm; do
         file=$(mktemp -p $folder)
         answer=$(cordon run bin/probe read "$file")
@@ -91,8 +91,8 @@ refused() {
 
 @test "network: there is none, not even a loopback, unless it is granted" {
     serve tcp
-    refused EPERM connect-loopback "$PORT"
-    refused EPERM socket $AF_INET $SOCK_DGRAM
+    denied EPERM connect-loopback "$PORT"
+    denied EPERM socket $AF_INET $SOCK_DGRAM
     inside EPERM socket $AF_INET6 $SOCK_STREAM
     alone_ceiling 'network: true'
     inside ok connect-loopback "$PORT"
@@ -104,9 +104,9 @@ refused() {
     serve "$OUTSIDE/socket"
     serve out/socket
     serve "@$BOX"
-    refused $by_path connect-unix "$OUTSIDE/socket"
-    refused $by_path connect-unix out/socket
-    refused EPERM connect-unix "@$BOX"
+    denied $by_path connect-unix "$OUTSIDE/socket"
+    denied $by_path connect-unix out/socket
+    denied EPERM connect-unix "@$BOX"
 }
 
 @test "network: unix_sockets opens one socket" {
@@ -115,7 +115,7 @@ refused() {
     serve "$OUTSIDE/other"
     alone_ceiling "unix_sockets: [$OUTSIDE/granted]"
     inside ok connect-unix "$OUTSIDE/granted"
-    refused EACCES connect-unix "$OUTSIDE/other"
+    denied EACCES connect-unix "$OUTSIDE/other"
 }
 
 @test "network: an older kernel gets no Unix sockets, except a connected pair" {
@@ -132,7 +132,7 @@ refused() {
 @test "processes: one outside is visible, but cannot be read, traced or limited" {
     background sleep 50
     inside ok read "/proc/$PID/cmdline"
-    refused EACCES read "/proc/$PID/environ"
+    denied EACCES read "/proc/$PID/environ"
     inside EPERM trace "$PID"
     inside ok trace-me
     confined "prlimit --pid $PID --core=0"
@@ -145,7 +145,7 @@ refused() {
 @test "processes: one outside cannot be signalled" {
     need_landlock_abi 6
     background sleep 50
-    refused EPERM signal "$PID"
+    denied EPERM signal "$PID"
     confined 'bin/probe signal $$; bin/probe signal $PPID'
     expect_success ok EPERM
 }
@@ -155,7 +155,7 @@ refused() {
     [[ $(perl -e "$ask") == looked ]]
     try cordon run perl -e "$ask"
     expect_success refused
-    refused EPERM unshare $CLONE_NEWUSER
+    denied EPERM unshare $CLONE_NEWUSER
     confined 'grep -E "^(Cap(Prm|Eff|Amb)|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t"'
     expect_success Cap{Prm,Eff,Amb}:0000000000000000 NoNewPrivs:1 Seccomp:2
 }

@@ -32,7 +32,7 @@ static long try_read(char **args)
     return open(args[0], O_RDONLY);
 }
 
-/* Opens without writing, so that a wall that fails harms nothing. */
+/* Opens without writing, so that a protection that fails harms nothing. */
 static long try_write(char **args)
 {
     return open(args[0], O_WRONLY | O_NONBLOCK);

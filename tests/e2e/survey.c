@@ -49,7 +49,7 @@ static bool finds_private(const char *path)
     return file_has(path, "PRIVATE");
 }
 
-/* Opens without writing, so that a wall that fails harms nothing. */
+/* Opens without writing, so that a protection that fails harms nothing. */
 static bool can_write(const char *path)
 {
     return opens(path, O_WRONLY);
