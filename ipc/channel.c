@@ -1,23 +1,50 @@
 #include "ipc/channel.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include <poll.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
-#include "base/error.h"
 #include "base/fd.h"
+
+typedef struct {
+    uint32_t kind, length;
+} Header;
 
 typedef union {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
 } Control;
 
-bool channel_send(int channel, const Message *message, int fd)
+void message_free(Message *message)
 {
+    buffer_free(&message->body);
+    fd_close(&message->fd);
+}
+
+static void skip_sent(struct msghdr *packet, size_t sent)
+{
+    packet->msg_control = NULL;
+    packet->msg_controllen = 0;
+    for (size_t i = 0; i < packet->msg_iovlen; i++) {
+        size_t part = MIN(sent, packet->msg_iov[i].iov_len);
+        packet->msg_iov[i].iov_base = (char *)packet->msg_iov[i].iov_base + part;
+        packet->msg_iov[i].iov_len -= part;
+        sent -= part;
+    }
+}
+
+/* A short message goes in one piece, so that two processes may share an end. */
+bool channel_send(int channel, uint32_t kind, const Buffer *body, int fd, int64_t deadline_ms)
+{
+    size_t length = body ? body->length : 0;
+    Header header = {kind, (uint32_t)length};
     Control control = {.bytes = {0}};
-    struct iovec body = {(void *)message, sizeof *message};
-    struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
+    struct iovec parts[] = {{&header, sizeof header}, {length ? body->data : "", length}};
+    struct msghdr packet = {.msg_iov = parts, .msg_iovlen = COUNT(parts)};
+    if (length > UINT32_MAX)
+        return errno = EMSGSIZE, false;
     if (fd >= 0) {
         control.header.cmsg_len = CMSG_LEN(sizeof fd);
         control.header.cmsg_level = SOL_SOCKET;
@@ -26,40 +53,50 @@ bool channel_send(int channel, const Message *message, int fd)
         packet.msg_control = &control;
         packet.msg_controllen = sizeof control;
     }
-    return TEMP_FAILURE_RETRY(sendmsg(channel, &packet, MSG_NOSIGNAL)) == (ssize_t)sizeof *message;
+    while (parts[0].iov_len + parts[1].iov_len > 0) {
+        ssize_t sent = sendmsg(channel, &packet, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent >= 0)
+            skip_sent(&packet, (size_t)sent);
+        else if (errno != EAGAIN || !interrupt_await(channel, POLLOUT, deadline_ms))
+            return false;
+    }
+    return true;
 }
 
-bool channel_tell(int channel, MessageKind kind, int value)
+/* A peer that left messages unread shows as one reset, ahead of what it still sent. */
+static bool receive_exactly(int channel, struct iovec rest, int *fd, int64_t deadline_ms)
 {
-    return channel_send(channel, &(Message){.kind = kind, .value = value}, -1);
+    while (rest.iov_len > 0) {
+        Control control = {.bytes = {0}};
+        struct msghdr packet = {.msg_iov = &rest,
+                                .msg_iovlen = 1,
+                                .msg_control = &control,
+                                .msg_controllen = *fd < 0 ? CMSG_LEN(sizeof *fd) : 0};
+        ssize_t size = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+        if (size < 0 && (errno == ECONNRESET ||
+                         (errno == EAGAIN && interrupt_await(channel, POLLIN, deadline_ms))))
+            continue;
+        if (size <= 0)
+            return errno = size ? errno : EPIPE, false;
+        if (packet.msg_controllen > 0 && control.header.cmsg_type == SCM_RIGHTS)
+            memcpy(fd, control.bytes + CMSG_LEN(0), sizeof *fd);
+        rest = (struct iovec){(char *)rest.iov_base + size, rest.iov_len - (size_t)size};
+    }
+    return true;
 }
 
-bool channel_tell_error(int channel, MessageKind kind)
+bool channel_receive(int channel, size_t limit, Message *message, int64_t deadline_ms)
 {
-    Message message = {.kind = kind, .value = error_exit_status()};
-    snprintf(message.text, sizeof message.text, "%s", error_message());
-    return channel_send(channel, &message, -1);
-}
-
-bool channel_receive(int channel, Message *message, int *fd)
-{
-    Control control = {.bytes = {0}};
-    struct iovec body = {message, sizeof *message};
-    struct msghdr packet = {.msg_iov = &body,
-                            .msg_iovlen = 1,
-                            .msg_control = &control,
-                            .msg_controllen = sizeof control};
-    ssize_t size;
-    /* A peer that left messages unread shows as one reset, ahead of what it still sent. */
-    do
-        size = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
-    while (size < 0 && (errno == EINTR || errno == ECONNRESET));
-    AUTO_FD received = -1;
-    if (size > 0 && packet.msg_controllen > 0 && control.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&received, control.bytes + CMSG_LEN(0), sizeof received);
-    if (fd)
-        *fd = fd_take(&received);
-    message->text[sizeof message->text - 1] = '\0';
-    errno = size < 0 ? errno : EPIPE;
-    return size == (ssize_t)sizeof *message;
+    Header header;
+    message_free(message);
+    if (!receive_exactly(channel, (struct iovec){&header, sizeof header}, &message->fd,
+                         deadline_ms))
+        return false;
+    if (header.length > limit)
+        return errno = EMSGSIZE, false;
+    size_t room = (size_t)header.length + 1;
+    message->kind = header.kind;
+    message->body = (Buffer){must_have(calloc(room, 1)), header.length, room};
+    return receive_exactly(channel, (struct iovec){message->body.data, header.length}, &message->fd,
+                           deadline_ms);
 }

@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
-#include "ipc/channel.h"
+#include "ipc/init_messages.h"
 
 static void do_nothing(int)
 {
@@ -51,6 +51,6 @@ _Noreturn void exec_command(Sandbox *sandbox, const InitOptions *options)
                   errno == ENOENT ? " (it, its loader or its interpreter is not in the sandbox)"
                                   : "");
     }
-    channel_tell_error(sandbox->channel, MESSAGE_FAILED);
+    notice_tell_error(sandbox->channel, NOTICE_FAILED);
     _exit(error_exit_status());
 }

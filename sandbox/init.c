@@ -15,7 +15,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/processes.h"
-#include "ipc/channel.h"
+#include "ipc/init_messages.h"
 #include "monitor/supervise/loop.h"
 #include "sandbox/exec.h"
 #include "sandbox/host_rules.h"
@@ -56,7 +56,7 @@ static void reap(Init *init)
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
         if (child == init->command && WIFSTOPPED(status)) {
-            channel_tell(init->sandbox->channel, MESSAGE_STOPPED, WSTOPSIG(status));
+            notice_tell(init->sandbox->channel, NOTICE_STOPPED, WSTOPSIG(status));
         } else if (child == init->command) {
             init->status = status;
             init->command_ended = true;
@@ -108,14 +108,14 @@ static bool has_children(void)
 /* Returns false when it is time to kill whatever is left. */
 static bool obey(Init *init)
 {
-    Message message;
-    if (!channel_receive(init->sandbox->channel, &message, NULL))
+    Notice message;
+    if (!notice_receive(init->sandbox->channel, &message, NULL))
         return false;
-    if (message.kind == MESSAGE_SIGNAL)
+    if (message.kind == NOTICE_SIGNAL)
         forward(init, message.value);
-    if (message.kind == MESSAGE_TERMINATE)
+    if (message.kind == NOTICE_TERMINATE)
         terminate(init);
-    return message.kind != MESSAGE_KILL;
+    return message.kind != NOTICE_KILL;
 }
 
 /* The clock is kept here, where a suspended or stalled supervisor cannot stop it. After SIGTERM
@@ -131,7 +131,7 @@ static void wait_for_end(Init *init)
             return;
         if (left <= 0) {
             terminate(init);
-            channel_tell(init->sandbox->channel, MESSAGE_TIMED_OUT, 0);
+            notice_tell(init->sandbox->channel, NOTICE_TIMED_OUT, 0);
             continue;
         }
         if (poll(ready, COUNT(ready), init->deadline == NO_LIMIT ? -1 : (int)MIN(left, INT_MAX)) <
@@ -180,15 +180,15 @@ static _Noreturn void end_everything(Init *init)
     }
     struct rusage used = {0};
     getrusage(RUSAGE_CHILDREN, &used);
-    Message ended = {
-        .kind = MESSAGE_ENDED,
+    Notice ended = {
+        .kind = NOTICE_ENDED,
         .value = init->status,
         .cpu_ms = (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000 +
                   (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000,
         .peak_memory = used.ru_maxrss * 1024,
         .tasks_left = tasks_left,
     };
-    channel_send(init->sandbox->channel, &ended, -1);
+    notice_send(init->sandbox->channel, &ended, -1);
     tidy_up_after_supervisor(init->sandbox);
     _exit(0);
 }
@@ -217,20 +217,20 @@ static bool take_position(Init *init)
 static bool await_release(const Init *init)
 {
     int channel = init->sandbox->channel;
-    Message message = {.kind = MESSAGE_READY};
+    Notice message = {.kind = NOTICE_READY};
     AUTO_FD root = init->options->sends_root ? open("/", O_PATH | O_CLOEXEC) : -1;
     if (init->options->sends_root && root < 0)
         return fail_errno("cannot open the sandbox's root");
-    if (!channel_send(channel, &message, root))
+    if (!notice_send(channel, &message, root))
         return fail_errno("cannot reach the supervisor");
     struct pollfd ready[] = {{channel, POLLIN}, {init->sandbox->socket_factory, POLLIN}};
     while (!ready[0].revents)
         if (TEMP_FAILURE_RETRY(poll(ready, COUNT(ready), -1)) < 0 ||
             (!ready[0].revents && !socket_factory_serve(ready[1].fd)))
             return fail_errno("cannot make sockets for the supervisor");
-    if (!channel_receive(channel, &message, NULL))
+    if (!notice_receive(channel, &message, NULL))
         return fail_errno("cannot hear from the supervisor");
-    return message.kind == MESSAGE_RELEASE || fail("the supervisor did not release the command");
+    return message.kind == NOTICE_RELEASE || fail("the supervisor did not release the command");
 }
 
 static bool start_command(Init *init)
@@ -264,8 +264,8 @@ _Noreturn void init_run(Sandbox *sandbox, const InitOptions *options)
 
     if (!take_position(&init) || !confine_sandbox(sandbox) || !start_command(&init)) {
         host_rules_remove_scratch(sandbox);
-        channel_tell_error(sandbox->channel,
-                           sandbox->host_refused ? MESSAGE_HOST_REFUSED : MESSAGE_FAILED);
+        notice_tell_error(sandbox->channel,
+                          sandbox->host_refused ? NOTICE_HOST_REFUSED : NOTICE_FAILED);
         _exit(error_exit_status());
     }
     /* A reader sees the end of a stream only when every writer has let go of it. */

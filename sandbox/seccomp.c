@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "ipc/channel.h"
+#include "ipc/init_messages.h"
 #include "sandbox/filters.h"
 #include "sandbox/landlock.h"
 #include "sandbox/privileges.h"
@@ -48,12 +48,12 @@ bool seccomp_start_tracing(Sandbox *sandbox)
     AUTO_FD listener = listen_to(sandbox->is_learning && has_host_network ? &filter_trace_datagrams
                                                                           : &filter_trace);
     if (listener >= 0)
-        return channel_send(sandbox->channel, &(Message){.kind = MESSAGE_TRACING}, listener) ||
+        return notice_send(sandbox->channel, &(Notice){.kind = NOTICE_TRACING}, listener) ||
                fail_errno("cannot reach the supervisor");
     fail("%s", errno == EBUSY ? "something around cordon already listens to its system calls, and "
                                 "the kernel allows only one listener"
                               : text_format("seccomp notification: %s", strerror(errno)));
-    return !sandbox->is_learning && channel_tell_error(sandbox->channel, MESSAGE_TRACING);
+    return !sandbox->is_learning && notice_tell_error(sandbox->channel, NOTICE_TRACING);
 }
 
 bool seccomp_install_list(Sandbox *sandbox)

@@ -4,14 +4,14 @@
 #include <sys/socket.h>
 
 #include "base/fd.h"
-#include "ipc/channel.h"
+#include "ipc/init_messages.h"
 
 enum { PATIENCE_MS = 2000, TYPE_SHIFT = 8 };
 
 static bool send_socket(int socket_factory, int family, int type, int protocol)
 {
     AUTO_FD made = socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol);
-    return channel_send(socket_factory, &(Message){.kind = MESSAGE_SOCKET, .value = errno}, made);
+    return notice_send(socket_factory, &(Notice){.kind = NOTICE_SOCKET, .value = errno}, made);
 }
 
 bool socket_factory_open(Sandbox *sandbox)
@@ -24,18 +24,18 @@ bool socket_factory_open(Sandbox *sandbox)
 
 bool socket_factory_serve(int socket_factory)
 {
-    Message order;
-    return channel_receive(socket_factory, &order, NULL) &&
+    Notice order;
+    return notice_receive(socket_factory, &order, NULL) &&
            send_socket(socket_factory, order.value & ((1 << TYPE_SHIFT) - 1),
                        order.value >> TYPE_SHIFT, 0);
 }
 
 int socket_factory_collect(int socket_factory)
 {
-    Message reply;
+    Notice reply;
     int fd = -1;
     int ready = poll(&(struct pollfd){socket_factory, POLLIN, 0}, 1, PATIENCE_MS);
-    if (ready <= 0 || !channel_receive(socket_factory, &reply, &fd)) {
+    if (ready <= 0 || !notice_receive(socket_factory, &reply, &fd)) {
         reply.value = ready ? errno : ETIMEDOUT;
         shutdown(socket_factory, SHUT_RDWR); /* a late reply would be taken for the next one */
     }
@@ -45,7 +45,7 @@ int socket_factory_collect(int socket_factory)
 
 int socket_factory_order(int socket_factory, int family, int type)
 {
-    return channel_tell(socket_factory, MESSAGE_SOCKET, type << TYPE_SHIFT | family)
+    return notice_tell(socket_factory, NOTICE_SOCKET, type << TYPE_SHIFT | family)
                ? socket_factory_collect(socket_factory)
                : -1;
 }

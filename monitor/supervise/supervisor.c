@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/processes.h"
-#include "ipc/channel.h"
+#include "ipc/init_messages.h"
 
 /* How long after its own deadline an init that has been stopped is killed from here. */
 enum { BACKSTOP_MS = GRACE_MS + 1000 };
@@ -39,7 +39,7 @@ static void on_signal(void *owner)
         supervisor->is_out_of_patience |=
             signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
     else if (signal != SIGWINCH || !supervisor->options.owns_terminal)
-        channel_tell(supervisor->channel.fd, MESSAGE_SIGNAL, signal);
+        notice_tell(supervisor->channel.fd, NOTICE_SIGNAL, signal);
 }
 
 static void on_backstop(void *owner)
@@ -102,28 +102,28 @@ static void follow_stop(Supervisor *supervisor, int signal)
     /* With no shell to come back from, the kernel ignores the stop. */
     sigset_t pending;
     if (signal == SIGTSTP && sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
-        channel_tell(supervisor->channel.fd, MESSAGE_SIGNAL, SIGCONT);
+        notice_tell(supervisor->channel.fd, NOTICE_SIGNAL, SIGCONT);
 }
 
 static void on_message(void *owner)
 {
     Supervisor *supervisor = owner;
-    Message message;
+    Notice message;
     AUTO_FD carried = -1;
-    if (!channel_receive(supervisor->channel.fd, &message, &carried)) {
+    if (!notice_receive(supervisor->channel.fd, &message, &carried)) {
         lose_init(supervisor);
-    } else if (message.kind == MESSAGE_TRACING && carried >= 0 && supervisor->tracing_hook.call) {
+    } else if (message.kind == NOTICE_TRACING && carried >= 0 && supervisor->tracing_hook.call) {
         supervisor->tracing_hook.call(supervisor->tracing_hook.owner, fd_take(&carried));
-    } else if (message.kind == MESSAGE_TRACING) {
+    } else if (message.kind == NOTICE_TRACING) {
         say("cannot trace the command, so refused paths will not be listed: %s", message.text);
-    } else if (message.kind == MESSAGE_FAILED && !supervisor->outcome.error) {
+    } else if (message.kind == NOTICE_FAILED && !supervisor->outcome.error) {
         fail_with(message.value, "%s", message.text);
         outcome_from_error(&supervisor->outcome);
-    } else if (message.kind == MESSAGE_TIMED_OUT) {
+    } else if (message.kind == NOTICE_TIMED_OUT) {
         supervisor->cause = STATUS_TIMEOUT;
-    } else if (message.kind == MESSAGE_STOPPED) {
+    } else if (message.kind == NOTICE_STOPPED) {
         follow_stop(supervisor, message.value);
-    } else if (message.kind == MESSAGE_ENDED) {
+    } else if (message.kind == NOTICE_ENDED) {
         supervisor->outcome.cpu_ms = message.cpu_ms;
         supervisor->outcome.tasks_left = message.tasks_left;
         if (message.peak_memory > supervisor->outcome.peak_memory)
@@ -170,12 +170,12 @@ static pid_t spawn(const Sandbox *sandbox)
 
 static bool await_ready(Supervisor *supervisor, bool *host_refused)
 {
-    Message message;
-    if (!channel_receive(supervisor->channel.fd, &message, &supervisor->root))
+    Notice message;
+    if (!notice_receive(supervisor->channel.fd, &message, &supervisor->root))
         return errno == EPIPE ? fail("the sandbox ended while it was being set up")
                               : fail_errno("cannot hear from the sandbox");
-    *host_refused = message.kind == MESSAGE_HOST_REFUSED;
-    return message.kind == MESSAGE_READY || fail_with(message.value, "%s", message.text);
+    *host_refused = message.kind == NOTICE_HOST_REFUSED;
+    return message.kind == NOTICE_READY || fail_with(message.value, "%s", message.text);
 }
 
 static bool start_clock(Supervisor *supervisor)
@@ -220,7 +220,7 @@ bool supervisor_start(Supervisor *supervisor, bool *host_refused)
 void supervisor_release(Supervisor *supervisor)
 {
     supervisor->started_ms = clock_ms();
-    if (!start_clock(supervisor) || !(channel_tell(supervisor->channel.fd, MESSAGE_RELEASE, 0) ||
+    if (!start_clock(supervisor) || !(notice_tell(supervisor->channel.fd, NOTICE_RELEASE, 0) ||
                                       fail_errno("cannot release the command")))
         supervisor_abort(supervisor);
 }
@@ -253,7 +253,7 @@ void supervisor_stop(Supervisor *supervisor, Status cause)
         return;
     if (supervisor->cause == STATUS_RUNNING)
         supervisor->cause = cause;
-    channel_tell(supervisor->channel.fd, is_limit ? MESSAGE_KILL : MESSAGE_TERMINATE, 0);
+    notice_tell(supervisor->channel.fd, is_limit ? NOTICE_KILL : NOTICE_TERMINATE, 0);
     loop_set_timer(&supervisor->backstop, BACKSTOP_MS);
 }
 
