@@ -5,7 +5,7 @@
 #   make test FILTER=timeout        end-to-end tests whose name matches
 #   make test PASS=user             one pass (user or root) instead of both
 #   make test-vm GUESTS=6.1         the end-to-end tests on other kernels, under qemu
-#   make stress SEED=7              the fault, race and stress tests at full size
+#   make stress SEED=7              the fault, race, stress and model tests at full size
 #   make bench ONLY=launch          one module of scripts/bench/topics
 
 .PHONY: test test-programs e2e-programs test-sanitize test-vm stress bench format
@@ -52,7 +52,7 @@ test-vm:
 
 stress:
 	@FULL_SIZE=1 SEED=$(or $(SEED),$$$$) BATS_TEST_TIMEOUT=3600 \
-		$(MAKE) --no-print-directory test ONLY='$(or $(ONLY),faults races stress)'
+		$(MAKE) --no-print-directory test ONLY='$(or $(ONLY),faults races stress commit-model)'
 
 bench: $(BUILD)/cordon
 	@PYTHONPATH=scripts $(PYTHON) -B -m bench $(BUILD)/cordon $(ONLY)

@@ -79,7 +79,8 @@ def restore(record):
         if inode not in by_inode:
             return match[0]
         info = os.lstat(by_inode[inode]["path"])
-        return f"{info.st_ino} {middle}{info.st_ctime_ns if last == by_inode[inode]['ctime'] else last}"
+        last = info.st_ctime_ns if last == by_inode[inode]["ctime"] else last
+        return f"{info.st_ino} {middle}{last}"
 
     def rewrite(text):
         text = EXPIRY.sub(lambda match: str(int(match[0]) + age_ms), text)
