@@ -41,7 +41,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/ge
 DATA := profiles/baseline.list profiles/routine.list $(sort $(wildcard profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
 FILTERS := strict default nested nested_pinned nested_root trace trace_datagrams \
-	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root
+	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root \
+	worker worker_sockets
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

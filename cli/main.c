@@ -3,6 +3,16 @@
 #include "base/arguments.h"
 #include "base/fd.h"
 #include "cli/commands.h"
+#include "ipc/spawn.h"
+#include "worker/worker.h"
+
+/* cordon's other processes are this program, started under these names. */
+static const struct {
+    const char *name;
+    int (*run)(int channel);
+} roles[] = {
+    {ROLE_WORKER, worker_main},
+};
 
 /* Else the next file to be opened would become a standard stream. */
 static bool fill_standard_streams(void)
@@ -24,6 +34,15 @@ int main(int argc, char **argv)
 {
     if (argc < 1 || !fill_standard_streams() || !refuse_borrowed_rights())
         return say_error();
+    for (size_t i = 0; i < COUNT(roles); i++) {
+        if (!text_equal(argv[0], roles[i].name))
+            continue;
+        int channel = spawn_channel(argc, argv);
+        if (channel >= 0)
+            return roles[i].run(channel);
+        fail("only cordon itself starts %s; call this program by another name", argv[0]);
+        return say_error();
+    }
     Strings words = arguments_adopt(argc, argv);
     return commands_dispatch((Strings){words.at + 1, words.count - 1, 0});
 }

@@ -223,7 +223,7 @@ int main(int argc, char **argv)
     arch = argv[1];
     folder = argv[2];
     seccomp_api_set(6); /* the building kernel's features do not matter */
-    puts("#include \"sandbox/filters.h\"");
+    puts("#include \"base/confine.h\"");
     for (char **name = argv + 3; *name; name++) {
         Filter filter = {new_context()};
         read_list(&filter, *name);
