@@ -10,8 +10,12 @@
 #include "monitor/gate/settings.h"
 #include "monitor/jobs/state.h"
 #include "monitor/secrets/secrets.h"
+#include "policy/grant/decide.h"
 #include "policy/grant/gate.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
+#include "policy/keys/commands.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 
 static const char *choice(const Policy *policy, const char *key)
 {
@@ -183,7 +187,7 @@ static bool read_pattern(Strings operands, Entry *entry)
     Policy parsed = policy_empty("");
     const char *first = operands.at[0];
     bool is_whole = operands.count > 1 || (strchr(first, '/') && resolve_from_here(first).type);
-    if (is_whole ? !gate_check_entry(operands)
+    if (is_whole ? !allowlist_check_entry(operands)
                  : !policy_set(&parsed, key_named("exec.allow"), first))
         return false;
     entry->words = is_whole ? operands : parsed.exec_allow.at->words;

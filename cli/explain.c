@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "monitor/secrets/secrets.h"
 #include "monitor/trace/question.h"
+#include "policy/grant/decide.h"
 
 static void print_with_grant(cJSON *json, const Grant *grant, const Redactor *redactor)
 {

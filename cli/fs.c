@@ -9,7 +9,9 @@
 #include "monitor/secrets/secrets.h"
 #include "monitor/tools/access.h"
 #include "monitor/tools/reply.h"
-#include "policy/keys/kinds.h"
+#include "policy/grant/decide.h"
+#include "policy/keys/amounts.h"
+#include "policy/keys/policy.h"
 
 enum { EXIT_NO_MATCH = 1, DEFAULT_SEARCH_MS = 60000 };
 

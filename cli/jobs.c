@@ -11,7 +11,6 @@
 #include "cli/commands.h"
 #include "monitor/jobs/output.h"
 #include "monitor/jobs/state.h"
-#include "policy/keys/kinds.h"
 
 enum { KILL_WAIT_MS = 10000, PRUNE_PATIENCE_MS = 500, PRUNE_RETRY_US = 2000 };
 

@@ -4,7 +4,9 @@
 
 #include "base/fd.h"
 #include "monitor/output/spool.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 
 enum { DEFAULT_WAIT_MS = 30000 };
 
@@ -66,7 +68,8 @@ static bool set_key(const Option *option, const char *value, Options *options)
 
 static bool ask_host_network(const Option *, const char *, Options *options)
 {
-    options->request.flags.network = list_concat(options->request.flags.network, network_of_host());
+    options->request.flags.network =
+        list_concat(options->request.flags.network, network_of_host(key_named("network")));
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 /* The kernel reads only 32 bits of these arguments. */
 #define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, (uint32_t)(value))

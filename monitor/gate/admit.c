@@ -13,7 +13,7 @@
 #include "policy/grant/explain.h"
 #include "policy/grant/gate.h"
 #include "policy/grant/inside.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 enum { LONGEST_GRANT_LINE = 400, LOGGED_BYTES = 16 << 10 };
 

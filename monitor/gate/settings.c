@@ -96,7 +96,7 @@ static bool is_absent(const char *path)
     bool is_closed = errno == EACCES;
     if (is_closed && is_hidden_by_sandbox(path))
         return true;
-    return !may_exist(path) && !(is_closed && access(state_path("."), F_OK) == 0);
+    return !may_exist(NULL, path) && !(is_closed && access(state_path("."), F_OK) == 0);
 }
 
 static bool read_file(const char *agent, cJSON **json, Settings *settings)

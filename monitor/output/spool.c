@@ -5,7 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "base/utf8.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
 
 /* The character at the limit may have begun in an earlier write; then it is finished. */
 static size_t part_that_fits(const Spool *spool, const char *bytes, size_t length)

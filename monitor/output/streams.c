@@ -4,7 +4,7 @@
 
 #include "base/fd.h"
 #include "base/warning.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
 
 enum { CHUNK_SIZE = 128 << 10, PIPE_SIZE = 256 << 10, MOST_CHUNKS_LEFT = 64 };
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "monitor/plan/program.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 static const char *const always_passed[] = {
     "LANG",        "LANGUAGE", "TERM",           "TZ", "COLORTERM", "NO_COLOR",

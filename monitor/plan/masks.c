@@ -4,6 +4,7 @@
 
 #include "base/fd.h"
 #include "monitor/plan/matches.h"
+#include "policy/keys/glob_lists.h"
 
 /* Every name on the way that the command could move or remove. */
 static void pin_way_to(const Grant *grant, const char *path, Strings *pins)
@@ -59,9 +60,9 @@ bool masks_make_own_folders(const Grant *grant)
     return true;
 }
 
-static void mask_guard(const Grant *grant, const Guard *guard, Masks *masks)
+static void mask_guard(const Grant *grant, const Guard *guard, Lookups *lookups, Masks *masks)
 {
-    mode_t type = is_exposed(grant, guard) ? resolve(guard->path).type : 0;
+    mode_t type = is_exposed(grant, guard) ? lookup(lookups, guard->path).type : 0;
     if (type)
         PUSH(masks->rules, (Entry){.text = guard->path,
                                    .type = type,
@@ -97,9 +98,11 @@ static void mask_matches(const Grant *grant, Masks *masks)
 }
 
 /* The `protect` globs alone are mostly literal, and so cost no second walk. */
-static Strings protected_paths(const Grant *grant)
+static Strings protected_paths(const Grant *grant, Lookups *lookups)
 {
-    Globs globs = globs_compile(&(Policy){.protect = grant->granted.protect}, &grant->places);
+    Places places = grant->places;
+    places.lookups = lookups;
+    Globs globs = globs_compile(&(Policy){.protect = grant->granted.protect}, &places);
     Entries matches = {0};
     Strings paths = {0};
     Blindspots unsearched = {0};
@@ -111,11 +114,11 @@ static Strings protected_paths(const Grant *grant)
     return paths;
 }
 
-Masks masks_find(const Grant *grant)
+Masks masks_find(const Grant *grant, Lookups *lookups)
 {
-    Masks masks = {.protected = protected_paths(grant)};
+    Masks masks = {.protected = protected_paths(grant, lookups)};
     EACH (guard, grant->guards)
-        mask_guard(grant, guard, &masks);
+        mask_guard(grant, guard, lookups, &masks);
     mask_matches(grant, &masks);
     masks.rules = rules_normalise(masks.rules);
     paths_sort(&masks.pins);
@@ -124,7 +127,7 @@ Masks masks_find(const Grant *grant)
 
 Strings masks_find_appeared(const Grant *grant, const Masks *masks)
 {
-    Strings now = protected_paths(grant), before = masks->protected, appeared = {0};
+    Strings now = protected_paths(grant, NULL), before = masks->protected, appeared = {0};
     size_t next = 0;
     EACH (path, now) {
         while (next < before.count && path_compare(before.at[next], *path) < 0)

@@ -154,13 +154,3 @@ void matches_find(const Globs *globs, Entries view, Entries *masks, Blindspots *
                     .is_in_view = rules_ops_at(view, "/"),
                     .weakest = globs_verdict(globs, state, NULL)});
 }
-
-bool matches_pass_through(const Globs *globs, const char *path)
-{
-    Strings names = globs->globs.count ? path_components(path) : (Strings){0};
-    GlobState *state = arena_alloc(globs_state_size(globs) * sizeof *state);
-    globs_start(globs, state);
-    for (size_t depth = 0; depth < names.count; depth++)
-        globs_step(globs, state, depth, names.at[depth], true, state);
-    return globs_pass_through(globs, state, names.count);
-}

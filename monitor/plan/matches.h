@@ -11,9 +11,6 @@ typedef struct {
 } Blindspot;
 typedef VEC(Blindspot) Blindspots;
 
-/* Appends entries with COVER_ values. A folder that cannot be searched is covered whole, and is
+/* Appends entries with MASK_ values. A folder that cannot be searched is masked whole, and is
  * also added to `unsearched`. */
 void matches_find(const Globs *globs, Entries view, Entries *masks, Blindspots *unsearched);
-/* Whether a glob spells out `path` on its way further down, so that only a folder may stand there.
- */
-bool matches_pass_through(const Globs *globs, const char *path);

@@ -2,7 +2,7 @@
 #include <dirent.h>
 
 #include "monitor/plan/planning.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 typedef struct {
     Sandbox *sandbox;

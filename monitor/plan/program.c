@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "policy/grant/inside.h"
+#include "policy/grant/judge.h"
 
 enum { SHEBANG_MAX = 255 };
 
@@ -180,7 +181,7 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
     if (!inside_check_image(grant) || !find_visible(grant, name, program, notes))
         return false;
     if (grant->confined && !inside_is_image(grant, program->real)) {
-        Answer answer = grant_judge(grant, grant->view, OP_EXECUTE, program->real, false);
+        Answer answer = grant_judge(grant, BY_COMMAND, OP_EXECUTE, program->real, false);
         if (!answer.allowed)
             return fail_with(EXIT_REFUSED, "%s may not be executed: %s", name, answer.reason);
     }

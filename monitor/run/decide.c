@@ -1,4 +1,5 @@
 /* The first half of a launch: everything that can refuse it before anything is started. */
+#include "policy/grant/decide.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "monitor/gate/admit.h"

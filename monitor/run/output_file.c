@@ -28,7 +28,7 @@ bool output_file_open(const Options *options, const char *flag, const char *writ
     *file = (OutputFile){.fd = -1};
     if (!written)
         return true;
-    if (!places_find(options->request.workspace, NULL, &places))
+    if (!places_find(NULL, options->request.workspace, NULL, &places))
         return false;
     const char *spelled = places_expand(&places, written);
     if (fd_named(spelled) >= 0) {

@@ -9,7 +9,7 @@
 #include "monitor/secrets/secrets.h"
 #include "monitor/trace/advice.h"
 #include "policy/grant/explain.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
 
 enum { STDERR_PATIENCE_MS = 300 };
 

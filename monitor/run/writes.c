@@ -62,9 +62,9 @@ bool writes_open(Run *run)
         return !grant->confined;
     if (!is_direct)
         stage_open(&writes->stage, run->sandbox.layers);
-    resolve_begin_budget();
-    run->sandbox.masks = masks_find(grant);
-    return resolve_end_budget();
+    Lookups lookups = {0};
+    run->sandbox.masks = masks_find(grant, &lookups);
+    return lookups_check(&lookups);
 }
 
 bool writes_begin(Run *run)

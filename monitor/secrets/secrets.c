@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 static Redactor for_messages;
 

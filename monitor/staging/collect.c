@@ -6,9 +6,9 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "base/warning.h"
-#include "monitor/plan/matches.h"
 #include "monitor/staging/upper.h"
 #include "monitor/writes/targets.h"
+#include "policy/grant/judge.h"
 
 #define CHANGED_OUTSIDE "it was changed outside during the run"
 #define MOVED_OUTSIDE "it was moved or removed outside during the run"
@@ -60,18 +60,13 @@ static uint64_t origin_of(const Collector *collector, const Pair *pair)
 
 static const char *forbids(const Grant *grant, Operation op, const char *path, mode_t mode)
 {
-    Answer answer = grant_judge(grant, grant->view, op, path, S_ISDIR(mode));
+    Answer answer = grant_judge(grant, BY_COMMIT, op, path, S_ISDIR(mode));
     return answer.allowed ? NULL : text_format("no %s: %s", ops_names(op).at[0], answer.reason);
 }
 
 static const char *refusal_by_grant(const Grant *grant, const Change *change, bool was_placeholder)
 {
     mode_t before = change->before.mode, after = change->after;
-    if (after && !S_ISDIR(after) && matches_pass_through(&grant->globs, change->path))
-        return "it would lead around a deny or protect glob";
-    EACH (link, grant->globs.links)
-        if (text_equal(link->path, change->path))
-            return "it leads to a denied or protected path";
     if ((before & S_IFMT) == (after & S_IFMT))
         return forbids(grant, OP_EDIT, change->path, after);
     const char *refusal = before ? forbids(grant, OP_DELETE, change->path, before) : NULL;

@@ -3,6 +3,7 @@
 #include "base/contents.h"
 #include "base/fd.h"
 #include "monitor/staging/git.h"
+#include "policy/grant/judge.h"
 #include "worker/binary_diff.h"
 #include "worker/line_diff.h"
 
@@ -101,7 +102,7 @@ static void print_change(const Patch *patch, const Change *change, const char *n
     const Grant *grant = patch->grant;
     Version older = {0}, newer = {0};
     if (change->before.mode &&
-        !grant_judge(grant, grant->view, OP_READ, change->path, false).allowed) {
+        !grant_judge(grant, BY_COMMAND, OP_READ, change->path, false).allowed) {
         buffer_format(out, "# %s: %s; not shown, because it may not be read\n", quoted("", name),
                       change_operation(change));
     } else if (!load(AT_FDCWD, change->path, change->before.mode, patch->redactor, &older) ||

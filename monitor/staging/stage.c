@@ -5,7 +5,7 @@
 
 #include "base/fd.h"
 #include "base/kernel.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 enum { MOST_VIEWS = 64 }; /* each takes a descriptor */
 

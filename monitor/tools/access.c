@@ -1,39 +1,23 @@
 #include "monitor/tools/access.h"
 
 #include "base/fd.h"
-#include "policy/keys/kinds.h"
-
-/* The view knows how much of the skill's folder is readable; its baseline is only for commands. */
-static void add_skill(const Grant *grant, Entries *rules)
-{
-    const char *folder = grant->skill.folder;
-    Entry whole = {.text = folder, .spelled = folder, .type = S_IFDIR};
-    whole.ops = rules_ops_at(grant->view, folder) & OPS_READING;
-    PUSH(*rules, whole);
-    EACH (rule, grant->view)
-        if (path_within(rule->text, folder))
-            PUSH(*rules, *rule);
-}
+#include "policy/grant/judge.h"
 
 void access_prepare(Tool *tool)
 {
-    Entries rules = list_concat(tool->grant->granted.fs, (Entries){0});
-    if (tool->grant->skill.folder)
-        add_skill(tool->grant, &rules);
-    tool->rules = rules_normalise(rules);
+    tool->rules = tool->grant->tool_view;
     tool->confined = tool->grant->allowed.mode != MODE_OFF;
 }
 
 static Subject spell(const Tool *tool, const char *verb)
 {
     const Places *places = &tool->grant->places;
-    const char *written = tool->request.path,
-               *inside = grant_inside(tool->grant, places->workspace);
+    const char *written = tool->request.path;
     const char *spelled = path_within(written, "~") ? places_expand(places, written)
                                                     : path_join(places->cwd, written);
     /* Commands print paths as they see them, under `workspace_at`. */
-    if (*written == '/' && path_within(written, inside) && !path_within(written, places->workspace))
-        spelled = text_format("%s/%s", places->workspace, path_relative(written, inside));
+    if (*written == '/' && !path_within(written, places->workspace))
+        spelled = grant_on_host(tool->grant, written);
     return (Subject){verb, written, spelled};
 }
 
@@ -62,19 +46,9 @@ unsigned access_ops(const Tool *tool, const char *real)
     return tool->confined ? rules_ops_at(tool->rules, real) : OPS_ALL;
 }
 
-/* A command gets a /proc of its own. The host's holds other processes' arguments and variables. */
-static bool is_host_process_data(const char *real)
-{
-    return path_within(real, "/proc");
-}
-
 bool access_hides(const Tool *tool, const char *real, bool is_folder)
 {
-    if (!tool->confined)
-        return false;
-    const Guard *guard = grant_guard_over(tool->grant, real);
-    return (guard && guard->is_hidden) || is_host_process_data(real) ||
-           globs_judge(&tool->grant->globs, real, is_folder, NULL) == VERDICT_DENIED;
+    return tool->confined && grant_hides_from_tools(tool->grant, real, is_folder);
 }
 
 /* Else "elsewhere/../project/file" would tell whether `elsewhere` exists. */
@@ -92,60 +66,29 @@ static const char *detour(const Tool *tool, const char *spelled)
     return NULL;
 }
 
-static const char *barred_name(const Tool *tool, const char *path, bool is_folder, Operation op)
-{
-    const char *glob;
-    Verdict verdict = globs_judge(&tool->grant->globs, path, is_folder, &glob);
-    if (verdict == VERDICT_DENIED)
-        return text_format("it matches deny: %s", glob);
-    if (verdict == VERDICT_PROTECTED && op & OPS_WRITING)
-        return text_format("it matches protect: %s", glob);
-    return NULL;
-}
-
 /* Globs hold for the names on the way as well as for the real path. */
-static const char *barred_way(const Tool *tool, const Subject *subject, Operation op)
+static const char *refusal_on_way(const Tool *tool, const Subject *subject, Operation op)
 {
     const char *reason = detour(tool, subject->spelled);
     if (!reason)
-        reason = barred_name(tool, path_normalise(subject->spelled), op == OP_LIST, op);
+        reason =
+            grant_glob_refusal(tool->grant, op, path_normalise(subject->spelled), op == OP_LIST);
     EACH (link, subject->found.links)
-        reason = reason ? reason : barred_name(tool, link->path, true, op);
-    if (!reason && is_host_process_data(subject->found.real))
-        return "the host's /proc is never granted";
+        reason = reason ? reason : grant_glob_refusal(tool->grant, op, link->path, true);
     return reason;
-}
-
-/* A file or link named .git would lead git away from the protected .git/hooks. */
-static bool redirects_glob(const Globs *globs, const char *real)
-{
-    EACH (link, globs->links)
-        if (text_equal(link->path, real))
-            return true;
-    GlobState *state = arena_alloc(globs_state_size(globs) * sizeof *state);
-    Strings names = path_components(real);
-    globs_start(globs, state);
-    for (size_t depth = 0; depth < names.count; depth++)
-        globs_step(globs, state, depth, names.at[depth], true, state);
-    return globs_pass_through(globs, state, names.count);
 }
 
 /* What is at the path plays no part until the grant is known to reach it. */
 static const char *refusal(const Tool *tool, const Subject *subject, Operation op)
 {
     const Resolved *found = &subject->found;
-    const char *reason = barred_way(tool, subject, op);
+    const char *reason = refusal_on_way(tool, subject, op);
     if (reason)
         return reason;
-    Answer answer = grant_judge(tool->grant, tool->rules, op, found->real, op == OP_LIST);
-    if (answer.allowed && S_ISDIR(found->type))
-        answer = grant_judge(tool->grant, tool->rules, op, found->real, true);
-    if (!answer.allowed)
-        return answer.reason;
-    if (op & OPS_WRITING && !S_ISDIR(found->type) &&
-        redirects_glob(&tool->grant->globs, found->real))
-        return "a deny or protect glob passes through this name";
-    return NULL;
+    Answer answer = grant_judge(tool->grant, BY_FILE_TOOL, op, found->real, op == OP_LIST);
+    if ((answer.allowed || answer.needs_folder) && S_ISDIR(found->type))
+        answer = grant_judge(tool->grant, BY_FILE_TOOL, op, found->real, true);
+    return answer.allowed ? NULL : answer.reason;
 }
 
 static bool conclude(const Subject *subject, const char *refused)
@@ -170,7 +113,7 @@ bool access_check_walk(Tool *tool, const Subject *subject)
     if (!leads_to_grant)
         return access_check(tool, subject, OP_LIST);
     PUSH(tool->notes, text_format("only the granted paths in %s are covered", subject->written));
-    return conclude(subject, barred_way(tool, subject, OP_LIST));
+    return conclude(subject, refusal_on_way(tool, subject, OP_LIST));
 }
 
 bool subject_fail(const Subject *subject, const char *reason)

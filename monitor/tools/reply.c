@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/warning.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
 
 enum { DEFAULT_MAX_OUTPUT = 256 << 10 };
 

@@ -1,7 +1,7 @@
 #include "monitor/trace/advice.h"
 
 #include "monitor/trace/fold.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 #include "policy/yaml/emit.h"
 
 enum { MOST_SHOWN = 12 };

@@ -7,6 +7,7 @@
 #include "monitor/net/dns.h"
 #include "monitor/net/private_addresses.h"
 #include "monitor/trace/tracer.h"
+#include "policy/grant/judge.h"
 
 enum { DIALS_MAX = 256, STATE_LISTENING = 0x0a };
 

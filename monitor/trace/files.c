@@ -7,6 +7,7 @@
 #include "monitor/trace/locate.h"
 #include "monitor/trace/reach.h"
 #include "policy/grant/inside.h"
+#include "policy/grant/judge.h"
 
 enum { NOTED_MAX = 1024, UNSEARCHED_MAX = 4, SHEBANG_DEPTH = 4 };
 
@@ -92,7 +93,7 @@ static const char *path_to_grant(const Grant *grant, Operation op, const Located
 
 static Answer judge_operation(const Grant *grant, Operation op, const Located *at)
 {
-    Answer answer = grant_judge(grant, grant->view, op, at->path, S_ISDIR(at->type));
+    Answer answer = grant_judge(grant, BY_COMMAND, op, at->path, S_ISDIR(at->type));
     if (answer.allowed && at->missing_link)
         return reach_missing_link(grant, at->missing_link);
     if (answer.allowed && !at->is_there && plan_hides(grant, at->path))

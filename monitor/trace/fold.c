@@ -1,7 +1,5 @@
 #include "monitor/trace/fold.h"
 
-#include "policy/keys/kinds.h"
-
 /* How many things in a folder must be used before the folder is declared instead. */
 enum { MANY = 4, MANY_IN_WORKSPACE = 8 };
 

@@ -3,7 +3,8 @@
 #include <sys/param.h>
 
 #include "monitor/trace/fold.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
+#include "policy/keys/lists.h"
 
 enum { MINUTE_MS = 60000 };
 
@@ -32,7 +33,7 @@ static void learn_network(const Tracer *tracer, const Attempts *relayed, Policy 
     EACH (host, hosts)
         add_host(grant, *host, learnt);
     if (!list_will_do)
-        learnt->network = network_of_host();
+        learnt->network = network_of_host(key_named("network"));
     if (relayed->has_overflowed)
         say("more than %d hosts were used; the later ones are not in the declaration",
             ATTEMPTS_MAX);

@@ -2,7 +2,7 @@
 
 #include "monitor/net/private_addresses.h"
 #include "monitor/trace/reach.h"
-#include "policy/keys/kinds.h"
+#include "policy/grant/judge.h"
 
 static Answer judge_host(const Grant *grant, const Entry *asked)
 {

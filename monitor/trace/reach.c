@@ -5,6 +5,7 @@
 #include "monitor/plan/masks.h"
 #include "monitor/plan/sandbox.h"
 #include "policy/grant/inside.h"
+#include "policy/grant/judge.h"
 
 /* A grant that has no plan is judged by its rules alone. */
 static Sandbox planned(const Grant *grant)
@@ -13,7 +14,7 @@ static Sandbox planned(const Grant *grant)
     Sandbox sandbox = {.grant = grant,
                        .backend = is_landlock_only ? BACKEND_LANDLOCK : BACKEND_NAMESPACES,
                        .user = "",
-                       .masks = masks_find(grant)};
+                       .masks = masks_find(grant, NULL)};
     (is_landlock_only ? plan_landlock_only : plan_build)(&sandbox);
     return sandbox;
 }
@@ -151,12 +152,12 @@ Answer reach_judge(const Grant *grant, Operation op, const char *written)
         path = path_join(workspace, path_relative(path, moved_to));
     Sandbox sandbox = planned(grant);
     Resolved found = resolve_for(op, path);
-    Answer answer = grant_judge(grant, grant->view, op, found.real, S_ISDIR(found.type));
+    Answer answer = grant_judge(grant, BY_COMMAND, op, found.real, S_ISDIR(found.type));
     const char *obstacle = answer.allowed ? obstacle_on_way(&sandbox, path, &found) : NULL;
     if (answer.allowed && !obstacle && op == OP_DELETE && holds_mount(&sandbox, found.real))
         obstacle = "a rule of its own holds it in place";
     if ((answer.allowed && !obstacle) || answer.is_final)
-        return answer;
+        return answer_naming_rule(answer);
     if (sandbox_provides(&sandbox, op, path_normalise(path)))
         return (Answer){true, sandbox.backend == BACKEND_LANDLOCK
                                   ? "every command has it"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "policy/grant/grant.h"
+#include "policy/grant/judge.h"
 
 #define HIDDEN_BY_OWN_FOLDER "the sandbox has its own /tmp and /dev; grant this path by name"
 #define IMAGE_IS_READ_ONLY "the rootfs is read-only"

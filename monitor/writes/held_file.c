@@ -5,6 +5,7 @@
 
 #include "base/contents.h"
 #include "base/fd.h"
+#include "policy/grant/judge.h"
 
 /* A sparse file costs the command nothing, whatever its size. */
 enum { LARGEST_WRITTEN = 256 << 20, LARGEST_COMPARED = 16 << 20 };
@@ -40,7 +41,7 @@ bool held_file_open(HeldFile *file, const Sandbox *sandbox, int root, const char
     const Grant *grant = sandbox->grant;
     *file = (HeldFile){path, -1};
     if (!(rules_ops_at(grant->view, path) & OP_EDIT) || rules_ops_at(sandbox->masks.rules, path) ||
-        !grant_judge(grant, grant->view, OP_EDIT, path, false).allowed)
+        !grant_judge(grant, BY_COMMAND, OP_EDIT, path, false).allowed)
         return errno = EPERM, false;
     AUTO_FD fd = open_inside(sandbox, root, path);
     if (fd < 0 || fstat(fd, &file->before) < 0)

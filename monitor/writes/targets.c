@@ -4,7 +4,7 @@
 
 #include "base/fd.h"
 #include "base/replace.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 enum { MARK_NS = 271828100, MOST_HELD = 64, MOST_WAITS = 1000, MOST_TRIES = 8 };
 
@@ -157,7 +157,7 @@ static bool provide_for_kill(Entries rules, Cleanup *cleanup)
 {
     Strings missing = {0};
     EACH (rule, rules)
-        for (const char *path = rule->text; !rule->type && !may_exist(path);
+        for (const char *path = rule->text; !rule->type && !may_exist(NULL, path);
              path = path_parent(path))
             PUSH(missing, path);
     paths_sort(&missing);

@@ -1,8 +1,9 @@
+#include "policy/grant/anchor.h"
+
 #include <errno.h>
 
 #include "base/fd.h"
-#include "policy/grant/deciding.h"
-#include "policy/keys/kinds.h"
+#include "policy/grant/drops.h"
 
 /* The sandbox has a /proc of its own; the host's would show every other process. A ceiling may
  * list /dev, to let single devices be asked for. */
@@ -63,7 +64,8 @@ static Entries without_redirected(Grant *grant, Entries rules)
 {
     Entries direct = {0}, linked = {0};
     EACH (rule, rules) {
-        Resolved resolved = resolve(places_expand(&grant->places, rule->spelled));
+        Resolved resolved =
+            lookup(grant->places.lookups, places_expand(&grant->places, rule->spelled));
         Entries *list = link_in_workspace(grant, &resolved) ? &linked : &direct;
         PUSH(*list, *rule);
     }
@@ -83,7 +85,8 @@ static Entries anchor_operator_list(Grant *grant, Entries list, Entries writable
 {
     Entries kept = {0};
     EACH (entry, list) {
-        Resolved resolved = resolve(places_expand(&grant->places, entry->text));
+        Resolved resolved =
+            lookup(grant->places.lookups, places_expand(&grant->places, entry->text));
         const char *reason = unusable(entry, &resolved, is_ceiling);
         bool is_relative = *entry->text != '/' && *entry->text != '~';
         if (!reason)
@@ -105,7 +108,8 @@ static Entries writable_folders(const Grant *grant, Entries rules)
     Entries folders = {0};
     EACH (rule, rules)
         if (rule->ops & OP_CREATE)
-            PUSH(paths, resolve(places_expand(&grant->places, rule->text)).real);
+            PUSH(paths,
+                 lookup(grant->places.lookups, places_expand(&grant->places, rule->text)).real);
     paths_sort(&paths);
     EACH (path, paths)
         PUSH(folders, (Entry){.text = *path});
@@ -132,7 +136,8 @@ static Entries anchor_declared_list(Grant *grant, Entries list)
 {
     Entries kept = {0};
     EACH (entry, list) {
-        Resolved resolved = resolve(places_expand(&grant->places, entry->text));
+        Resolved resolved =
+            lookup(grant->places.lookups, places_expand(&grant->places, entry->text));
         const char *reason = unusable(entry, &resolved, false);
         /* A wide request is clamped, but a link to a wide place is not a request for it. */
         if (!reason && entry->ops && resolved_escape(&resolved, grant->places.workspace) &&

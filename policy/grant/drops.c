@@ -1,6 +1,7 @@
-/* Everything that was asked for and not granted is named, with the reason. */
-#include "policy/grant/deciding.h"
-#include "policy/keys/kinds.h"
+#include "policy/grant/drops.h"
+
+#include "policy/keys/lists.h"
+#include "policy/keys/rules.h"
 
 void drop(Grant *grant, const Entry *entry, const char *reason)
 {

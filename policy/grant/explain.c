@@ -3,7 +3,11 @@
 #include <sys/param.h>
 
 #include "base/buffer.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
+#include "policy/keys/glob_lists.h"
+#include "policy/keys/hosts.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/rules.h"
 
 enum { COLUMNS = 5, SIDES = 3 };
 

@@ -1,7 +1,7 @@
 #include "policy/grant/gate.h"
 
 #include "policy/grant/inside.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 bool gate_rule_is_on(GateRule rule)
 {
@@ -169,14 +169,4 @@ Strings gate_ceiling_warnings(const Policy *ceiling)
         if (ceiling->exec_security == SECURITY_ALLOWLIST && gate_warning(entry))
             PUSH(warnings, gate_warning(entry));
     return warnings;
-}
-
-bool gate_check_entry(Strings words)
-{
-    const char *program = words.at[0];
-    if (!*program || *program == '@')
-        return fail("an entry starts with a program; aliases are allowed without one");
-    return (!strchr(program, '*') && !text_equal(words.at[words.count - 1], "*")) ||
-           fail("an entry has no wildcards: name a program and any leading arguments, and whatever "
-                "follows them is allowed");
 }

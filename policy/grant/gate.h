@@ -27,8 +27,6 @@ typedef struct {
 Match gate_match(const Grant *grant, const char *program, Entries allowed, Entries aliases);
 /* Whether a bare name in an entry has a meaning that does not depend on PATH. */
 bool gate_is_system_program(const char *name);
-/* Refuses an entry that could never match what its author meant. */
-bool gate_check_entry(Strings words);
 /* A warning if the entry allows any code at all, else NULL. */
 const char *gate_warning(const Entry *allowed);
 Strings gate_ceiling_warnings(const Policy *ceiling);

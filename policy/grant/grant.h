@@ -39,9 +39,11 @@ typedef struct {
 
     Policy declared; /* as it was written, before any flag */
     Policy asked, allowed, granted;
-    Entries view;    /* every path the command may use: granted.fs, the baseline, the skill */
-    Entries unasked; /* the last two of those, unsorted */
-    Links links;     /* other spellings of those paths */
+    Entries view;        /* every path the command may use: granted.fs, the baseline, the skill */
+    Entries unasked;     /* the last two of those, unsorted */
+    Entries tool_view;   /* every path a file tool may use: `view` without the baseline */
+    Entries asked_rules; /* asked.fs in canonical form */
+    Links links;         /* other spellings of those paths */
     Globs globs;
     VEC(Guard) guards;
     Entries secrets; /* to redact: every one that a ceiling or a flag names */
@@ -50,22 +52,6 @@ typedef struct {
     Strings warnings;
 } Grant;
 
-/* NULL if a policy cannot be read. */
-const Grant *grant_decide(const Request *request);
-
-/* Whether an operation is allowed on a real path, and the rule that decides it. */
-typedef struct {
-    bool allowed;
-    const char *reason;
-    bool is_final; /* no declaration or ceiling could allow it */
-} Answer;
-
-/* `rules` is the grant's `view` for a command, and `granted.fs` for a file tool. */
-Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *path,
-                   bool is_folder);
-Answer grant_judge_socket(const Grant *grant, const char *path);
-/* Which side lacks a host that is not granted. */
-const char *grant_why_no_host(const Grant *grant, const char *host, unsigned port);
 /* The guard at or above `path`, a hidden one first, or NULL. */
 const Guard *grant_guard_over(const Grant *grant, const char *path);
 /* Whether a real path exists for the command. */
@@ -74,3 +60,5 @@ bool grant_shows(const Grant *grant, const char *path);
 bool grant_shows_link(const Grant *grant, const Link *link);
 /* Where a path of the host appears to the command, given `workspace_at`. */
 const char *grant_inside(const Grant *grant, const char *path);
+/* The reverse. Links and ".." in the path stay as they are. */
+const char *grant_on_host(const Grant *grant, const char *path);

@@ -1,9 +1,10 @@
-/* A confined command must not be able to widen a later run. */
-#include "policy/grant/deciding.h"
+#include "policy/grant/guards.h"
+
+#include "policy/grant/drops.h"
 
 static void add_guard(Grant *grant, const char *path, const char *what, bool is_hidden)
 {
-    Resolved resolved = resolve_from_here(path);
+    Resolved resolved = lookup_from_here(grant->places.lookups, path);
     EACH (guard, grant->guards)
         if (text_equal(guard->path, resolved.real) && guard->is_hidden >= is_hidden &&
             !resolved.links.count)
@@ -23,7 +24,7 @@ static void guard_own_folders(Grant *grant, bool can_write)
         const char *ceiling = path_join(configs[i], "ceiling.yml");
         struct stat info;
         add_guard(grant, configs[i], "cordon's config folder", false);
-        if (look_at(ceiling, &info) && S_ISLNK(info.st_mode))
+        if (lookup_stat(grant->places.lookups, ceiling, &info) && S_ISLNK(info.st_mode))
             add_guard(grant, ceiling, "a ceiling file", false);
     }
 }
@@ -56,15 +57,6 @@ static void find_guards(Grant *grant)
         add_guard(grant, image->text, "the rootfs", false);
     if (grant->skill.folder)
         guard_skill(grant);
-}
-
-const Guard *grant_guard_over(const Grant *grant, const char *path)
-{
-    const Guard *found = NULL;
-    EACH (guard, grant->guards)
-        if (path_within(path, guard->path) && (!found || guard->is_hidden))
-            found = guard;
-    return found;
 }
 
 void guards_apply(Grant *grant)

@@ -3,9 +3,9 @@
 static const char *place_on_host(const void *tree, const char *path)
 {
     const Grant *grant = tree;
-    const char *workspace = grant->places.workspace, *moved_to = grant_inside(grant, workspace);
+    const char *moved_to = grant_inside(grant, grant->places.workspace);
     if (grant->allowed.workspace_at.count && path_within(path, moved_to))
-        return path_rebase(path, moved_to, workspace);
+        return grant_on_host(grant, path);
     if (path_within(moved_to, path) && !grant->allowed.rootfs.count && !resolve(path).type)
         return "/"; /* a folder that is made on the way */
     if (!grant->allowed.rootfs.count || rules_ops_at(grant->view, path))
@@ -62,11 +62,10 @@ bool inside_find_command(Grant *grant)
     Strings words = {0};
     if (!grant->allowed.workspace_at.count || grant->allowed.mode != MODE_FULL)
         return false;
-    const char *moved_to = grant->allowed.workspace_at.at->text;
+    Grant if_confined = *grant; /* which is not decided yet */
+    if_confined.confined = true;
     EACH (word, command->words)
-        PUSH(words, **word == '/' && path_within(*word, moved_to)
-                        ? path_join(grant->places.workspace, path_relative(*word, moved_to))
-                        : *word);
+        PUSH(words, grant_on_host(&if_confined, *word));
     if (!command_find(words, (Entries){0}, &grant->places, &found) ||
         (is_same(found.program, command->program) && is_same(found.script, command->script)))
         return false;

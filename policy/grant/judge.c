@@ -1,8 +1,8 @@
-/* Questions to a finished grant. */
-#include "policy/grant/grant.h"
-#include "policy/keys/kinds.h"
+#include "policy/grant/judge.h"
 
-/* Indexed by `lack`. They are constants because a command can be refused without end. */
+#include "policy/keys/lists.h"
+
+/* Indexed by side_lacking. They are constants because a command can be refused without end. */
 #define REASONS(prefix)                                                                          \
     {                                                                                            \
         prefix "neither the declaration nor the ceiling has it",                                 \
@@ -12,15 +12,15 @@ static const char *const path_reasons[] = REASONS("");
 static const char *const host_reasons[] = REASONS("not in network: ");
 static const char *const socket_reasons[] = REASONS("not in unix_sockets: ");
 
-static size_t lack(const Grant *grant, bool is_asked, bool is_allowed)
+static size_t side_lacking(const Grant *grant, bool is_asked, bool is_allowed)
 {
     return is_allowed ? 2 : is_asked || grant->is_bare;
 }
 
 const char *grant_why_no_host(const Grant *grant, const char *host, unsigned port)
 {
-    return host_reasons[lack(grant, network_find(grant->asked.network, host, port),
-                             network_find(grant->allowed.network, host, port))];
+    return host_reasons[side_lacking(grant, network_find(grant->asked.network, host, port),
+                                     network_find(grant->allowed.network, host, port))];
 }
 
 Answer grant_judge_socket(const Grant *grant, const char *path)
@@ -29,9 +29,10 @@ Answer grant_judge_socket(const Grant *grant, const char *path)
     Entry socket = {.text = path};
     if (list_covers(key, grant->granted.unix_sockets, &socket))
         return (Answer){true, "granted by unix_sockets"};
-    return (Answer){false,
-                    socket_reasons[lack(grant, list_covers(key, grant->asked.unix_sockets, &socket),
-                                        list_covers(key, grant->allowed.unix_sockets, &socket))]};
+    return (Answer){
+        false,
+        socket_reasons[side_lacking(grant, list_covers(key, grant->asked.unix_sockets, &socket),
+                                    list_covers(key, grant->allowed.unix_sockets, &socket))]};
 }
 
 /* A run that writes nothing has no guards, but a wider one would have these. */
@@ -58,13 +59,49 @@ static const Guard *guard_behind(const Grant *grant, const char *path)
     return NULL;
 }
 
-static const char *overruled(const Grant *grant, Operation op, const char *path, bool is_folder)
+const char *grant_glob_refusal(const Grant *grant, Operation op, const char *path, bool is_folder)
 {
     const char *glob;
     Verdict verdict = globs_judge(&grant->globs, path, is_folder, &glob);
-    if (verdict == VERDICT_DENIED || (verdict == VERDICT_PROTECTED && op & OPS_WRITING))
-        return text_format("it matches %s: %s", verdict == VERDICT_DENIED ? "deny" : "protect",
-                           glob);
+    if (verdict == VERDICT_FREE || (verdict == VERDICT_PROTECTED && !(op & OPS_WRITING)))
+        return NULL;
+    return text_format("it matches %s: %s", verdict == VERDICT_DENIED ? "deny" : "protect", glob);
+}
+
+/* A command gets a /proc of its own. The host's holds other processes' arguments and variables. */
+static bool is_host_proc(Actor actor, const char *path)
+{
+    return actor == BY_FILE_TOOL && path_within(path, "/proc");
+}
+
+bool grant_hides_from_tools(const Grant *grant, const char *path, bool is_folder)
+{
+    const Guard *guard = grant_guard_over(grant, path);
+    return (guard && guard->is_hidden) || is_host_proc(BY_FILE_TOOL, path) ||
+           globs_judge(&grant->globs, path, is_folder, NULL) == VERDICT_DENIED;
+}
+
+/* Writing a file or link named .git would lead git away from the protected .git/hooks. A command is
+ * kept only from a file that was there when it started. */
+static bool redirects_glob(const Globs *globs, Actor actor, Operation op, const char *path)
+{
+    if (actor == BY_COMMAND)
+        return op != OP_CREATE && strings_have(globs->files, path) && globs_lead_below(globs, path);
+    EACH (link, globs->links)
+        if (text_equal(link->path, path))
+            return true;
+    return globs_lead_below(globs, path);
+}
+
+/* What no rule can allow. */
+static const char *overruled(const Grant *grant, Actor actor, Operation op, const char *path,
+                             bool is_folder)
+{
+    if (is_host_proc(actor, path))
+        return "the host's /proc is never granted";
+    const char *reason = grant_glob_refusal(grant, op, path, is_folder);
+    if (reason)
+        return reason;
     const Guard *guard = grant_guard_over(grant, path);
     if (guard && (guard->is_hidden || op & OPS_WRITING))
         return text_format("it is %s%s", text_equal(guard->path, path) ? "" : "in ", guard->what);
@@ -72,10 +109,10 @@ static const char *overruled(const Grant *grant, Operation op, const char *path,
     return guard ? text_format("it leads to %s", guard->what) : NULL;
 }
 
-Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *path,
-                   bool is_folder)
+Answer grant_judge(const Grant *grant, Actor actor, Operation op, const char *path, bool is_folder)
 {
-    const char *reason = overruled(grant, op, path, is_folder);
+    Entries rules = actor == BY_FILE_TOOL ? grant->tool_view : grant->view;
+    const char *reason = overruled(grant, actor, op, path, is_folder);
     if (reason)
         return (Answer){false, reason, .is_final = true};
     /* Making and removing a name are done to the folder that holds it. */
@@ -84,36 +121,28 @@ Answer grant_judge(const Grant *grant, Entries rules, Operation op, const char *
     const char *subject =
         op == OP_DELETE || (op == OP_CREATE && !is_target) ? path_parent(path) : path;
     const Entry *rule = rules_nearest(rules, subject);
-    if (rule && rule->ops & op)
-        return (Answer){true, rule->key
-                                  ? text_format("granted by %s: %s", rule->key->name, rule->spelled)
-                                  : text_format("%s is always readable", rule->spelled)};
+    bool is_granted = rule && rule->ops & op;
+    if (is_granted && op & OPS_WRITING && !is_folder &&
+        redirects_glob(&grant->globs, actor, op, path))
+        return (Answer){false, "a deny or protect glob passes through this name", .is_final = true,
+                        .needs_folder = true};
+    if (is_granted)
+        return (Answer){true, "granted", .rule = rule};
     if (own && own->ops & op)
         return (Answer){false, "a granted path can be written but not replaced; grant its folder"};
     if (op & OPS_WRITING && (reason = would_be_guarded(grant, path)))
         return (Answer){false, reason, .is_final = true};
-    bool is_asked = rules_ops_at(rules_normalise(grant->asked.fs), subject) & op;
+    bool is_asked = rules_ops_at(grant->asked_rules, subject) & op;
     return (Answer){
-        false, path_reasons[lack(grant, is_asked, rules_ops_at(grant->allowed.fs, subject) & op)]};
+        false,
+        path_reasons[side_lacking(grant, is_asked, rules_ops_at(grant->allowed.fs, subject) & op)]};
 }
 
-bool grant_shows(const Grant *grant, const char *path)
+Answer answer_naming_rule(Answer answer)
 {
-    return !grant->confined || rules_ops_at(grant->view, path);
-}
-
-bool grant_shows_link(const Grant *grant, const Link *link)
-{
-    EACH (known, grant->links)
-        if (text_equal(known->path, link->path) && rules_ops_within(grant->view, known->leads_to))
-            return true;
-    return grant_shows(grant, link->path);
-}
-
-const char *grant_inside(const Grant *grant, const char *path)
-{
-    const char *workspace = grant->places.workspace;
-    if (!grant->confined || !grant->allowed.workspace_at.count || !path_within(path, workspace))
-        return path;
-    return path_join(grant->allowed.workspace_at.at->text, path_relative(path, workspace));
+    const Entry *rule = answer.rule;
+    if (rule)
+        answer.reason = rule->key ? text_format("granted by %s: %s", rule->key->name, rule->spelled)
+                                  : text_format("%s is always readable", rule->spelled);
+    return answer;
 }

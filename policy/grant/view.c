@@ -1,15 +1,15 @@
-/* What the command sees besides what it was granted. */
+#include "policy/grant/view.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 
-#include "policy/grant/deciding.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 #include "policy/sources/builtin.h"
 
 static void add_readable(Grant *grant, Entries *rules, const char *path)
 {
-    Resolved resolved = resolve(path);
+    Resolved resolved = lookup(grant->places.lookups, path);
     if (!resolved.type)
         return;
     PUSH(
@@ -33,7 +33,7 @@ static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
         }
     }
     if (errno)
-        lookup_failed("/etc");
+        lookup_failed(grant->places.lookups, "/etc");
     if (etc)
         closedir(etc);
 }
@@ -45,7 +45,7 @@ static void add_baseline(Grant *grant, Entries *rules)
         struct stat info;
         if (path_within(*line, "/etc"))
             PUSH(in_etc, path_relative(*line, "/etc"));
-        else if (look_at(*line, &info))
+        else if (lookup_stat(grant->places.lookups, *line, &info))
             add_readable(grant, rules, *line);
     }
     add_from_etc(grant, rules, in_etc);
@@ -67,6 +67,21 @@ static void add_skill(Grant *grant, Entries *rules)
             PUSH(*rules, *rule);
 }
 
+/* The view knows how much of the skill's folder is readable; its baseline is only for commands. */
+static Entries with_skill_folder(const Grant *grant)
+{
+    const char *folder = grant->skill.folder;
+    Entries rules = list_concat(grant->granted.fs, (Entries){0});
+    PUSH(rules, (Entry){.text = folder,
+                        .spelled = folder,
+                        .ops = rules_ops_at(grant->view, folder) & OPS_READING,
+                        .type = S_IFDIR});
+    EACH (rule, grant->view)
+        if (path_within(rule->text, folder))
+            PUSH(rules, *rule);
+    return rules_normalise(rules);
+}
+
 void view_compose(Grant *grant)
 {
     Entries rules = {0};
@@ -84,4 +99,5 @@ void view_compose(Grant *grant)
         rule->ops = guard && guard->is_hidden ? 0 : rule->ops;
     }
     grant->view = rules_normalise(rules);
+    grant->tool_view = grant->skill.folder ? with_skill_folder(grant) : grant->granted.fs;
 }

@@ -1,8 +1,7 @@
-/* Keys whose value is one number: durations, sizes, counts and choices. */
+#include "policy/keys/amounts.h"
+
 #include <inttypes.h>
 #include <strings.h>
-
-#include "policy/keys/kinds.h"
 
 typedef struct {
     const char *names; /* the first is used for display */

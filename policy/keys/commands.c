@@ -1,6 +1,7 @@
-/* The `commands` and `exec.allow` keys: named and allowed argument vectors. */
-#include "policy/grant/gate.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/commands.h"
+
+#include "base/path.h"
+#include "policy/keys/lists.h"
 
 /* A list of words, or one string split at spaces. Quotes would need a shell. */
 static bool read_words(const Node *value, Strings *words)
@@ -51,10 +52,20 @@ static bool intersect_aliases(const Key *key, Entries a, Entries b, Entries *com
     return intersect_restrictions(key, a, b, common);
 }
 
+bool allowlist_check_entry(Strings words)
+{
+    const char *program = words.at[0];
+    if (!*program || *program == '@')
+        return fail("an entry starts with a program; aliases are allowed without one");
+    return (!strchr(program, '*') && !text_equal(words.at[words.count - 1], "*")) ||
+           fail("an entry has no wildcards: name a program and any leading arguments, and whatever "
+                "follows them is allowed");
+}
+
 static bool read_program_node(const Key *key, const Node *item, Entries *list)
 {
     Entry program = {.key = key};
-    if (!read_words(item, &program.words) || !gate_check_entry(program.words))
+    if (!read_words(item, &program.words) || !allowlist_check_entry(program.words))
         return false;
     program.text = program.spelled = text_quote_words(program.words);
     PUSH(*list, program);

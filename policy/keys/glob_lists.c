@@ -1,9 +1,10 @@
 /* The `deny` and `protect` keys. Each entry is one author's whole list, because an exception
  * holds only within the list that makes it. */
+#include "policy/keys/glob_lists.h"
+
 #include <limits.h>
 
-#include "policy/keys/kinds.h"
-#include "policy/paths/glob.h"
+#include "policy/keys/lists.h"
 
 static bool check_parts(const char *glob)
 {
@@ -69,3 +70,13 @@ const Kind kind_globs = {
     .covers = covers_list,
     .show_list = show_lists,
 };
+
+Globs globs_compile(const Policy *policy, const Places *places)
+{
+    Globs globs = {0};
+    EACH (list, policy->deny)
+        globs_add_list(&globs, list->words, VERDICT_DENIED, places);
+    EACH (list, policy->protect)
+        globs_add_list(&globs, list->words, VERDICT_PROTECTED, places);
+    return globs;
+}

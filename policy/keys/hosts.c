@@ -3,14 +3,15 @@
 #include <ctype.h>
 
 #include "base/path.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/names.h"
 
 enum { PORT_HTTP = 80, PORT_HTTPS = 443, LABEL_MAX_LENGTH = 63 };
 
-Entries network_of_host(void)
+Entries network_of_host(const Key *key)
 {
     Entries list = {0};
-    PUSH(list, (Entry){.text = "true", .spelled = "true", .key = key_named("network")});
+    PUSH(list, (Entry){.text = "true", .spelled = "true", .key = key});
     return list;
 }
 
@@ -182,7 +183,7 @@ static bool read_network(const Key *key, const Node *value, Entries *list)
         return list_read(key, value, list);
     if (text_to_boolean(value->text, &enabled)) {
         if (enabled)
-            *list = network_of_host();
+            *list = network_of_host(key);
         return true;
     }
     /* A lone word such as "none" or "all" is not taken for a host. */

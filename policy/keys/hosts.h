@@ -3,14 +3,16 @@
 #pragma once
 
 #include "policy/keys/address.h"
-#include "policy/keys/policy.h"
+#include "policy/keys/key.h"
+
+extern const Kind kind_network, kind_ranges;
 
 enum { HOST_MAX_LENGTH = 253 };
 
 typedef enum { NETWORK_NONE, NETWORK_LIST, NETWORK_HOST } NetworkMode;
 
 /* The list for `true`. */
-Entries network_of_host(void);
+Entries network_of_host(const Key *key);
 NetworkMode network_mode(Entries network);
 /* The entry that grants a canonical name or address on `port` (0 for any port), or NULL. */
 const Entry *network_find(Entries network, const char *host, unsigned port);

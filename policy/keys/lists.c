@@ -1,6 +1,6 @@
-/* What all lists have in common: reading them, and the generic ways to intersect them. */
+#include "policy/keys/lists.h"
+
 #include "base/path.h"
-#include "policy/keys/kinds.h"
 
 bool not_this_form(void)
 {
@@ -38,7 +38,7 @@ static bool is_unclear(const Key *key, const Node *value)
     if (text_equal(value->text, "~"))
         return !fail("YAML reads a bare ~ as nothing; write [\"~\"] or []");
     bool is_number = value->text[strspn(value->text, "0123456789")] == '\0';
-    return text_to_boolean(value->text, &boolean) || (is_number && key->kind != &kind_ports);
+    return text_to_boolean(value->text, &boolean) || (is_number && !key->kind->has_numeric_items);
 }
 
 bool list_read(const Key *key, const Node *value, Entries *list)

@@ -1,8 +1,9 @@
-/* Lists of names: environment variables, secrets, system calls and ports. */
+#include "policy/keys/names.h"
+
 #include <ctype.h>
 #include <seccomp.h>
 
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 static bool is_name(const char *text, size_t length, const char *also)
 {
@@ -125,6 +126,7 @@ const Kind kind_syscalls = {
     .prefix = prefix_is_text,
 };
 const Kind kind_ports = {
+    .has_numeric_items = true,
     .forms = "ports from 1 to 65535, such as [3000]",
     .item = read_port,
     .intersect = intersect_nested,

@@ -2,7 +2,8 @@
 
 #include <sys/param.h>
 
-#include "policy/keys/kinds.h"
+#include "base/text.h"
+#include "policy/keys/lists.h"
 
 static void *field_of(Policy *policy, const Key *key)
 {
@@ -115,7 +116,7 @@ static bool lacks_allowlist(const Policy *policy)
            !key_is_stated(key_named("exec.allow"), policy);
 }
 
-static Entries list_to_meet(const Key *key, const Policy *policy, const Policy *other)
+static Entries list_to_intersect(const Key *key, const Policy *policy, const Policy *other)
 {
     bool defers = key->field == offsetof(Policy, exec_allow) && lacks_allowlist(policy);
     return key_list(key, defers ? other : policy);
@@ -123,17 +124,17 @@ static Entries list_to_meet(const Key *key, const Policy *policy, const Policy *
 
 bool policy_intersect(const Policy *a, const Policy *b, Side side, Policy *common)
 {
-    Policy met = policy_empty(text_format("%s and %s", a->origin, b->origin));
-    met.stated = a->stated | b->stated;
+    Policy both = policy_empty(text_format("%s and %s", a->origin, b->origin));
+    both.stated = a->stated | b->stated;
     EACH_KEY (key) {
         if ((key->sides & side) != side || key->is_shorthand)
             continue;
         if (key->kind->number)
-            *(int64_t *)field_of(&met, key) = MIN(key_number(key, a), key_number(key, b));
-        else if (!key->kind->intersect(key, list_to_meet(key, a, b), list_to_meet(key, b, a),
-                                       field_of(&met, key)))
-            return fail_in("%s disagree", met.origin);
+            *(int64_t *)field_of(&both, key) = MIN(key_number(key, a), key_number(key, b));
+        else if (!key->kind->intersect(key, list_to_intersect(key, a, b),
+                                       list_to_intersect(key, b, a), field_of(&both, key)))
+            return fail_in("%s disagree", both.origin);
     }
-    *common = met;
+    *common = both;
     return true;
 }

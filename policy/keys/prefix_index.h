@@ -2,7 +2,7 @@
  * An item can cover only those whose prefix begins with its own. */
 #pragma once
 
-#include "policy/keys/policy.h"
+#include "policy/keys/key.h"
 
 typedef struct Prefix {
     const char *text;

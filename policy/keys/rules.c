@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <strings.h>
 
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 static const char *const operation_names[] = {"list", "read",   "create",
                                               "edit", "delete", "execute"};

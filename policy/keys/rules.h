@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/path.h"
-#include "policy/keys/policy.h"
+#include "policy/keys/key.h"
+
+extern const Kind kind_paths, kind_rules, kind_folders, kind_one_path;
 
 /* Reads "list,read". */
 bool ops_parse(const char *text, unsigned *ops);

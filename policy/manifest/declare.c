@@ -1,6 +1,8 @@
 #include "policy/manifest/declare.h"
 
-#include "policy/keys/kinds.h"
+#include "policy/keys/amounts.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 #include "policy/manifest/amend.h"
 #include "policy/manifest/verify.h"
 #include "policy/yaml/emit.h"

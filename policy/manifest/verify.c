@@ -1,7 +1,8 @@
 #include "policy/manifest/verify.h"
 
 #include "policy/keys/hosts.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 #include "policy/sources/skill.h"
 #include "policy/yaml/source.h"
 

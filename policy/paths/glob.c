@@ -2,6 +2,7 @@
  * word per list: 0, or 1 + the index of the glob that covers the path. */
 #include "policy/paths/glob.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
 
@@ -55,6 +56,16 @@ static const char *split_glob(const char *text, const Places *places, Glob *glob
     return root;
 }
 
+static void note_file(Globs *globs, const Resolved *through, Lookups *lookups)
+{
+    struct stat info = {.st_mode = through->type};
+    const char *path = through->real;
+    while (through->problem && !lookup_stat(lookups, path, &info) && errno == ENOTDIR)
+        path = path_parent(path);
+    if (S_ISREG(info.st_mode))
+        PUSH(globs->files, path);
+}
+
 static void add_glob(Globs *globs, const char *written, Verdict effect, const Places *places)
 {
     Glob glob = {.written = written, .list = globs->lists.count, .is_exception = *written == '!'};
@@ -65,7 +76,8 @@ static void add_glob(Globs *globs, const char *written, Verdict effect, const Pl
     /* A glob spelled through a link also holds where the link leads. A denied name that is itself
      * a link is masked, and what it points to keeps its own name. */
     bool ends_here = effect == VERDICT_DENIED && !glob.parts.count && !glob.needs_folder;
-    Resolved through = resolve(ends_here ? path_parent(root) : root);
+    Resolved through = lookup(places->lookups, ends_here ? path_parent(root) : root);
+    note_file(globs, &through, places->lookups);
     if (!through.links.count || (glob.is_exception && path_within(root, places->workspace)))
         return;
     glob.root =
@@ -75,21 +87,11 @@ static void add_glob(Globs *globs, const char *written, Verdict effect, const Pl
         PUSH(globs->links, *link);
 }
 
-static void add_lists(Globs *globs, Entries lists, Verdict effect, const Places *places)
+void globs_add_list(Globs *globs, Strings list, Verdict effect, const Places *places)
 {
-    EACH (list, lists) {
-        EACH (written, list->words)
-            add_glob(globs, *written, effect, places);
-        PUSH(globs->lists, effect);
-    }
-}
-
-Globs globs_compile(const Policy *policy, const Places *places)
-{
-    Globs globs = {0};
-    add_lists(&globs, policy->deny, VERDICT_DENIED, places);
-    add_lists(&globs, policy->protect, VERDICT_PROTECTED, places);
-    return globs;
+    EACH (written, list)
+        add_glob(globs, *written, effect, places);
+    PUSH(globs->lists, effect);
 }
 
 size_t globs_state_size(const Globs *globs)
@@ -239,4 +241,24 @@ Verdict globs_judge(const Globs *globs, const char *path, bool is_folder, const 
     free(copy);
     free(state);
     return verdict;
+}
+
+static bool root_lies_below(const Glob *glob, const char *path)
+{
+    EACH (name, glob->root) {
+        if (!*(path += *path == '/'))
+            return true;
+        if (!path_within(path, *name))
+            return false;
+        path += strlen(*name);
+    }
+    return false;
+}
+
+bool globs_lead_below(const Globs *globs, const char *path)
+{
+    EACH (glob, globs->globs)
+        if (!glob->is_exception && root_lies_below(glob, path))
+            return true;
+    return false;
 }

@@ -5,7 +5,8 @@
  * an exception wins a tie. */
 #pragma once
 
-#include "policy/keys/policy.h"
+#include <stdint.h>
+
 #include "policy/paths/resolve.h"
 
 enum { GLOB_MAX_PARTS = 60 };
@@ -32,12 +33,14 @@ typedef struct {
     VEC(Glob) globs;
     VEC(Verdict) lists; /* what each list does to its matches */
     Links links;        /* followed to find where the globs lead */
+    Strings files;      /* regular files at which following a glob ended */
 } Globs;
 
 /* Where the automaton stands: an array of globs_state_size words. */
 typedef uint64_t GlobState;
 
-Globs globs_compile(const Policy *policy, const Places *places);
+/* Adds one author's list. Its exceptions apply to that list alone. */
+void globs_add_list(Globs *globs, Strings list, Verdict effect, const Places *places);
 size_t globs_state_size(const Globs *globs);
 /* The state at "/". */
 void globs_start(const Globs *globs, GlobState *state);
@@ -54,3 +57,5 @@ bool globs_next_names(const Globs *globs, const GlobState *state, size_t depth, 
 bool globs_pass_through(const Globs *globs, const GlobState *state, size_t depth);
 /* The verdict on one absolute, normalised path. */
 Verdict globs_judge(const Globs *globs, const char *path, bool is_folder, const char **deciding);
+/* globs_pass_through for one absolute, normalised path. */
+bool globs_lead_below(const Globs *globs, const char *path);

@@ -3,58 +3,48 @@
 #include <errno.h>
 #include <limits.h>
 #include <pwd.h>
-#include <stdint.h>
 
 #include "base/fd.h"
 
 enum { MAX_LINKS = 40 }; /* the kernel's own limit */
 enum { BUDGET_STEPS = 1000000, BYTES_PER_STEP = 128 };
 
-static int64_t steps_left = INT64_MAX;
-static const char *doubt; /* the first lookup whose failure says nothing about the path */
-
 /* A long path costs the kernel more, and the arena too. */
-static bool spend_step_on(const char *path)
+static bool spend_step_on(Lookups *lookups, const char *path)
 {
-    steps_left -= 1 + (int64_t)strlen(path) / BYTES_PER_STEP;
-    return steps_left >= 0;
+    return !lookups || (lookups->steps += 1 + strlen(path) / BYTES_PER_STEP) <= BUDGET_STEPS;
 }
 
-void resolve_begin_budget(void)
+bool lookups_check(const Lookups *lookups)
 {
-    steps_left = BUDGET_STEPS;
-    doubt = NULL;
+    if (lookups->doubt)
+        return fail("cannot look up %s", lookups->doubt);
+    return lookups->steps <= BUDGET_STEPS ||
+           fail("following the links in the policy's paths takes more than the limit "
+                "of %d steps; list fewer paths, or their real ones",
+                BUDGET_STEPS);
 }
 
-bool resolve_end_budget(void)
-{
-    bool was_enough = steps_left >= 0;
-    steps_left = INT64_MAX;
-    if (doubt)
-        return fail("cannot look up %s", doubt);
-    return was_enough || fail("following the links in the policy's paths takes more than the limit "
-                              "of %d steps; list fewer paths, or their real ones",
-                              BUDGET_STEPS);
-}
-
-bool lookup_failed(const char *path)
+bool lookup_failed(Lookups *lookups, const char *path)
 {
     /* The last three are the answers of a mount whose server is gone. */
     static const int answers[] = {ENOENT,       ENOTDIR, EACCES,   ELOOP,
                                   ENAMETOOLONG, ESTALE,  ENOTCONN, EHOSTDOWN};
+    if (!lookups || lookups->doubt)
+        return false;
     int cause = errno;
     bool is_answer = path_within(path_normalise(path), "/proc");
     for (size_t i = 0; i < COUNT(answers); i++)
         is_answer |= cause == answers[i];
-    if (!is_answer && !doubt)
-        doubt = text_format("%s: %s", path_normalise(path), strerror(cause));
+    if (!is_answer)
+        lookups->doubt = text_format("%s: %s", path_normalise(path), strerror(cause));
     errno = cause;
     return false;
 }
 
-bool look_at(const char *path, struct stat *info)
+bool lookup_stat(Lookups *lookups, const char *path, struct stat *info)
 {
-    return lstat(path, info) == 0 || lookup_failed(path);
+    return lstat(path, info) == 0 || lookup_failed(lookups, path);
 }
 
 /* Most paths hold no link, and the kernel can say so in one call. */
@@ -81,11 +71,11 @@ static Resolved stop_at(Resolved so_far, const char *rest, bool inside_link)
     return so_far;
 }
 
-static const char *read_link(const char *path)
+static const char *read_link(Lookups *lookups, const char *path)
 {
     char target[PATH_MAX];
     ssize_t length = readlink(path, target, sizeof target);
-    return length > 0 || lookup_failed(path) ? text_copy(target, (size_t)length) : NULL;
+    return length > 0 || lookup_failed(lookups, path) ? text_copy(target, (size_t)length) : NULL;
 }
 
 /* Settles the name that was added to a real path of `folder_length` bytes, if it is . or .. */
@@ -105,7 +95,8 @@ static Resolved arrived_at(Resolved so_far, const Buffer *real, size_t length)
     return so_far;
 }
 
-static Resolved resolve_stepwise(const void *tree, Placer *place, const char *absolute)
+static Resolved resolve_stepwise(Lookups *lookups, const void *tree, Placer *place,
+                                 const char *absolute)
 {
     Resolved at = {.type = S_IFDIR};
     AUTO_BUFFER real = {
@@ -118,10 +109,11 @@ static Resolved resolve_stepwise(const void *tree, Placer *place, const char *ab
         const char *next = real.data, *target = NULL;
         bool inside_link = strlen(rest) > written_left;
         struct stat info;
-        if (!spend_step_on(next))
+        if (!spend_step_on(lookups, next))
             return (Resolved){.real = absolute, .problem = "too many links to follow"};
         const char *seen = place ? place(tree, path_normalise(next)) : next;
-        if (!look_at(seen, &info) || (S_ISLNK(info.st_mode) && !(target = read_link(seen))))
+        if (!lookup_stat(lookups, seen, &info) ||
+            (S_ISLNK(info.st_mode) && !(target = read_link(lookups, seen))))
             return stop_at(arrived_at(at, &real, folder_length), rest, inside_link);
         rest += length;
         written_left = inside_link ? written_left : strlen(rest);
@@ -136,46 +128,61 @@ static Resolved resolve_stepwise(const void *tree, Placer *place, const char *ab
         PUSH(at.links, (Link){path_normalise(next), target});
         buffer_truncate(&real, *target == '/' ? 0 : folder_length);
         rest = text_format("%s%s", target, rest);
-        spend_step_on(rest);
+        spend_step_on(lookups, rest);
     }
     return arrived_at(at, &real, real.length);
 }
 
-Resolved resolve_in(const void *tree, Placer *place, const char *absolute)
+static Resolved follow(Lookups *lookups, const void *tree, Placer *place, const char *absolute)
 {
     Resolved resolved;
     if (place || !resolve_plain(absolute, &resolved))
-        resolved = resolve_stepwise(tree, place, absolute);
+        resolved = resolve_stepwise(lookups, tree, place, absolute);
     EACH (link, resolved.links)
         link->leads_to = resolved.real;
     return resolved;
 }
 
+Resolved lookup(Lookups *lookups, const char *absolute)
+{
+    return follow(lookups, NULL, NULL, absolute);
+}
+
 Resolved resolve(const char *absolute)
 {
-    return resolve_in(NULL, NULL, absolute);
+    return lookup(NULL, absolute);
+}
+
+Resolved resolve_in(const void *tree, Placer *place, const char *absolute)
+{
+    return follow(NULL, tree, place, absolute);
 }
 
 Resolved resolve_from_here(const char *path)
 {
+    return lookup_from_here(NULL, path);
+}
+
+Resolved lookup_from_here(Lookups *lookups, const char *path)
+{
     char here[PATH_MAX];
     if (*path == '/')
-        return resolve(path);
+        return lookup(lookups, path);
     if (!getcwd(here, sizeof here))
         return (Resolved){.real = path,
                           .problem =
                               errno == ENOENT ? "the current folder is gone" : strerror(errno)};
-    return resolve(text_format("%s/%s", here, path));
+    return lookup(lookups, text_format("%s/%s", here, path));
 }
 
-bool may_exist(const char *absolute)
+bool may_exist(Lookups *lookups, const char *absolute)
 {
     struct stat info = {0};
-    if (look_at(absolute, &info))
+    if (lookup_stat(lookups, absolute, &info))
         return true;
     if (errno != EACCES)
         return errno != ENOENT && errno != ENOTDIR;
-    const char *path = resolve(absolute).real;
+    const char *path = lookup(lookups, absolute).real;
     while (lstat(path, &info) < 0 && !text_equal(path, "/"))
         path = path_parent(path);
     return info.st_uid == geteuid();
@@ -196,16 +203,21 @@ static const char *own_folder(const char *variable, const char *home, const char
     return path_join(base && *base == '/' ? base : path_join(home, usual), "cordon");
 }
 
-void places_find_own(Places *places)
+static void find_own(Lookups *lookups, Places *places)
 {
     const char *home = getenv("HOME");
     if (!home || *home != '/') {
         const struct passwd *user = getpwuid(getuid());
         home = user && *user->pw_dir == '/' ? text_format("%s", user->pw_dir) : "/nonexistent";
     }
-    places->home = resolve(home).real;
+    *places = (Places){.home = lookup(lookups, home).real, .lookups = lookups};
     places->config = own_folder("XDG_CONFIG_HOME", home, ".config");
     places->state = own_folder("XDG_STATE_HOME", home, ".local/state");
+}
+
+void places_find_own(Places *places)
+{
+    find_own(NULL, places);
 }
 
 static bool must_be_folder(const Resolved *resolved, const char *what, const char *written)
@@ -215,18 +227,18 @@ static bool must_be_folder(const Resolved *resolved, const char *what, const cha
            fail("%s %s: %s", what, written, resolved->problem ? resolved->problem : problem);
 }
 
-bool places_find(const char *workspace, const char *cwd, Places *places)
+bool places_find(Lookups *lookups, const char *workspace, const char *cwd, Places *places)
 {
-    places_find_own(places);
+    find_own(lookups, places);
     workspace = workspace ? workspace : ".";
     Resolved found =
-        resolve_from_here(*workspace == '~' ? places_expand(places, workspace) : workspace);
+        lookup_from_here(lookups, *workspace == '~' ? places_expand(places, workspace) : workspace);
     if (!must_be_folder(&found, "the workspace", workspace))
         return false;
     places->workspace = places->cwd = found.real;
     if (!cwd)
         return true;
-    found = resolve(path_join(places->workspace, cwd));
+    found = lookup(lookups, path_join(places->workspace, cwd));
     places->cwd = found.real;
     if (!path_within(found.real, places->workspace))
         return fail("--cwd %s lies outside the workspace %s; use --workspace to move that", cwd,

@@ -6,10 +6,18 @@
 #include "base/error.h"
 #include "base/path.h"
 
+/* The account of a series of lookups that something is built on. Its owner starts it at zero and
+ * calls lookups_check at the end. Every function that takes one also takes NULL. */
+typedef struct {
+    size_t steps;
+    const char *doubt; /* the first failure, such as EIO, that says nothing about its path */
+} Lookups;
+
 /* The folders that relative paths start from, all real, and cordon's own. */
 typedef struct {
     const char *workspace, *cwd, *home;
     const char *config, *state; /* as spelled; they may not exist */
+    Lookups *lookups;           /* that paths found from here are charged to, or NULL */
 } Places;
 
 typedef struct {
@@ -26,7 +34,7 @@ typedef struct {
 } Resolved;
 
 /* `workspace` and `cwd` are as given on the command line, or NULL. */
-bool places_find(const char *workspace, const char *cwd, Places *places);
+bool places_find(Lookups *lookups, const char *workspace, const char *cwd, Places *places);
 /* Only `home`, `config` and `state`, which need no workspace. */
 void places_find_own(Places *places);
 /* Makes a written path absolute: ~ is the home, and the rest starts at the workspace. */
@@ -40,15 +48,18 @@ typedef const char *Placer(const void *tree, const char *path);
 Resolved resolve_in(const void *tree, Placer *place, const char *absolute);
 /* The same for a path given to cordon itself, which starts at the caller's current folder. */
 Resolved resolve_from_here(const char *path);
-/* Between these, all lookups share one limit on their work. If the second fails, some of them were
- * cut short or met an error such as EIO, and nothing may be built on their results. */
-void resolve_begin_budget(void);
-bool resolve_end_budget(void);
-/* Judges errno for the function above, so that an error is not taken for absence. Returns false. */
-bool lookup_failed(const char *path);
-/* lstat, with its failure judged likewise. */
-bool look_at(const char *path, struct stat *info);
+
+/* resolve and resolve_from_here, on account. */
+Resolved lookup(Lookups *lookups, const char *absolute);
+Resolved lookup_from_here(Lookups *lookups, const char *path);
+/* Notes errno after a failed call, so that an error is not taken for absence. Returns false. */
+bool lookup_failed(Lookups *lookups, const char *path);
+/* lstat, with its failure noted likewise. */
+bool lookup_stat(Lookups *lookups, const char *path, struct stat *info);
+/* Fails if a lookup ran out of steps or is in doubt. Nothing may be built on the results then. */
+bool lookups_check(const Lookups *lookups);
+
 /* Whether a file is there, or may be: a command can close a folder of the caller's to hide it. */
-bool may_exist(const char *absolute);
+bool may_exist(Lookups *lookups, const char *absolute);
 /* A link inside `root` that took the path out of `root`, or up to one of its own parents. */
 const Link *resolved_escape(const Resolved *resolved, const char *root);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "policy/sources/builtin.h"
+#include "policy/sources/shared_yaml.h"
 #include "policy/yaml/source.h"
 
 enum { SHARED_FILE_TIMEOUT_MS = 60000 }; /* RobotLab's default under sandbox: */
@@ -58,7 +59,7 @@ static bool find_keys(const char *text, const char *origin, Node *keys, bool *is
 {
     const Node *sandbox;
     bool may_be_shared = text_starts(text, "sandbox:") || strstr(text, "\nsandbox:");
-    if (!(may_be_shared ? source_parse_shared(text, origin, 1, is_sandbox_key, keys)
+    if (!(may_be_shared ? shared_yaml_parse(text, origin, 1, is_sandbox_key, keys)
                         : node_parse(text, origin, 1, keys)) ||
         !node_only_member(keys, "sandbox", &sandbox))
         return false;
@@ -139,7 +140,8 @@ static const char *ambient_ceiling(const Places *places)
     struct stat info;
     if (named && *named)
         return named;
-    bool is_there = may_exist(file) || (errno == EACCES && lstat(places->config, &info) == 0);
+    bool is_there =
+        may_exist(places->lookups, file) || (errno == EACCES && lstat(places->config, &info) == 0);
     return is_there ? file : NULL;
 }
 

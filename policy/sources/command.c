@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
 
 /* Enough of each interpreter's options to find the script among its arguments. */
 typedef struct {
@@ -79,7 +79,7 @@ const char *command_search_path(void)
     return path && *path ? path : "/usr/local/bin:/usr/bin:/bin";
 }
 
-Strings command_candidates(const char *name, const char *cwd)
+static Strings find_on_path(Lookups *lookups, const char *name, const char *cwd)
 {
     Strings candidates = {0}, folders = text_split(command_search_path(), ":");
     if (strchr(name, '/')) {
@@ -89,11 +89,16 @@ Strings command_candidates(const char *name, const char *cwd)
     EACH (folder, folders) {
         const char *path = path_join(path_join(cwd, *folder), name);
         struct stat info;
-        if ((stat(path, &info) == 0 || lookup_failed(path)) && S_ISREG(info.st_mode) &&
-            (access(path, X_OK) == 0 || lookup_failed(path)))
+        if ((stat(path, &info) == 0 || lookup_failed(lookups, path)) && S_ISREG(info.st_mode) &&
+            (access(path, X_OK) == 0 || lookup_failed(lookups, path)))
             PUSH(candidates, path);
     }
     return candidates;
+}
+
+Strings command_candidates(const char *name, const char *cwd)
+{
+    return find_on_path(NULL, name, cwd);
 }
 
 static bool expand_alias(Entries aliases, Command *command)
@@ -119,7 +124,7 @@ static bool is_callers_interpreter(const Places *places, const Command *command)
 {
     if (!command->program)
         return false;
-    const char *folder = resolve(path_parent(command->found)).real;
+    const char *folder = lookup(places->lookups, path_parent(command->found)).real;
     if (path_within(folder, "/usr") && path_within(command->program, "/usr"))
         return true;
     return !strchr(command->words.at[0], '/') && !path_within(folder, places->workspace) &&
@@ -133,7 +138,7 @@ static void find_script(const Places *places, Command *command)
     const Interpreter *interpreter = interpreter_named(path_name(first));
     bool harmless;
     const char *word = interpreter ? script_word(interpreter, command->words, &harmless) : NULL;
-    Resolved script = word ? resolve(path_join(places->cwd, word)) : (Resolved){0};
+    Resolved script = word ? lookup(places->lookups, path_join(places->cwd, word)) : (Resolved){0};
     if (!word || !S_ISREG(script.type))
         return;
     command->script = script.real;
@@ -148,8 +153,8 @@ bool command_find(Strings words, Entries aliases, const Places *places, Command 
         return true;
     if (*words.at[0] == '@' && !expand_alias(aliases, command))
         return false;
-    Strings candidates = command_candidates(command->words.at[0], places->cwd);
-    Resolved program = candidates.count ? resolve(candidates.at[0]) : (Resolved){0};
+    Strings candidates = find_on_path(places->lookups, command->words.at[0], places->cwd);
+    Resolved program = candidates.count ? lookup(places->lookups, candidates.at[0]) : (Resolved){0};
     if (candidates.count && program.type) {
         command->found = candidates.at[0];
         command->program = program.real;

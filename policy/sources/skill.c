@@ -1,5 +1,6 @@
 #include "policy/sources/skill.h"
 
+#include "policy/sources/shared_yaml.h"
 #include "policy/yaml/source.h"
 
 enum { DECLARED_TIMEOUT_MS = 60000 };
@@ -8,15 +9,16 @@ enum { DECLARED_TIMEOUT_MS = 60000 };
 static bool can_be_skill(const char *folder, const Places *places)
 {
     struct stat info;
-    return !path_within(places->home, folder) && look_at(folder, &info) &&
+    return !path_within(places->home, folder) && lookup_stat(places->lookups, folder, &info) &&
            !(info.st_mode & S_ISVTX) && !text_equal(folder, "/tmp") &&
            !text_equal(folder, "/var/tmp");
 }
 
-static bool has_manifest(const char *folder)
+static bool has_manifest(const char *folder, const Places *places)
 {
     struct stat info;
-    return look_at(path_join(folder, "SKILL.md"), &info) && !S_ISDIR(info.st_mode);
+    return lookup_stat(places->lookups, path_join(folder, "SKILL.md"), &info) &&
+           !S_ISDIR(info.st_mode);
 }
 
 static Skill skill_in(const char *folder, const Command *command)
@@ -34,15 +36,16 @@ Skill skill_search(const Command *command, const Places *places)
     const char *starts[] = {command->script, command->program};
     for (size_t i = 0; i < COUNT(starts); i++)
         for (const char *at = starts[i]; at && !text_equal(at = path_parent(at), "/");)
-            if (has_manifest(at) && can_be_skill(at, places))
+            if (has_manifest(at, places) && can_be_skill(at, places))
                 return skill_in(at, command);
     return (Skill){0};
 }
 
 bool skill_at(const char *folder, const Command *command, const Places *places, Skill *skill)
 {
-    Resolved found = resolve_from_here(*folder == '~' ? places_expand(places, folder) : folder);
-    if (!S_ISDIR(found.type) || !has_manifest(found.real))
+    Resolved found =
+        lookup_from_here(places->lookups, *folder == '~' ? places_expand(places, folder) : folder);
+    if (!S_ISDIR(found.type) || !has_manifest(found.real, places))
         return fail("--skill %s: expected a folder that holds a SKILL.md", folder);
     if (!can_be_skill(found.real, places))
         return fail("--skill %s: the home folder, its parents and shared folders are never a "
@@ -74,7 +77,7 @@ static bool is_manifest_key(const char *parent, const char *key)
 
 bool manifest_parse(const char *yaml, const char *file, size_t first_line, Node *root)
 {
-    return source_parse_shared(yaml, file, first_line, is_manifest_key, root);
+    return shared_yaml_parse(yaml, file, first_line, is_manifest_key, root);
 }
 
 static void warn_near_miss(const Node *member, const char *meant, Strings *warnings)

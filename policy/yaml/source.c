@@ -5,7 +5,6 @@
 
 #include "base/fd.h"
 #include "base/utf8.h"
-#include "policy/keys/policy.h"
 
 static void decode_utf16(const unsigned char *bytes, size_t length, bool big_endian, Buffer *out)
 {
@@ -97,7 +96,7 @@ const char *source_read_start(const char *path)
     return NULL;
 }
 
-static const char *next_line(const char *line)
+const char *source_next_line(const char *line)
 {
     const char *end = strchrnul(line, '\n');
     return *end ? end + 1 : end;
@@ -115,12 +114,12 @@ static bool line_is(const char *line, const char *word)
 bool source_front_matter(const char *text, const char *file, const char **yaml, size_t *first_line)
 {
     *yaml = "";
-    for (*first_line = 2; *text && line_is(text, ""); text = next_line(text))
+    for (*first_line = 2; *text && line_is(text, ""); text = source_next_line(text))
         ++*first_line;
     if (!line_is(text + strspn(text, " \t"), "---"))
         return true;
-    const char *start = next_line(text);
-    for (const char *line = start; *line; line = next_line(line)) {
+    const char *start = source_next_line(text);
+    for (const char *line = start; *line; line = source_next_line(line)) {
         if (line_is(line, "---") || line_is(line, "...")) {
             *yaml = text_copy(start, (size_t)(line - start));
             return true;
@@ -128,58 +127,4 @@ bool source_front_matter(const char *text, const char *file, const char **yaml, 
     }
     return fail("%s:%zu: the front matter never closes; end it with a line of --- (within %d KiB)",
                 file, *first_line - 1, POLICY_MAX_BYTES >> 10);
-}
-
-/* The key that a line starts with, or NULL. */
-static const char *key_of(const char *line)
-{
-    line += strspn(line, "\"'");
-    size_t length = *line == '-' ? 0 : strcspn(line, ":=[]{},#\"'\n");
-    char after = line[length + strspn(line + length, "\"' \t")];
-    Strings words = text_split(text_copy(line, length), "");
-    if (!words.count || !after || !strchr(":=[", after))
-        return NULL;
-    /* "timeout 30: x" is a slip in our key, while "allowed tools: x" is someone else's. */
-    const char *first = text_split(words.at[0], " \t").at[0];
-    return key_named(first) ? first : words.at[0];
-}
-
-/* Empties the values of other programs' keys, on the first two levels. Lines keep their numbers. */
-static const char *without_foreign_values(const char *text, KeyFilter *is_ours)
-{
-    Buffer kept = {0};
-    const char *parent = NULL;
-    size_t top_indent = SIZE_MAX, child_indent = SIZE_MAX;
-    bool keeping = false;
-    for (const char *line = text; *line; line = next_line(line)) {
-        size_t indent = strspn(line, " \t");
-        const char *key = key_of(line + indent);
-        if (key && indent <= top_indent) {
-            top_indent = indent;
-            child_indent = SIZE_MAX;
-            keeping = is_ours(NULL, key);
-            parent = keeping ? key : NULL;
-        } else if (key && parent && indent <= child_indent) {
-            child_indent = indent;
-            keeping = is_ours(parent, key);
-        } else {
-            key = NULL;
-        }
-        if (keeping)
-            buffer_add(&kept, line, strcspn(line, "\n"));
-        else if (key)
-            buffer_format(&kept, "%*s%s:", (int)indent, "", key);
-        buffer_add_text(&kept, "\n");
-    }
-    return buffer_keep(&kept);
-}
-
-bool source_parse_shared(const char *text, const char *file, size_t first_line, KeyFilter *is_ours,
-                         Node *root)
-{
-    if (node_parse(text, file, first_line, root))
-        return true;
-    /* A document in braces has no lines to tell apart. */
-    return text[strspn(text, " \t\n")] != '{' &&
-           node_parse(without_foreign_values(text, is_ours), file, first_line, root);
 }

@@ -15,9 +15,5 @@ const char *source_read_start(const char *path);
 
 /* Finds the front matter of a Markdown text. `*yaml` is empty if there is none. */
 bool source_front_matter(const char *text, const char *file, const char **yaml, size_t *first_line);
-
-/* Says whether a key is cordon's. `parent` is NULL at the top level. */
-typedef bool KeyFilter(const char *parent, const char *key);
-/* Parses a file shared with other programs: errors under their keys do not matter. */
-bool source_parse_shared(const char *text, const char *file, size_t first_line, KeyFilter *is_ours,
-                         Node *root);
+/* The start of the line after this one, or the end of the text. */
+const char *source_next_line(const char *line);

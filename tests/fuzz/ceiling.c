@@ -1,5 +1,6 @@
 /* The input is a ceiling file, or two with a form feed between them. They are read and met. */
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 #include "policy/yaml/source.h"
 #include "tests/fuzz/targets.h"
 

@@ -10,6 +10,7 @@
 #include "monitor/staging/collect.h"
 #include "monitor/staging/commit.h"
 #include "monitor/staging/diff.h"
+#include "policy/grant/decide.h"
 #include "tests/fuzz/targets.h"
 
 enum { STEP_SIZE = 3, MOST_STEPS = 40 };

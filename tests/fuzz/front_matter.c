@@ -1,6 +1,7 @@
 /* The input is a SKILL.md. It is read, saved in other ways, and extended as by `learn --update`. */
 #include "base/utf8.h"
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 #include "policy/manifest/declare.h"
 #include "policy/yaml/source.h"
 #include "tests/fuzz/targets.h"

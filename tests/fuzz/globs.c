@@ -3,6 +3,7 @@
  */
 #include <fnmatch.h>
 
+#include "policy/keys/glob_lists.h"
 #include "tests/fuzz/targets.h"
 
 enum { MAX_DEPTH = 24 };

@@ -2,7 +2,8 @@
  * grant must be exactly what their meeting grants. Nothing is looked up or dialled. */
 #include <arpa/inet.h>
 
-#include "policy/keys/kinds.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 #include "tests/fuzz/targets.h"
 
 enum { MAX_WORDS = 12 };

@@ -1,4 +1,5 @@
 /* What `deny` and `protect` match. */
+#include "policy/keys/glob_lists.h"
 #include "tests/unit/support.h"
 
 static Verdict verdict_in(const char *workspace, const Policy *policy, const char *path)

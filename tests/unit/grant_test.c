@@ -1,4 +1,5 @@
 /* Grants decided on a real folder tree: links, skills, trust and guards. */
+#include "policy/grant/decide.h"
 #include "tests/unit/support.h"
 
 #define RUN_SKILL "sh ../skills/s/run.sh"

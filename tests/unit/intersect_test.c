@@ -3,7 +3,13 @@
 
 #include <sys/param.h>
 
-#include "policy/keys/kinds.h"
+#include "policy/keys/commands.h"
+#include "policy/keys/glob_lists.h"
+#include "policy/keys/hosts.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/names.h"
+#include "policy/keys/policy.h"
+#include "policy/keys/rules.h"
 
 enum { ROUNDS = 300, MOST_ITEMS = 4 };
 
@@ -74,7 +80,7 @@ static Policy random_policy(void)
             assert_true(policy_set(&policy, key, words.at[below(words.count)]));
     }
     if (below(6) == 0)
-        policy.network = list_concat(policy.network, network_of_host());
+        policy.network = list_concat(policy.network, network_of_host(key_named("network")));
     return policy;
 }
 

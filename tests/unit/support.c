@@ -3,7 +3,9 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "policy/grant/decide.h"
 #include "policy/grant/explain.h"
+#include "policy/grant/judge.h"
 
 static const char *tree;
 
@@ -81,5 +83,5 @@ const char *drops_of(const Grant *grant)
 
 bool may(const Grant *grant, Operation op, const char *path)
 {
-    return grant_judge(grant, grant->view, op, tree_path(path), false).allowed;
+    return grant_judge(grant, BY_COMMAND, op, tree_path(path), false).allowed;
 }

@@ -1,4 +1,12 @@
-#include "policy/keys/kinds.h"
+#include "policy/keys/table.h"
+
+#include "policy/keys/amounts.h"
+#include "policy/keys/commands.h"
+#include "policy/keys/glob_lists.h"
+#include "policy/keys/hosts.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/names.h"
+#include "policy/keys/rules.h"
 
 #define FIELD(name) .field = offsetof(Policy, name)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
@@ -59,16 +67,6 @@ Strings key_names(Side side)
             PUSH(names, name);
     }
     return names;
-}
-
-int64_t key_number(const Key *key, const Policy *policy)
-{
-    return *(const int64_t *)((const char *)policy + key->field);
-}
-
-Entries key_list(const Key *key, const Policy *policy)
-{
-    return *(const Entries *)((const char *)policy + key->field);
 }
 
 bool key_is_stated(const Key *key, const Policy *policy)
