@@ -187,6 +187,8 @@ class Commit:
         now = self.effects[path][1]
         if entry == now or now in kept.values() or now in self.carried:
             return
+        if now and now.tokens and self.retired.issuperset(now.tokens):
+            return  # it was kept under another name, and replaced there
         is_explained = self.is_merged(path, entry) if is_committed else self.is_undone(path, entry)
         require(is_explained, "outside changes survive", f"{path} was left as {now}; is {entry}")
 
