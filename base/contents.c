@@ -2,11 +2,13 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/sendfile.h>
 
 #include "base/fd.h"
+#include "base/interrupt.h"
 
-enum { CHUNK_SIZE = 64 << 10 };
+enum { CHUNK_SIZE = 64 << 10, COPY_SIZE = 8 << 20 };
 
 int contents_open(int folder, const char *path, mode_t type)
 {
@@ -27,6 +29,7 @@ bool contents_read(int fd, mode_t type, size_t limit, Buffer *out)
 bool contents_equal(int a, int b, mode_t type)
 {
     for (;;) {
+        interrupt_poll();
         AUTO_BUFFER left = {0};
         AUTO_BUFFER right = {0};
         if (!contents_read(a, type, CHUNK_SIZE, &left) ||
@@ -41,8 +44,10 @@ bool contents_equal(int a, int b, mode_t type)
 static bool copy_range(int from, int to, off_t start, off_t end)
 {
     ssize_t copied = lseek(to, start, SEEK_SET) < 0 ? -1 : 1;
-    while (copied > 0 && start < end)
-        copied = sendfile(to, from, &start, (size_t)(end - start));
+    while (copied > 0 && start < end) {
+        interrupt_poll();
+        copied = sendfile(to, from, &start, (size_t)MIN(end - start, COPY_SIZE));
+    }
     return copied >= 0; /* 0 if it shrank meanwhile */
 }
 

@@ -31,7 +31,8 @@ int open_without_links(int folder, const char *path, int flags, mode_t mode);
 int open_parent_without_links(const char *path);
 /* Opens the absolute `path` the same way, first making it and the missing folders above it. */
 int open_or_make_folder(const char *path, mode_t mode);
-/* Makes the folder `path` and the missing ones above it. */
+/* Makes the folder `path` and the missing ones above it. This one follows links, for cordon's own
+ * folders: ~/.local may well be one. */
 bool make_folders(int folder, const char *path, mode_t mode);
 
 bool write_all(int fd, const void *bytes, size_t length);

@@ -9,7 +9,7 @@
 #   make bench ONLY=launch          one module of scripts/bench/topics
 
 .PHONY: test test-programs e2e-programs test-sanitize test-vm stress bench format
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-compiler
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-compiler lint-layers
 
 PYTHON ?= /usr/bin/python3
 GUESTS ?= 6.1 6.12 bare
@@ -61,12 +61,15 @@ project_files = $(shell find $(filter-out build,$(wildcard * .ci)) -type f $(1) 
 LINT_C = $(call project_files,-name '*.[ch]')
 LINT_SHELL = $(sort $(call project_files,-regex '.*\.\(sh\|bash\|bats\)') \
 	$(shell grep -lE '^#!.*\b(ba)?sh$$' $(call project_files,-perm -u+x ! -name '*.*')))
-LINT_PYTHON = $(filter-out tests/%,$(call project_files,-name '*.py'))
+LINT_PYTHON = $(filter-out tests/%,$(call project_files,-name '*.py')) scripts/check-layers
 
 lint: lint-format lint-shell lint-python lint-compiler lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINT_C)
+
+lint-layers: $(BUILD)/cordon
+	@$(PYTHON) scripts/check-layers $(BUILD)
 
 lint-shell:
 	@shellcheck --external-sources $(LINT_SHELL)

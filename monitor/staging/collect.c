@@ -4,9 +4,11 @@
 
 #include "base/contents.h"
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "base/tree.h"
 #include "base/warning.h"
 #include "monitor/staging/upper.h"
+#include "monitor/writes/change_limit.h"
 #include "monitor/writes/targets.h"
 #include "policy/grant/judge.h"
 
@@ -26,6 +28,8 @@ typedef struct {
     const Layer *layer;
     Upper upper;
     Changes *changes;
+    TreeBudget budget;
+    const char *last_refusal;
     VEC(uint64_t) inodes; /* of every real file that was looked at */
     VEC(Renamed) renamed;
     size_t with_attributes;
@@ -41,7 +45,17 @@ typedef struct Pair {
     bool is_stirred;    /* the real folder has changed during the run */
     bool is_unverified; /* it may not be the folder that the command found */
 } Pair;
-typedef VEC(Pair) Pairs;
+
+/* From malloc, so that a folder's entries are forgotten once they have been collected. */
+typedef struct {
+    Pair *at;
+    size_t count;
+} Pairs;
+
+static void pairs_free(Pairs *pairs)
+{
+    free(pairs->at);
+}
 
 static bool is_recent(const Collector *collector, int64_t time_ns)
 {
@@ -86,15 +100,28 @@ static const char *conflict_of(const Collector *collector, const Pair *pair, con
                : NULL;
 }
 
+/* Of all that judging a change allocates, only the refusal is kept, and a run of equal ones once.
+ */
+static const char *refusal_of(Collector *collector, const Pair *pair, const Change *change)
+{
+    const void *mark = arena_mark();
+    const char *refusal = conflict_of(collector, pair, change);
+    if (!refusal)
+        refusal = refusal_by_grant(collector->grant, change,
+                                   target_is_placeholder(&pair->real) &&
+                                       (pair->real.mode & S_IFMT) == (change->after & S_IFMT));
+    AUTO_BUFFER copy = {0};
+    buffer_add_text(&copy, refusal ? refusal : "");
+    arena_release(mark);
+    if (copy.length && !text_equal(copy.data, collector->last_refusal))
+        collector->last_refusal = text_copy(copy.data, copy.length);
+    return copy.length ? collector->last_refusal : NULL;
+}
+
 static void record(Collector *collector, const Pair *pair, Change change)
 {
     if (!change.refusal && !change.is_silent)
-        change.refusal = conflict_of(collector, pair, &change);
-    if (!change.refusal && !change.is_silent)
-        change.refusal =
-            refusal_by_grant(collector->grant, &change,
-                             target_is_placeholder(&pair->real) &&
-                                 (pair->real.mode & S_IFMT) == (change.after & S_IFMT));
+        change.refusal = refusal_of(collector, pair, &change);
     PUSH(*collector->changes, change);
 }
 
@@ -157,9 +184,11 @@ static void collect_file(Collector *collector, const Pair *pair)
     bool is_stirred = is_recent(collector, pair->real.ctime_ns);
     if (!pair->real.mode && pair->parent->real.mode)
         note_renamed(collector, pair);
+    const void *mark = arena_mark();
     if (!pair->real.mode && pair->parent->is_stirred &&
         folder_index_had(&collector->stage->index, pair->path))
         change.refusal = MOVED_OUTSIDE;
+    arena_release(mark);
     if (target_is_placeholder(&pair->real) && target_is_placeholder(&pair->staged))
         return;
     /* Two runs that add the same line, or count up by one, have not done the same thing once. */
@@ -203,21 +232,25 @@ static bool may_be_another(const Collector *collector, const Pair *pair, int sta
 static bool read_children(Collector *collector, Pair *pair, int real, int staged, Pairs *children)
 {
     Strings names = {0}, hidden = {0};
-    if ((staged >= 0 && !tree_names(staged, ".", &names)) ||
-        (pair->hides_real && !tree_names(real, ".", &hidden)))
+    size_t length = strlen(pair->path);
+    if ((staged >= 0 && !tree_names_within(staged, ".", length, collector->budget, &names)) ||
+        (pair->hides_real && !tree_names_within(real, ".", length, collector->budget, &hidden)))
         return false;
     EACH (name, hidden)
         PUSH(names, *name);
     paths_sort(&names);
+    children->at = must_have(calloc(names.count + 1, sizeof *children->at));
     EACH (name, names) {
+        interrupt_poll();
         Pair child = {pair, path_join(pair->path, *name),
                       staged >= 0 ? path_join(pair->source, *name) : NULL};
         errno = ENAMETOOLONG;
         if (strlen(child.path) >= PATH_MAX || (child.source && strlen(child.source) >= PATH_MAX) ||
+            !tree_budget_spend(&collector->budget, strlen(child.path)) ||
             (real >= 0 && !stamp_at(real, *name, &child.real)) ||
             (staged >= 0 && !upper_stamp(&collector->upper, staged, *name, &child.staged)))
             return false;
-        PUSH(*children, child);
+        children->at[children->count++] = child;
     }
     return true;
 }
@@ -271,10 +304,14 @@ static bool collect(Collector *collector, Pair *pair);
 static bool collect_folder(Collector *collector, Pair *pair)
 {
     Changes *changes = collector->changes;
-    Pairs children = {0};
+    __attribute__((cleanup(pairs_free))) Pairs children = {0};
     bool was_copied;
     if (!read_folder(collector, pair, &children, &was_copied))
-        return fail_errno("cannot list %s", pair->path);
+        return errno == E2BIG
+                   ? fail("there are more than the limit of %d changed paths, or of %d MiB of "
+                          "paths; change fewer in one run, or use --write-mode direct",
+                          CHANGES_MAX_PATHS, CHANGES_MAX_BYTES >> 20)
+                   : fail_errno("cannot list %s", pair->path);
     Change change = folder_change(collector, pair, was_copied);
     bool is_recorded = change.is_silent ? !change.before.mode || (change.after & S_IRWXU) != S_IRWXU
                                         : change.before.mode || change.after;
@@ -291,6 +328,7 @@ static bool collect_folder(Collector *collector, Pair *pair)
 
 static bool collect(Collector *collector, Pair *pair)
 {
+    interrupt_poll();
     if (pair->real.mode && !S_ISDIR(pair->real.mode))
         PUSH(collector->inodes, pair->real.inode);
     if (S_ISDIR(pair->real.mode) || S_ISDIR(pair->staged.mode))
@@ -354,7 +392,12 @@ static void refuse_vanished(Collector *collector)
 
 bool collect_changes(Stage *stage, const Grant *grant, int store, Changes *changes)
 {
-    Collector collector = {grant, stage, .upper.store = store, .changes = changes};
+    Collector collector = {grant,
+                           stage,
+                           .upper.store = store,
+                           .changes = changes,
+                           .budget = {CHANGES_MAX_PATHS, CHANGES_MAX_BYTES},
+                           .last_refusal = ""};
     folder_index_close(&stage->index);
     EACH (layer, stage->layers)
         if (!collect_layer(&collector, layer))

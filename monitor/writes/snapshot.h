@@ -3,14 +3,16 @@
  * says whether they differ. */
 #pragma once
 
+#include "base/tree.h"
 #include "monitor/writes/change.h"
 #include "policy/grant/grant.h"
 
 typedef struct {
     const char *path;
     Stamp stamp;
-    uint64_t hash;  /* 0 if the contents were not read */
-    bool is_closed; /* a folder that could not be listed */
+    uint64_t hash;     /* 0 if the contents were not read */
+    bool is_closed;    /* a folder that could not be listed */
+    bool is_too_large; /* and that for lack of budget */
 } Seen;
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     Strings ignored; /* cordon's own output files */
     uint64_t key[2];
     VEC(Seen) before;
+    TreeBudget budget_after; /* what `before` took, and the limit on changes */
 } Snapshot;
 
 void snapshot_take(Snapshot *snapshot, const Grant *grant, Strings ignored);

@@ -221,6 +221,36 @@ long_host() {
     stderr_has '64 MiB'
 }
 
+# fill COUNT: a command that makes `first`, and COUNT files whose paths take nearly 4,000 bytes.
+fill() {
+    local deep
+    deep=$(repeated "$(repeated d 200)/" $(((3600 - ${#PWD}) / 201)))
+    echo "touch first && mkdir -p $deep && cd $deep && seq -f %0250g $1 | xargs touch"
+}
+
+@test "64 MiB of paths in staged changes" {
+    CAP=$((1024 * MIB))
+    try capped run --write . --write-mode atomic sh -c "$(fill 19000)"
+    expect_status 125
+    stderr_has 'nothing was applied'
+    stderr_has '64 MiB of paths'
+    expect_absent first
+    try capped run --write . --write-mode atomic sh -c "$(fill 100)"
+    expect_success
+    [[ -f first ]]
+}
+
+@test "64 MiB of paths for --changes" {
+    try capped run --write . --changes sh -c "$(fill 19000)"
+    expect_success
+    stderr_has 'the list of changes is incomplete'
+    # What was there before the run does not count.
+    try capped run --write . --changes touch second
+    expect_success
+    stderr_has '1 created'
+    stderr_lacks incomplete
+}
+
 @test "an elevation of 24 hours" {
     try capped approvals elevate 86400
     expect_success

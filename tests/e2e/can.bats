@@ -73,6 +73,17 @@ agrees() {
     answers 1 read:/usr/bin/env 'no: '
 }
 
+@test "a name that a glob passes through is held only if it is a file at the start" {
+    ceiling 'fs_write: [.]' 'protect: [.git/hooks/pre-commit]'
+    answers 0 create:.git 'yes: '
+    confined 'echo one >.git && echo two >>.git'
+    expect_success
+    answers 1 edit:.git 'passes through'
+    answers 1 delete:.git 'passes through'
+    confined 'echo three >>.git || rm .git'
+    expect_status 1
+}
+
 @test "--json carries the answer, and a malformed question is an error" {
     try cordon explain --json --can edit:data/in.txt
     expect_status 1

@@ -1,6 +1,7 @@
 /* Text, UTF-8, paths, buffers and errors. */
 #include "tests/unit/support.h"
 
+#include "base/tree.h"
 #include "base/utf8.h"
 
 static void paths_are_normalised(void **)
@@ -98,6 +99,33 @@ static void context_keeps_the_cause_and_status(void **)
     assert_int_equal(error_exit_status(), EXIT_REFUSED);
 }
 
+static void a_listing_stops_at_its_budget(void **)
+{
+    Strings names;
+    tree_file("a/one", "");
+    tree_file("a/two", "");
+    assert_true(tree_names_within(AT_FDCWD, "a", 1, (TreeBudget){2, 10}, &names));
+    assert_string_equal(text_join(names, " "), "one two");
+    assert_false(tree_names_within(AT_FDCWD, "a", 1, (TreeBudget){1, 10}, &names));
+    assert_int_equal(errno, E2BIG);
+    assert_false(tree_names_within(AT_FDCWD, "a", 1, (TreeBudget){2, 9}, &names));
+    assert_int_equal(errno, E2BIG);
+}
+
+static void removing_a_wide_and_deep_tree_keeps_no_memory(void **)
+{
+    const char *deep = "top";
+    for (int i = 0; i < 200; i++)
+        deep = path_join(deep, "d");
+    tree_file(path_join(deep, "file"), "");
+    for (int i = 0; i < 3000; i++)
+        tree_file(text_format("top/%d", i), "");
+    const void *mark = arena_mark();
+    assert_true(tree_remove(AT_FDCWD, "top"));
+    assert_ptr_equal(arena_mark(), mark);
+    assert_int_equal(access("top", F_OK), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +138,8 @@ int main(void)
         cmocka_unit_test(broken_utf8_is_found_and_replaced),
         cmocka_unit_test(buffers_stay_terminated),
         cmocka_unit_test(context_keeps_the_cause_and_status),
+        tree_test(a_listing_stops_at_its_budget),
+        tree_test(removing_a_wide_and_deep_tree_keeps_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
