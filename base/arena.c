@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/exit_status.h"
 
 /* One malloc per block, so that AddressSanitizer still sees every boundary. */
 typedef struct Block {

@@ -1,8 +1,8 @@
 #include "base/buffer.h"
 
 #include <stdio.h>
-
-#include "base/text.h"
+#include <stdlib.h>
+#include <string.h>
 
 void buffer_add(Buffer *buffer, const void *bytes, size_t length)
 {
@@ -53,7 +53,9 @@ void buffer_drop_front(Buffer *buffer, size_t length)
 
 char *buffer_keep(Buffer *buffer)
 {
-    char *text = text_copy(buffer->data, buffer->length);
+    char *text = arena_alloc(buffer->length + 1);
+    if (buffer->length)
+        memcpy(text, buffer->data, buffer->length);
     buffer_free(buffer);
     return text;
 }

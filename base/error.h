@@ -3,15 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-
-enum {
-    EXIT_UNFINISHED = 75,
-    EXIT_TIMEOUT = 124,
-    EXIT_CORDON = 125,
-    EXIT_REFUSED = 126,
-    EXIT_NOT_FOUND = 127,
-    EXIT_SIGNAL_BASE = 128,
-};
+#include "base/exit_status.h"
 
 typedef enum { ERROR_PLAIN, ERROR_ERRNO, ERROR_CONTEXT } ErrorStyle;
 

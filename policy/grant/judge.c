@@ -2,7 +2,8 @@
 
 #include "policy/keys/lists.h"
 
-/* Indexed by side_lacking. They are constants because a command can be refused without end. */
+/* Indexed by side_lacking. Constants, because a traced command can be refused any number of times.
+ */
 #define REASONS(prefix)                                                                          \
     {                                                                                            \
         prefix "neither the declaration nor the ceiling has it",                                 \

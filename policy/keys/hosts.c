@@ -247,7 +247,7 @@ static bool covers_range(const Entry *wide, const Entry *narrow)
            outer.bits <= inner.bits && range_holds(&outer, &inner.start);
 }
 
-/* The prefix in binary digits. */
+/* The network's leading bits, as binary digits. */
 static const char *prefix_of_range(const Entry *entry)
 {
     Range range = {0};

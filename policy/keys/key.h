@@ -72,9 +72,9 @@ typedef struct {
     bool (*node)(const Key *key, const Node *value, Entries *list);
     /* What two lists have in common. Two numbers always give the smaller. */
     bool (*intersect)(const Key *key, Entries a, Entries b, Entries *common);
+    /* Whether granting `wide` also grants `narrow`. */
     bool (*covers)(const Entry *wide, const Entry *narrow);
-    /* A text that begins the prefix of every item that this one covers. Optional; see
-     * prefix_index.h. */
+    /* Optional: the text that prefix_index.h sorts an item by. */
     const char *(*prefix)(const Entry *entry);
     const char *(*show_number)(const Key *key, int64_t value);
     Strings (*show_list)(Entries list);

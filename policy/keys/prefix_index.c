@@ -1,7 +1,5 @@
 #include "policy/keys/prefix_index.h"
 
-#include "policy/keys/lists.h"
-
 const char *prefix_is_text(const Entry *entry)
 {
     return entry->text;

@@ -1,5 +1,6 @@
-/* Finding the items of a list that cover an entry, or that it covers, without trying them all.
- * An item can cover only those whose prefix begins with its own. */
+/* Finds the items of a list that cover an entry, or that it covers, without trying them all.
+ * Each item has a text, its prefix, such that a wider item's is a prefix of a narrower one's:
+ * a path as it is, a host name backwards, an address range in binary digits. */
 #pragma once
 
 #include "policy/keys/key.h"
@@ -7,7 +8,7 @@
 typedef struct Prefix {
     const char *text;
     const Entry *entry;
-    const struct Prefix *shorter; /* the nearest one before it that it begins with */
+    const struct Prefix *shorter; /* the nearest one in the index that this one starts with */
 } Prefix;
 
 typedef struct {
@@ -22,5 +23,5 @@ bool prefix_index_exceeds(const PrefixIndex *index, const Entry *entry);
 /* Whether `entry` covers an item, or has the same text as one. */
 bool prefix_index_touches(const PrefixIndex *index, const Entry *entry);
 
-/* The prefix of a kind in which an item covers itself and what continues its text. */
+/* For a kind whose items serve as their own prefix, such as paths. */
 const char *prefix_is_text(const Entry *entry);
