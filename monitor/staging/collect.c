@@ -175,6 +175,16 @@ static void note_renamed(Collector *collector, const Pair *pair)
         PUSH(collector->renamed, (Renamed){collector->changes->count, origin});
 }
 
+/* Whether the name was in use, for anything, when the run began, and has been given up since. */
+static bool has_vanished(const Collector *collector, const Pair *pair)
+{
+    if (pair->real.mode || !pair->parent->is_stirred)
+        return false;
+    const Stamp *folder = folder_index_find(&collector->stage->index, pair->path);
+    return folder ? !target_is_placeholder(folder)
+                  : folder_index_had(&collector->stage->index, pair->path);
+}
+
 static void collect_file(Collector *collector, const Pair *pair)
 {
     Change change = change_of(pair);
@@ -185,8 +195,7 @@ static void collect_file(Collector *collector, const Pair *pair)
     if (!pair->real.mode && pair->parent->real.mode)
         note_renamed(collector, pair);
     const void *mark = arena_mark();
-    if (!pair->real.mode && pair->parent->is_stirred &&
-        folder_index_had(&collector->stage->index, pair->path))
+    if (has_vanished(collector, pair))
         change.refusal = MOVED_OUTSIDE;
     arena_release(mark);
     if (target_is_placeholder(&pair->real) && target_is_placeholder(&pair->staged))
@@ -203,12 +212,19 @@ static void collect_file(Collector *collector, const Pair *pair)
     }
 }
 
+/* Whether the staged folder is known to have the mode that the real one had when the run began. */
+static bool has_first_mode(const Collector *collector, const Pair *pair)
+{
+    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
+    return found && !is_recent(collector, found->ctime_ns) && found->mode == pair->staged.mode;
+}
+
 /* Whether it is the command that gave the staged folder another mode than the real one has. */
 static bool has_set_mode(const Collector *collector, const Pair *pair)
 {
     const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
     bool is_known = found && !is_recent(collector, found->ctime_ns);
-    if (pair->real.mode == pair->staged.mode || (is_known && found->mode == pair->staged.mode))
+    if (pair->real.mode == pair->staged.mode || has_first_mode(collector, pair))
         return false;
     /* Equal times mean that the last thing done to it was not a chmod. */
     if (!pair->is_unverified && (!pair->is_stirred || (is_known && found->mode == pair->real.mode &&
@@ -276,7 +292,7 @@ static bool read_folder(Collector *collector, Pair *pair, Pairs *children, bool 
     pair->is_stirred = was_folder && (real < 0 || is_recent(collector, now.ctime_ns));
     pair->is_unverified = was_folder && (!stamp_same_object(&pair->real, &now) ||
                                          may_be_another(collector, pair, staged));
-    *was_copied = is_folder && upper_is_copy(staged);
+    *was_copied = is_folder && (pair->path == collector->layer->path || upper_is_copy(staged));
     AUTO_FD readable = real >= 0 && is_folder ? openat(real, ".", O_RDONLY | O_CLOEXEC) : -1;
     if (readable >= 0)
         note_attributes(collector, pair, staged, readable);
@@ -291,16 +307,15 @@ static Change folder_change(const Collector *collector, const Pair *pair, bool w
         change.is_silent = true;
         change.after = pair->real.mode;
     }
-    bool is_root = pair->path == collector->layer->path;
-    if (!stays_folder && S_ISDIR(change.after) && (was_copied || is_root))
+    if (!stays_folder && S_ISDIR(change.after) && (was_copied || has_vanished(collector, pair)))
         change.refusal = MOVED_OUTSIDE;
     return change;
 }
 
 static bool collect(Collector *collector, Pair *pair);
 
-/* A silent folder is kept for the sake of changes in it, and only if it is closed or may be gone.
- */
+/* A folder that the command only passed through is kept for the sake of changes in it, and only if
+ * it is closed or may be gone. */
 static bool collect_folder(Collector *collector, Pair *pair)
 {
     Changes *changes = collector->changes;
@@ -321,7 +336,9 @@ static bool collect_folder(Collector *collector, Pair *pair)
     EACH (child, children)
         if (!collect(collector, child))
             return false;
-    if (is_recorded && changes->count == count && (change.is_silent || change.refusal))
+    bool was_passed_through =
+        change.is_silent || (change.refusal && was_copied && has_first_mode(collector, pair));
+    if (is_recorded && changes->count == count && was_passed_through)
         changes->count--;
     return true;
 }

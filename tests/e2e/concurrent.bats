@@ -81,6 +81,31 @@ expect_no_drafts() {
     expect_file moved/renamed INPUT
 }
 
+@test "a chmod of a folder that has gone is refused, and passing through it is not" {
+    local outside
+    for outside in 'mv d e' 'rm -r d' 'rm -r d; echo MINE >d'; do
+        rm -rf d e && put d/f OLD
+        during 'chmod 700 d' "$outside"
+        expect_status 126 && stderr_has 'cannot commit d' 'moved or removed' || fail "after $outside"
+        rm -rf d e && put d/f OLD
+        during 'touch d/t; rm d/t' "$outside"
+        expect_status 0 || fail "after $outside"
+    done
+}
+
+@test "a removed name does not come back as another kind of thing" {
+    local work
+    for work in 'rm -r d; echo NEW >d' 'rm f; mkdir f' 'rm f; mkdir f; touch f/new'; do
+        rm -rf d f && put d/f OLD && put f OLD
+        during "$work" 'rm -r d f'
+        expect_status 126 && stderr_has 'moved or removed' || fail "after $work"
+        expect_absent d f
+        put d/f OLD && put f OLD
+        during "$work" 'touch other'
+        expect_status 0 || fail "after $work"
+    done
+}
+
 @test "an outside chmod is not undone" {
     put file SAME
     during 'echo NEW >data/new; touch file' 'chmod 700 . data file; touch data/mine'
