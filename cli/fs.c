@@ -1,11 +1,6 @@
 /* The commands of `cordon fs`. */
-#include <signal.h>
-#include <sys/time.h>
-
-#include "base/fd.h"
 #include "cli/commands.h"
 #include "monitor/run/announce.h"
-#include "monitor/run/result.h"
 #include "monitor/secrets/secrets.h"
 #include "monitor/tools/access.h"
 #include "monitor/tools/reply.h"
@@ -15,33 +10,12 @@
 
 enum { EXIT_NO_MATCH = 1, DEFAULT_SEARCH_MS = 60000 };
 
-static const char *timeout_message, *timeout_result;
-
-static void on_timeout(int)
-{
-    (void)!write(STDERR_FILENO, timeout_message, strlen(timeout_message));
-    (void)!write(STDOUT_FILENO, timeout_result, strlen(timeout_result));
-    _exit(EXIT_TIMEOUT);
-}
-
-/* A pattern can keep regexec busy for hours, and only exiting interrupts it. */
-static bool limit_search(const Options *options, const Grant *grant)
+static int64_t search_limit(const Options *options, const Grant *grant)
 {
     int64_t limit = grant->granted.timeout_ms;
-    if (limit == NO_LIMIT && key_is_stated(key_named("timeout"), &options->request.flags))
-        return true;
-    limit = limit == NO_LIMIT ? DEFAULT_SEARCH_MS : limit;
-    Run *run = run_new(options, OUTPUT_PASS);
-    run->outcome.status = STATUS_TIMEOUT;
-    run->outcome.exit_status = EXIT_TIMEOUT;
-    run->outcome.error = text_format(
-        "the search timed out after %s; narrow the path or the pattern", duration_show(limit));
-    AUTO_JSON *result = result_json(run);
-    timeout_message = text_format("cordon: %s\n", run->outcome.error);
-    timeout_result = options->json ? json_line(result) : "";
-    struct itimerval timer = {.it_value = {limit / 1000, limit % 1000 * 1000}};
-    return (signal(SIGALRM, on_timeout) != SIG_ERR && setitimer(ITIMER_REAL, &timer, NULL) == 0) ||
-           fail_errno("cannot set the search's timer");
+    return limit != NO_LIMIT || key_is_stated(key_named("timeout"), &options->request.flags)
+               ? limit
+               : DEFAULT_SEARCH_MS;
 }
 
 static bool prepare(const Options *options, Tool *tool)
@@ -54,7 +28,8 @@ static bool prepare(const Options *options, Tool *tool)
         return false;
     access_prepare(tool);
     json_set(tool->json, "path", json_text(tool->request.path));
-    return !tool->request.pattern || limit_search(options, tool->grant);
+    tool->search_ms = search_limit(options, tool->grant);
+    return true;
 }
 
 static int use_tool(const Options *options, bool (*work)(Tool *))
@@ -66,7 +41,6 @@ static int use_tool(const Options *options, bool (*work)(Tool *))
         tool.request.pattern = options->operands.at[next++];
     tool.request.path = next < options->operands.count ? options->operands.at[next] : ".";
     bool has_worked = prepare(options, &tool) && work(&tool);
-    alarm(0);
     if (has_worked)
         reply_print(&tool, options->json);
     buffer_free(&tool.text);

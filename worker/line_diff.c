@@ -7,11 +7,18 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { CONTEXT = 3, ROUND_EDITS = 256 };
+enum { CONTEXT = 3, ROUND_EDITS = 256, MOST_LINES = 2 << 20 };
+enum {
+    BYTES_PER_STEP = 32,
+    STEPS_TO_PRINT = 16,
+    STEPS_TO_SORT = 100
+}; /* the last two for a line */
+
+static int64_t steps_left;
 
 typedef struct Line {
     const char *text;
-    size_t length; /* with its newline, if it has one */
+    uint32_t length; /* with its newline, if it has one */
     bool is_changed, is_new;
     struct Line *twin;     /* of an old line: its only equal in either text, if that is new */
     struct Line *previous; /* in the best chain of twins that ends here */
@@ -22,20 +29,28 @@ typedef struct {
     long count;
 } Lines;
 
-static Lines split(const Buffer *text, bool is_new)
+static size_t count_lines(const Buffer *text)
 {
-    Buffer lines = {0};
-    buffer_add(&lines, "", 0);
+    size_t count = text->length && text->data[text->length - 1] != '\n';
+    for (size_t i = 0; i < text->length; i++)
+        count += text->data[i] == '\n';
+    return count;
+}
+
+static Lines split(const Buffer *text, size_t count, bool is_new)
+{
+    Lines lines = {must_have(calloc(count + 1, sizeof(Line)))};
     for (size_t start = 0, length; start < text->length; start += length) {
         const char *newline = memchr(text->data + start, '\n', text->length - start);
         length = newline ? (size_t)(newline - text->data) + 1 - start : text->length - start;
-        buffer_add(&lines, &(Line){text->data + start, length, .is_new = is_new}, sizeof(Line));
+        lines.at[lines.count++] = (Line){text->data + start, (uint32_t)length, .is_new = is_new};
     }
-    return (Lines){(Line *)(void *)lines.data, (long)(lines.length / sizeof(Line))};
+    return lines;
 }
 
 static bool same(const Line *a, const Line *b)
 {
+    steps_left -= 1 + (a->length == b->length ? a->length / BYTES_PER_STEP : 0);
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
 
@@ -72,7 +87,8 @@ static void mark_round(Lines *older, Lines *newer)
             long x = !edits                         ? 0
                      : comes_by_insertion(edits, k) ? REACH(edits - 1, k + 1)
                                                     : REACH(edits - 1, k - 1) + 1;
-            while (x < older->count && x - k < newer->count &&
+            steps_left--;
+            while (steps_left >= 0 && x < older->count && x - k < newer->count &&
                    same(&older->at[x], &newer->at[x - k]))
                 x++;
             REACH(edits, k) = x;
@@ -93,7 +109,7 @@ static void mark_round(Lines *older, Lines *newer)
 
 static void mark_changes(Lines older, Lines newer)
 {
-    while (older.count && newer.count)
+    while (older.count && newer.count && steps_left >= 0)
         mark_round(&older, &newer);
     for (long i = 0; i < older.count; i++)
         older.at[i].is_changed = true;
@@ -172,6 +188,8 @@ static void mark_all(Lines older, Lines newer)
         mark_round(&old_rest, &new_rest);
         if (!old_rest.count && !new_rest.count)
             return;
+        if ((steps_left -= (older.count + newer.count) * STEPS_TO_SORT) < 0)
+            return;
         unmark(older);
         unmark(newer);
         find_twins(older, newer);
@@ -235,11 +253,26 @@ static void print_hunks(Lines older, Lines newer, Buffer *out)
         print_hunk(older, newer, start, end, out);
 }
 
-void line_diff(const Buffer *before, const Buffer *after, Buffer *out)
+bool line_diff_spend(int64_t *steps, size_t cost)
 {
-    Lines older = split(before, false), newer = split(after, true);
+    bool suffice = (int64_t)cost <= *steps;
+    *steps -= suffice ? (int64_t)cost : 0;
+    return suffice;
+}
+
+bool line_diff(const Buffer *before, const Buffer *after, int64_t *steps, Buffer *out)
+{
+    size_t old_count = count_lines(before), new_count = count_lines(after);
+    if (old_count + new_count > MOST_LINES ||
+        !line_diff_spend(steps, (old_count + new_count) * STEPS_TO_PRINT))
+        return false;
+    Lines older = split(before, old_count, false), newer = split(after, new_count, true);
+    steps_left = *steps;
     mark_all(older, newer);
-    print_hunks(older, newer, out);
+    *steps = steps_left;
+    if (steps_left >= 0)
+        print_hunks(older, newer, out);
     free(older.at);
     free(newer.at);
+    return steps_left >= 0;
 }

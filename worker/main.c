@@ -9,6 +9,9 @@ extern const Filter filter_worker, filter_worker_sockets;
 
 const WorkerType worker_types[WORKER_KINDS] = {
     [WORKER_SOCKETS] = {sockets_prepare, sockets_serve, &filter_worker_sockets, 32, 3600},
+    [WORKER_DNS] = {dns_prepare, dns_serve, &filter_worker, 32, 3600},
+    [WORKER_DIFF] = {NULL, patch_serve, &filter_worker, 384, 600},
+    [WORKER_SEARCH] = {search_prepare, search_serve, &filter_worker, 256, 3600},
 };
 
 static const WorkerType *set_up(int channel)

@@ -20,3 +20,8 @@ bool worker_confine(const WorkerType *type);
 
 bool sockets_prepare(Message *setup);
 void sockets_serve(Message *request, Message *reply);
+bool dns_prepare(Message *setup);
+void dns_serve(Message *request, Message *reply);
+void patch_serve(Message *request, Message *reply);
+bool search_prepare(Message *setup);
+void search_serve(Message *request, Message *reply);

@@ -1,62 +1,50 @@
 #include "monitor/net/dns.h"
 
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
-#include <resolv.h>
+#include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/warning.h"
+#include "monitor/workers/worker.h"
 
 enum {
     FLAG_REPLY = 0x80,
-    FLAGS_OPCODE = 0x78,
-    OFFSET_FLAGS = 2,
     FLAG_RECURSION_DESIRED = 0x01,
     FLAG_RECURSION_AVAILABLE = 0x80,
-    OFFSET_ANSWERS = 6
+    OFFSET_ANSWERS = 6,
+    PATIENCE_MS = 5000
 };
 
-static __typeof__(ns_initparse) *parse_message;
-static __typeof__(ns_parserr) *parse_record;
+static Worker parser = {WORKER_DNS, sizeof(Question)};
 
-/* Linking to the library would slow every launch, also those with no host list. */
-bool dns_load_parser(void)
+static bool take_question(const Buffer *reply, const unsigned char *packet, size_t length,
+                          Question *question)
 {
-    if (parse_message && parse_record)
-        return true;
-    void *library = dlopen(LIBRESOLV_SO, RTLD_NOW);
-    parse_message = library ? dlsym(library, "ns_initparse") : NULL;
-    parse_record = library ? dlsym(library, "ns_parserr") : NULL;
-    return (parse_message && parse_record) ||
-           fail("cannot load the C library's DNS parser: %s", dlerror());
-}
-
-/* The first name has no earlier one to point to, so it may hold no pointer. SIZE_MAX if it does. */
-static size_t first_name_length(const unsigned char *name, const unsigned char *end)
-{
-    size_t length = 0;
-    while (name + length < end && name[length] && !(name[length] & NS_CMPRSFLGS))
-        length += 1U + name[length];
-    return name + length < end && !name[length] ? length + 1 : SIZE_MAX;
+    if (reply->length != sizeof *question)
+        return false;
+    memcpy(question, reply->data, sizeof *question);
+    return question->start_length > NS_HFIXEDSZ + NS_QFIXEDSZ &&
+           question->start_length <= MIN(length, sizeof question->start) &&
+           memcmp(question->start, packet, question->start_length) == 0 &&
+           memchr(question->name, '\0', sizeof question->name) &&
+           (!*question->name || host_name_clean(question->name));
 }
 
 bool dns_parse(const unsigned char *packet, size_t length, Question *question)
 {
-    ns_msg message;
-    ns_rr record;
-    if (!dns_load_parser() || parse_message(packet, (int)length, &message) < 0 ||
-        packet[OFFSET_FLAGS] & (FLAG_REPLY | FLAGS_OPCODE) || ns_msg_count(message, ns_s_qd) != 1 ||
-        parse_record(&message, ns_s_qd, 0, &record) < 0)
-        return false;
-    size_t name_length = first_name_length(packet + NS_HFIXEDSZ, packet + length);
-    if (name_length > NS_MAXCDNAME)
-        return false;
-    question->start_length = NS_HFIXEDSZ + name_length + NS_QFIXEDSZ;
-    memcpy(question->start, packet, question->start_length);
-    memcpy(question->name, ns_rr_name(record), strlen(ns_rr_name(record)) + 1);
-    question->type = ns_rr_class(record) == ns_c_in ? ns_rr_type(record) : ns_t_invalid;
-    if (!host_name_clean(question->name))
-        question->name[0] = '\0';
-    return true;
+    const Message request = {.body = {(char *)packet, length}, .fd = -1};
+    AUTO_MESSAGE(reply);
+    if (worker_call(&parser, &request, &reply, clock_ms() + PATIENCE_MS) &&
+        (reply.kind == REPLY_REFUSED || take_question(&reply.body, packet, length, question) ||
+         worker_reject(&parser)))
+        return reply.kind != REPLY_REFUSED;
+    warning("a DNS query was dropped: %s", error_message());
+    return false;
+}
+
+void dns_stop(void)
+{
+    worker_stop(&parser);
 }
 
 /* The answer points at the question's name, and its lifetime is zero so that no client keeps it. */

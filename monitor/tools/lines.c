@@ -2,7 +2,9 @@
 
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "base/utf8.h"
 
 enum { CHUNK_SIZE = 64 << 10, BINARY_SAMPLE = 8 << 10 };
@@ -10,6 +12,7 @@ enum { CHUNK_SIZE = 64 << 10, BINARY_SAMPLE = 8 << 10 };
 typedef struct {
     bool (*visit)(void *, const Line *);
     void *owner;
+    int64_t deadline_ms;
     Buffer kept, held, redacted;
     size_t full_length;
     int64_t number;
@@ -95,6 +98,8 @@ static LinesResult take_file(Splitter *splitter, const Redactor *redactor, int f
     char chunk[CHUNK_SIZE];
     ssize_t got = 1;
     for (bool is_first = true; got && !splitter->is_stopped; is_first = false) {
+        if (clock_ms() >= splitter->deadline_ms)
+            return errno = ETIMEDOUT, LINES_FAILED;
         got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
         if (got < 0)
             return LINES_FAILED;
@@ -111,7 +116,13 @@ static LinesResult take_file(Splitter *splitter, const Redactor *redactor, int f
 LinesResult lines_each(int fd, const Redactor *redactor, bool (*visit)(void *, const Line *),
                        void *owner)
 {
-    Splitter splitter = {visit, owner};
+    return lines_each_until(fd, redactor, NO_DEADLINE, visit, owner);
+}
+
+LinesResult lines_each_until(int fd, const Redactor *redactor, int64_t deadline_ms,
+                             bool (*visit)(void *, const Line *), void *owner)
+{
+    Splitter splitter = {visit, owner, deadline_ms};
     LinesResult result = take_file(&splitter, redactor, fd);
     buffer_free(&splitter.kept);
     buffer_free(&splitter.held);

@@ -16,6 +16,9 @@ typedef enum { LINES_READ, LINES_BINARY, LINES_FAILED /* see errno */ } LinesRes
 /* Calls `visit` for each line until it returns false. */
 LinesResult lines_each(int fd, const Redactor *redactor, bool (*visit)(void *, const Line *),
                        void *owner);
+/* The same, but it fails with ETIMEDOUT once clock_ms has reached the deadline. */
+LinesResult lines_each_until(int fd, const Redactor *redactor, int64_t deadline_ms,
+                             bool (*visit)(void *, const Line *), void *owner);
 /* At most `most` bytes of the line from `start` on, with a marker for each part left out. */
 const char *line_excerpt(const Line *line, size_t start, size_t most);
 /* Judges a file by its first bytes. */

@@ -19,6 +19,7 @@ typedef struct {
     Entries rules;
     bool confined;
     Redactor redactor;
+    int64_t search_ms; /* how long grep may take, or NO_LIMIT */
 
     Buffer text;
     cJSON *json;

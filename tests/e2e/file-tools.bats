@@ -186,6 +186,26 @@ fs() {
     done
 }
 
+@test "a pattern finds in a long line what it finds in a short one" {
+    local pattern text='foo_1 ÉTÉ, 345 (x) aab'
+    printf '%s\n%9000s\377 %s\n%9000s\n' "$text" '' "$text" '' >text
+    for pattern in '\w{5} \S+,' '[[:upper:]]{3}' '\b\d+\b' '(a{1,2}b){1,}$' '[](]x+\)' '(a+)\1b' \
+        '(^|\b)foo+' '.{0,300}aab' '\x+'; do
+        fs grep --json "$pattern" text
+        expect_json '[.matches[].line] == [1, 2] and (.matches[1].text | endswith("aab"))'
+    done
+    fs grep --json --ignore-case 'é+t' text
+    expect_json '[.matches[].line] == [1, 2]'
+    fs grep '\w{6}' text
+    expect_status 1
+}
+
+@test "a repetition does not make a long line take hours" {
+    head -c 1000000 /dev/zero | tr '\0' a >long
+    fs grep '[^#]+TODO' long
+    expect_status 1
+}
+
 @test "a search that would take hours times out" {
     head -c 1000000 /dev/zero | tr '\0' a >long
     fs grep --json --timeout 0.2 '(a*)*\1b' long

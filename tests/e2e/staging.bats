@@ -132,6 +132,20 @@ load lib/staged
     expect_file new "$TOKEN"
 }
 
+@test "a file too large for the diff is named, and the rest of the patch applies" {
+    need_tool git
+    stage 'head -c 3000000 /dev/zero | tr "\0" "\n" >lines; truncate -s 17M bytes; seq 99999 >small'
+    expect_json '.warnings | length == 1 and (.[0] | contains("too large"))'
+    cordon diff "$JOB" >"$BOX/patch"
+    try grep '^#' "$BOX/patch"
+    output_has '# bytes: create' '# lines: create'
+    git apply "$BOX/patch"
+    cmp small <(seq 99999)
+    rm small
+    cordon commit "$JOB"
+    [[ $(wc -l <lines) == 3000000 ]]
+}
+
 @test "the diff does not show a file that may not be read" {
     need_landlock_abi 2
     ceiling 'fs: [{path: data, allow: [edit]}]'

@@ -9,7 +9,6 @@
 #include "base/tree.h"
 #include "monitor/staging/collect.h"
 #include "monitor/staging/commit.h"
-#include "monitor/staging/diff.h"
 #include "policy/grant/decide.h"
 #include "tests/fuzz/targets.h"
 
@@ -166,7 +165,7 @@ static void stage_changes(Trial *trial, Journal *journal, const char **wanted)
     *wanted = tree_shown(trial->real, trial->upper);
     play(trial, DURING_RUN, NULL);
     require(collect_changes(&stage, grant, journal->store, &journal->changes) &&
-                journal_write_list(journal) && diff_store(journal, grant, &(Redactor){0}),
+                journal_write_list(journal),
             "%s", error_message());
     play(trial, AFTER_RUN, NULL);
     play(trial, IN_JOURNAL, journal);

@@ -5,6 +5,7 @@
 #include <resolv.h>
 
 #include "tests/fuzz/targets.h"
+#include "worker/dns_parser.h"
 
 static void check_name(const unsigned char *packet, size_t length, const char *name)
 {
@@ -47,14 +48,15 @@ static void check_reply(const unsigned char *packet, const Question *question)
                     ns_rr_type(answer) == ns_rr_type(asked) &&
                     text_equal(ns_rr_name(answer), ns_rr_name(asked)),
                 "answer %d fits the question", i);
-    require(!dns_parse(reply, length, &(Question){0}), "a reply is never taken for a query");
+    require(!dns_read_question(reply, length, &(Question){0}),
+            "a reply is never taken for a query");
 }
 
 void fuzz_dns(const char *bytes, size_t length)
 {
     const unsigned char *packet = (const unsigned char *)bytes;
     Question question;
-    if (!dns_parse(packet, length, &question))
+    if (!dns_read_question(packet, length, &question))
         return;
     if (*question.name)
         check_name(packet, length, question.name);

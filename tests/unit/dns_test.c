@@ -3,6 +3,7 @@
 
 #include "monitor/net/dns.h"
 #include "tests/unit/support.h"
+#include "worker/dns_parser.h"
 
 enum { OFFSET_FLAGS = 2, OFFSET_QUESTIONS = 5 };
 
@@ -27,7 +28,8 @@ static Packet query_for(const char *name, ns_class class, ns_type type)
 static bool parse(Packet packet, Question *question)
 {
     unsigned char *copy = must_have(malloc(packet.length ? packet.length : 1));
-    bool is_query = dns_parse(memcpy(copy, packet.bytes, packet.length), packet.length, question);
+    bool is_query =
+        dns_read_question(memcpy(copy, packet.bytes, packet.length), packet.length, question);
     free(copy);
     return is_query;
 }

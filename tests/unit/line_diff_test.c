@@ -47,7 +47,7 @@ static const char *diff_of(Strings older, Strings newer)
     buffer_add_text(&before, text_join(older, ""));
     buffer_add_text(&after, text_join(newer, ""));
     buffer_add_text(&patch, "");
-    line_diff(&before, &after, &patch);
+    assert_true(line_diff(&before, &after, &(int64_t){INT64_MAX}, &patch));
     return buffer_keep(&patch);
 }
 
@@ -168,12 +168,32 @@ static void a_long_insertion_leaves_the_rest_unchanged(void **)
     assert_int_equal(expect_round_trip(newer, older), 1000);
 }
 
+static void a_diff_stops_when_its_steps_run_out(void **)
+{
+    AUTO_BUFFER older = {0};
+    AUTO_BUFFER newer = {0};
+    AUTO_BUFFER patch = {0};
+    for (unsigned i = 0; i < 3000; i++) {
+        buffer_format(&older, "%u\n", i % 7);
+        buffer_format(&newer, "%u\n", i % 11);
+    }
+    int64_t left = INT64_MAX;
+    assert_true(line_diff(&older, &newer, &left, &patch));
+    int64_t needed = INT64_MAX - left;
+    assert_true(line_diff(&older, &newer, &(int64_t){needed}, &patch));
+    buffer_truncate(&patch, 0);
+    assert_false(line_diff(&older, &newer, &(int64_t){needed - 1}, &patch));
+    assert_false(line_diff(&older, &newer, &(int64_t){needed / 2}, &patch));
+    assert_int_equal(patch.length, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_diff_applies_and_is_the_shortest),
         cmocka_unit_test(a_diff_of_many_rounds_applies),
         cmocka_unit_test(a_long_insertion_leaves_the_rest_unchanged),
+        cmocka_unit_test(a_diff_stops_when_its_steps_run_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
