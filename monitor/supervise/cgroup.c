@@ -1,39 +1,24 @@
+/* Below the delegated cgroup, a run has these:
+ *
+ *   cordon-ID/            enables the controllers, so that nobody can disable them above it
+ *   cordon-ID/limits/     out of sight of the sandbox's cgroup namespace
+ *   cordon-ID/limits/sandbox/
+ */
 #include "monitor/supervise/cgroup.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/file.h>
-#include <sys/param.h>
 
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "monitor/supervise/delegation.h"
 #include "policy/keys/rules.h"
 
-#define HIERARCHY "/sys/fs/cgroup"
 #define PREFIX "cordon-"
-/* The sandbox lives one level below its limits, so that its cgroup namespace does not hold them. */
+#define LIMITS "limits"
 #define LEAF "sandbox"
-
-static const char *callers_cgroup(void)
-{
-    const char *text = read_small_file(AT_FDCWD, "/proc/self/cgroup");
-    Strings lines = text_split(text ? text : "", "\n");
-    EACH (line, lines)
-        if (text_starts(*line, "0::/") && !strstr(*line, "/.."))
-            return path_normalise(text_format(HIERARCHY "%s", *line + strlen("0::")));
-    return NULL;
-}
-
-static bool offers(const char *folder, const Policy *limits)
-{
-    const char *text = read_small_file(AT_FDCWD, path_join(folder, "cgroup.subtree_control"));
-    Strings controllers = text_split(text ? text : "", " \n");
-    return (limits->memory == NO_LIMIT || strings_have(controllers, "memory")) &&
-           (limits->pids == NO_LIMIT || strings_have(controllers, "pids")) &&
-           access(path_join(folder, "cgroup.procs"), W_OK) == 0;
-}
 
 /* Such a command could lift its own limits. */
 static bool may_be_written(const char *folder, const Policy *limits)
@@ -43,7 +28,8 @@ static bool may_be_written(const char *folder, const Policy *limits)
 
 static void remove_named(int parent, const char *name)
 {
-    unlinkat(parent, path_join(name, LEAF), AT_REMOVEDIR);
+    unlinkat(parent, path_join(name, LIMITS "/" LEAF), AT_REMOVEDIR);
+    unlinkat(parent, path_join(name, LIMITS), AT_REMOVEDIR);
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
@@ -53,27 +39,45 @@ static void remove_abandoned(int parent)
     Strings names;
     tree_names(parent, ".", &names);
     EACH (name, names) {
-        AUTO_FD folder =
-            text_starts(*name, PREFIX) ? openat(parent, *name, O_RDONLY | O_CLOEXEC) : -1;
+        AUTO_FD folder = text_starts(*name, PREFIX)
+                             ? openat(parent, path_join(*name, LIMITS), O_RDONLY | O_CLOEXEC)
+                             : -1;
         if (folder >= 0 && faccessat(folder, LEAF, F_OK, 0) == 0 &&
             flock(folder, LOCK_EX | LOCK_NB) == 0)
             remove_named(parent, *name);
     }
 }
 
-/* A sibling of the caller's cgroup escapes the caller's own limits, so it takes them along. */
-static bool set_limit(const Cgroup *cgroup, const char *callers, const char *file, int64_t wanted)
+/* The unit's limits bind all that is below it. Those of the caller's own leaf have to be copied. */
+static bool copy_limits(const char *leaf, int run)
 {
-    const char *inherited = read_small_file(AT_FDCWD, path_join(callers, file));
-    if (inherited && !text_starts(inherited, "max"))
-        wanted = MIN(wanted, strtoll(inherited, NULL, 10));
-    return wanted == NO_LIMIT || write_setting(cgroup->own, file, text_format("%" PRId64, wanted));
+    static const char *const files[] = {"memory.max", "memory.high", "memory.swap.max", "pids.max",
+                                        "cpu.max"};
+    for (size_t i = 0; leaf && i < COUNT(files); i++) {
+        const char *limit = read_small_file(AT_FDCWD, path_join(leaf, files[i]));
+        if (limit && !text_starts(limit, "max") && !write_setting(run, files[i], limit))
+            return false;
+    }
+    return true;
 }
 
-/* The kernel takes no larger number. */
-static int64_t pids_in_range(int64_t pids)
+static bool enable(const Cgroup *cgroup, int run, const char *controller, int64_t limit)
 {
-    return pids >= MOST_PIDS ? NO_LIMIT : pids;
+    return limit == NO_LIMIT ||
+           (delegation_enable(cgroup->parent, controller) &&
+            write_setting(run, "cgroup.subtree_control", text_format("+%s", controller)));
+}
+
+static bool set_limits(int own, const Policy *limits)
+{
+    /* The kernel takes no larger number. */
+    if (limits->pids < MOST_PIDS &&
+        !write_setting(own, "pids.max", text_format("%" PRId64, limits->pids)))
+        return false;
+    return limits->memory == NO_LIMIT ||
+           (write_setting(own, "memory.max", text_format("%" PRId64, limits->memory)) &&
+            write_setting(own, "memory.oom.group", "1") &&
+            (write_setting(own, "memory.swap.max", "0") || errno == ENOENT));
 }
 
 static bool make_leaf(Cgroup *cgroup)
@@ -88,36 +92,30 @@ static bool make_leaf(Cgroup *cgroup)
     return cgroup->entrance >= 0;
 }
 
-static bool configure(Cgroup *cgroup, const char *callers, const Policy *limits)
+static bool build(Cgroup *cgroup, const char *callers_leaf, const Policy *limits)
 {
-    const char *cpu = read_small_file(AT_FDCWD, path_join(callers, "cpu.max"));
-    if (!set_limit(cgroup, callers, "memory.max", limits->memory) ||
-        !set_limit(cgroup, callers, "pids.max", pids_in_range(limits->pids)) ||
-        (cpu && !write_setting(cgroup->own, "cpu.max", cpu)))
+    AUTO_FD run = mkdirat(cgroup->parent, cgroup->name, 0755) == 0
+                      ? openat(cgroup->parent, cgroup->name, O_PATH | O_CLOEXEC)
+                      : -1;
+    if (run < 0 || !enable(cgroup, run, "memory", limits->memory) ||
+        !enable(cgroup, run, "pids", limits->pids) || !copy_limits(callers_leaf, run) ||
+        mkdirat(run, LIMITS, 0755) < 0)
         return false;
-    if (limits->memory != NO_LIMIT &&
-        (!write_setting(cgroup->own, "memory.oom.group", "1") ||
-         (!write_setting(cgroup->own, "memory.swap.max", "0") && errno != ENOENT)))
-        return false;
-    return make_leaf(cgroup);
+    cgroup->own = openat(run, LIMITS, O_RDONLY | O_CLOEXEC);
+    return cgroup->own >= 0 && flock(cgroup->own, LOCK_EX) == 0 &&
+           set_limits(cgroup->own, limits) && make_leaf(cgroup);
 }
 
 bool cgroup_create(Cgroup *cgroup, const Policy *limits)
 {
-    /* Only the root cgroup may have both processes and controllers for children. */
-    const char *callers = callers_cgroup(), *parent = callers;
-    *cgroup = (Cgroup){-1, -1, -1, NULL};
-    if (callers && !offers(callers, limits))
-        parent = path_parent(callers);
-    if (!parent || !path_within(parent, HIERARCHY) || !offers(parent, limits) ||
-        may_be_written(parent, limits))
+    const char *callers_leaf, *parent = delegation_find(&callers_leaf);
+    *cgroup = (Cgroup){-1, -1, -1, text_format(PREFIX "%s", random_name(12))};
+    if (parent && !may_be_written(parent, limits))
+        cgroup->parent = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (cgroup->parent < 0)
         return false;
-    cgroup->parent = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    cgroup->name = text_format(PREFIX "%s", random_name(12));
     remove_abandoned(cgroup->parent);
-    if (mkdirat(cgroup->parent, cgroup->name, 0755) == 0)
-        cgroup->own = openat(cgroup->parent, cgroup->name, O_RDONLY | O_CLOEXEC);
-    if (cgroup->own >= 0 && flock(cgroup->own, LOCK_EX) == 0 && configure(cgroup, callers, limits))
+    if (delegation_vacate(cgroup->parent) && build(cgroup, callers_leaf, limits))
         return true;
     cgroup_remove(cgroup);
     return false;
@@ -142,8 +140,10 @@ bool cgroup_allow_one_more(const Cgroup *cgroup)
 
 void cgroup_remove(Cgroup *cgroup)
 {
-    if (cgroup->parent >= 0)
+    if (cgroup->parent >= 0) {
         remove_named(cgroup->parent, cgroup->name);
+        delegation_restore(cgroup->parent);
+    }
     fd_close(&cgroup->entrance);
     fd_close(&cgroup->own);
     fd_close(&cgroup->parent);

@@ -5,22 +5,24 @@ load helpers
 
 readonly DELEGATED=/sys/fs/cgroup/cordon-tests
 
-# Like a session under a service manager: cordon starts in $SLICE/caller, and may use $SLICE.
+# Like a service with Delegate=yes: $UNIT is marked, and has no controller enabled. cordon starts in
+# $START, which is the leaf $UNIT/caller unless a test says otherwise.
 setup() {
     enter_box
     [[ -w $DELEGATED ]] || skip 'needs the delegated cgroup of make test-vm'
-    SLICE=$DELEGATED/${BOX##*/}
-    mkdir -p "$SLICE/caller"
-    echo +memory +pids +cpu >"$SLICE/cgroup.subtree_control"
-    put "$BOX/bin/cordon" '#!/bin/sh' "echo 0 >$SLICE/caller/cgroup.procs && exec '$BUILD/cordon' \"\$@\""
+    UNIT=$DELEGATED/${BOX##*/}
+    mkdir -p "$UNIT/caller"
+    setfattr -n user.delegate -v 1 "$UNIT"
+    export START=$UNIT/caller
+    put "$BOX/bin/cordon" '#!/bin/sh' "echo 0 >\$START/cgroup.procs && exec '$BUILD/cordon' \"\$@\""
     chmod +x "$BOX/bin/cordon"
     PATH=$BOX/bin:$PATH
 }
 
-# Removing $SLICE fails, and the test with it, if cordon left a cgroup or a process there.
+# Removing $UNIT fails, and the test with it, if cordon left a cgroup or a process there.
 teardown() {
     leave_box
-    [[ -z ${SLICE-} ]] || rmdir "$SLICE/caller" "$SLICE"
+    [[ -z ${UNIT-} ]] || rmdir "$UNIT/caller" "$UNIT"
 }
 
 # isolations: the options for each way to run that this kernel has.
@@ -30,7 +32,17 @@ isolations() {
 }
 
 is_empty() {
-    grep -qx 'populated 0' "$SLICE/cgroup.events"
+    grep -qx 'populated 0' "$UNIT/cgroup.events"
+}
+
+expect_limits() {
+    try cordon run --json --memory 64m --pids 8 true
+    expect_json ".limits == \"$1\" and .exit_code == 0"
+}
+
+is_as_found() {
+    [[ -z $(<"$UNIT/cgroup.subtree_control") && -z $(getfattr -m cordon "$UNIT") ]] &&
+        expect_absent "$UNIT"/cordon-*
 }
 
 @test "a run gets a cgroup only if it has a limit" {
@@ -40,6 +52,7 @@ is_empty() {
     expect_json '.limits == "none"'
     try cordon doctor --json
     expect_json '.checks[] | select(.name == "cgroup").ok'
+    is_as_found
 }
 
 @test "the kernel ends a burst of memory, under each isolation" {
@@ -71,16 +84,18 @@ is_empty() {
 }
 
 @test "the caller's own limits follow the run" {
-    echo 32M >"$SLICE/caller/memory.max"
-    echo '90000 100000' >"$SLICE/caller/cpu.max"
-    try cordon run --pids 50 --ceiling off sh -c "cat $SLICE/cordon-*/memory.max $SLICE/cordon-*/cpu.max"
+    echo +memory +cpu >"$UNIT/cgroup.subtree_control"
+    echo 32M >"$UNIT/caller/memory.max"
+    echo '90000 100000' >"$UNIT/caller/cpu.max"
+    try cordon run --pids 50 --ceiling off sh -c "cat $UNIT/cordon-*/memory.max $UNIT/cordon-*/cpu.max"
     expect_success 33554432 '90000 100000'
+    expect_file "$UNIT/cgroup.subtree_control" 'cpu memory'
 }
 
 @test "a command that may write to the cgroups is held without one" {
-    try cordon run --json --pids 50 --read "$SLICE" true
+    try cordon run --json --pids 50 --read "$UNIT" true
     expect_json '.limits == "cgroup"'
-    try cordon run --json --pids 50 --write "$SLICE" true
+    try cordon run --json --pids 50 --write "$UNIT" true
     expect_json '.limits == "rlimits" and .exit_code == 0'
 }
 
@@ -91,19 +106,92 @@ is_empty() {
 }
 
 @test "without the controller, the supervisor holds the limit" {
-    echo -memory >"$SLICE/cgroup.subtree_control"
+    echo +pids >"$UNIT/cgroup.subtree_control"
+    setfattr -n user.delegate -v 1 "$UNIT/caller"
     try cordon run --json --memory 64m true
     expect_json '.limits == "rlimits" and .exit_code == 0'
     try cordon run --json --pids 8 true
     expect_json '.limits == "cgroup" and .exit_code == 0'
 }
 
-@test "a caller's cgroup that takes no processes below it is not used" {
-    background sleep 50
-    echo "$PID" >"$SLICE/caller/cgroup.procs"
-    echo +pids >"$SLICE/caller/cgroup.subtree_control"
-    try cordon run --json --pids 8 true
+@test "a cgroup that is writable but not delegated is not used" {
+    setfattr -x user.delegate "$UNIT"
+    expect_limits rlimits
+    is_as_found
+}
+
+@test "a cgroup that was given to the caller is delegated, but not for root" {
+    ((EUID == 0)) || skip 'only root can give a cgroup away'
+    setfattr -x user.delegate "$UNIT"
+    echo +memory +pids >"$UNIT/cgroup.subtree_control"
+    chown 65534 "$UNIT"/caller/{,cgroup.procs,cgroup.subtree_control}
+    expect_limits rlimits
+    try sh -c "echo 0 >$START/cgroup.procs && cd / && exec setpriv --reuid 65534 --regid 65534 \
+        --clear-groups env HOME=/nonexistent $BUILD/cordon run --json --memory 64m true"
+    expect_json '.limits == "cgroup"'
+}
+
+@test "the command does not leave a unit for the delegated cgroup above it" {
+    mkdir "$UNIT/inner.service"
+    START=$UNIT/inner.service expect_limits rlimits
+    rmdir "$UNIT/inner.service"
+}
+
+@test "alone in the delegated cgroup, cordon steps into a leaf and back, also for a job" {
+    START=$UNIT
+    try cordon run --memory 64m --ceiling off sh -c "cat /proc/self/cgroup $UNIT/cordon-monitor/cgroup.events"
+    output_has "0::${UNIT#/sys/fs/cgroup}/cordon-" /limits/sandbox 'populated 1'
+    is_as_found
+    start_job --write . --pids 8 true
+    wait_until is_empty
+    is_as_found
+    START=$UNIT/caller try cordon watch --json "$JOB"
+    expect_json '.limits == "cgroup" and .exit_code == 0'
+}
+
+@test "another program's process is not moved, even if it is cordon's child" {
+    try sh -c "echo 0 >$UNIT/cgroup.procs; sleep 50 >/dev/null 2>&1 3>&- & echo \$! >pid
+        exec $BUILD/cordon run --json --pids 8 --ceiling off ls $UNIT"
+    procs=$(<"$UNIT/cgroup.procs")
+    kill "$(<pid)"
+    expect_json '.limits == "rlimits" and (.stdout | contains("caller") and (contains("cordon-") | not))'
+    expect_file pid "$procs"
+    wait_until is_empty
+}
+
+@test "a container's cgroup namespace is delegated, if it is what is mounted" {
+    setfattr -x user.delegate "$UNIT"
+    contained() {
+        try sh -c "echo 0 >$UNIT/cgroup.procs && exec unshare -Ucm --keep-caps --cgroup sh -c '
+            $1 && exec $BUILD/cordon run --json --ceiling off --memory 64m true'"
+    }
+    contained 'mount -t tmpfs none /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup'
+    expect_json '.limits == "cgroup" and .exit_code == 0'
+    contained true
     expect_json '.limits == "rlimits" and .exit_code == 0'
+    is_as_found
+}
+
+@test "without systemd, root may use the root cgroup but not leave a service's cgroup for it" {
+    ((EUID == 0)) || skip 'only root can enter the root cgroup'
+    START=/sys/fs/cgroup expect_limits cgroup
+    mkdir "/sys/fs/cgroup/${BOX##*.}"
+    START=/sys/fs/cgroup/${BOX##*.} expect_limits rlimits
+    rmdir "/sys/fs/cgroup/${BOX##*.}"
+}
+
+@test "a run keeps its limit when the one that enabled the controller ends" {
+    background cordon run --memory 64m sh -c 'echo started; sleep 50'
+    wait_for_output started
+    first=$PID
+    background cordon run --memory 32m sh -c 'echo started; sleep 50'
+    wait_for_output started
+    kill "$first"
+    PID=$first finish
+    expect_file "$UNIT"/cordon-*/limits/memory.max 33554432
+    kill "$PID"
+    finish
+    is_as_found
 }
 
 @test "a timeout, a missing command and a killed job leave no cgroup" {
@@ -114,17 +202,17 @@ is_empty() {
     try cordon kill "$JOB"
     expect_success
     wait_until is_empty
-    expect_absent "$SLICE"/cordon-*
+    is_as_found
 }
 
 @test "the next run removes the cgroup of a cordon that was killed, but not of a live one" {
     background cordon run --pids 8 sh -c 'echo started; sleep 50'
     wait_for_output started
     cordon run --pids 8 true
-    [[ -d $(echo "$SLICE"/cordon-*) ]]
+    [[ -d $(echo "$UNIT"/cordon-*) ]]
     kill -KILL "$PID"
     finish
     wait_until is_empty
     cordon run --pids 8 true
-    expect_absent "$SLICE"/cordon-*
+    is_as_found
 }

@@ -1,0 +1,15 @@
+/* The cgroup v2 that was delegated to the caller, by systemd's rules: finding it, readying it for
+ * child cgroups, and putting it back as it was. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Its path, or NULL. It is the caller's own cgroup, or else the one above within the same unit;
+ * then `callers_leaf` is set to the caller's, and otherwise to NULL. */
+const char *delegation_find(const char **callers_leaf);
+/* A cgroup with processes cannot enable controllers, so this moves cordon's into a leaf. False if
+ * another program has one there. */
+bool delegation_vacate(int folder);
+bool delegation_enable(int folder, const char *controller);
+/* Undoes both, for whichever run did them, unless another run still needs them. */
+void delegation_restore(int folder);
