@@ -1,6 +1,7 @@
 #include "monitor/staging/commit.h"
 
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "base/warning.h"
 #include "monitor/staging/commit_lock.h"
 #include "monitor/staging/conflicts.h"
@@ -16,9 +17,11 @@ static bool fail_on(const Journal *journal, const Change *change, const char *ve
 
 static bool for_each(Swaps swaps, bool (*step)(Swap *swap), const char *verb)
 {
-    EACH (swap, swaps)
+    EACH (swap, swaps) {
+        interrupt_poll();
         if (!step(swap))
             return fail_on(swap->journal, swap->changes.at, verb);
+    }
     return true;
 }
 
@@ -79,6 +82,7 @@ static bool open_folders(const Journal *journal, bool is_opening)
 static bool set_modes(const Journal *journal, Changes changes)
 {
     for (size_t i = changes.count; i-- > 0;) {
+        interrupt_poll();
         const Change *change = &changes.at[i];
         const Stamp *object = change_is_in_place(change) ? &change->before : &change->draft;
         mode_t from = opened(object->mode), to = change->after;
@@ -95,11 +99,11 @@ static bool set_modes(const Journal *journal, Changes changes)
 }
 
 /* Moving a file aside and back has given it a new change time. */
-static void renew_stamp(Change *change, bool was_moved)
+static void renew_stamp(const Swap *swap, Change *change, bool was_moved)
 {
     Stamp now;
     if (stamp_path(change->path, &now) && (was_moved || now.links > 1) &&
-        stamp_same_mode(&change->before, &now))
+        stamp_same_mode(&change->before, &now) && swap_has_old_bytes(swap, change))
         change->before = now;
 }
 
@@ -115,16 +119,16 @@ static void forget_applied(Journal *journal)
 static bool undo(Journal *journal, Swap *swap, bool may_have_been_restored)
 {
     Undone undone;
+    interrupt_poll();
     if (!swap_undo(swap, &undone))
         return fail_on(journal, swap->changes.at, "put back");
     if (undone != UNDONE_TOO_LATE) {
         EACH (change, swap->changes)
-            renew_stamp(change, change == swap->changes.at &&
-                                    (undone == UNDONE_RESTORED || may_have_been_restored));
+            renew_stamp(swap, change,
+                        change == swap->changes.at &&
+                            (undone == UNDONE_RESTORED || may_have_been_restored));
         return true;
     }
-    warning("%s stays committed, because another program has changed it since",
-            change_name(swap->changes.at, journal->workspace));
     journal->is_partly_applied = true;
     if (!set_modes(journal, swap->changes))
         return false;
@@ -156,25 +160,35 @@ static bool roll_back(Journal *journal, Swaps swaps)
                    journal->job->id, journal->job->id);
 }
 
-/* Sets `conflict` if that is why it fails. */
-static bool swap_all(Journal *journal, Swaps swaps, Change *conflict)
+static bool confirm(Swap *swap)
+{
+    bool is_sound = swap_is_sound(swap);
+    errno = EAGAIN;
+    return is_sound;
+}
+
+/* For the steps that can still be undone. Sets `conflict` if that is why it fails. */
+static bool advance(Swaps swaps, bool (*step)(Swap *swap), const char *verb, Change *conflict)
 {
     EACH (swap, swaps) {
-        if (swap_forward(swap))
+        if (commit_may_go_on() && step(swap))
             continue;
-        if (errno == EAGAIN)
-            *conflict = *swap->changes.at;
-        return fail_on(journal, swap->changes.at, "replace");
-    }
-    if (!flush(journal, swaps))
-        return false;
-    EACH (swap, swaps) {
-        if (!swap_is_sound(swap)) {
-            *conflict = *swap->changes.at;
+        int cause = errno;
+        if (cause == ECANCELED)
             return false;
-        }
+        if (cause == EAGAIN || (!swap_has_stayed(swap) && errno == EAGAIN))
+            *conflict = *swap->changes.at;
+        errno = cause;
+        return fail_on(swap->journal, swap->changes.at, verb);
     }
     return true;
+}
+
+/* What a call says when another program has moved, replaced or closed something on its path. */
+static bool may_be_conflict(int error)
+{
+    return error == ENOENT || error == ENOTDIR || error == EISDIR || error == ELOOP ||
+           error == EACCES || error == ENXIO || error == ESTALE;
 }
 
 static bool apply_or_roll_back(Journal *journal, Swaps swaps)
@@ -182,13 +196,14 @@ static bool apply_or_roll_back(Journal *journal, Swaps swaps)
     Change conflict = {0};
     if (!journal_advance(journal, PHASE_PREPARING))
         return fail_in("nothing was committed");
-    if (open_folders(journal, true) && for_each(swaps, draft_write, "write") &&
+    if (open_folders(journal, true) && advance(swaps, draft_write, "write", &conflict) &&
         flush(journal, swaps) && journal_advance(journal, PHASE_SWAPPING) &&
-        swap_all(journal, swaps, &conflict) && journal_advance(journal, PHASE_FINISHING))
+        advance(swaps, swap_forward, "replace", &conflict) && flush(journal, swaps) &&
+        advance(swaps, confirm, "check", &conflict) && journal_advance(journal, PHASE_FINISHING))
         return true;
+    bool needs_check = !conflict.path && may_be_conflict(errno);
     const char *cause = text_format("%s", error_message());
-    bool may_be_conflict = errno == ENOENT && journal->phase == PHASE_PREPARING;
-    if (!roll_back(journal, swaps) || (may_be_conflict && !conflicts_check(journal)))
+    if (!roll_back(journal, swaps) || (needs_check && !conflicts_check(journal)))
         return false;
     if (conflict.path)
         return conflicts_refuse(journal, &conflict, "it was changed outside during the commit");

@@ -5,6 +5,7 @@
  * anything was changed outside, or by the next commit or discard if it was interrupted. */
 #pragma once
 
+#include "monitor/staging/cancel.h"
 #include "monitor/staging/journal.h"
 
 /* Fails with 126, having changed nothing, if a change is forbidden or its file changed outside. */

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "monitor/jobs/state.h"
+#include "monitor/staging/cancel.h"
 
 #define LOCK "commit.lock"
 enum { LEVELS = 10, BITS_PER_LEVEL = 6 };
@@ -35,8 +36,10 @@ int commit_lock_take(Changes changes)
     if (state < 0)
         return -1;
     AUTO_FD lock = openat(state, LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock >= 0 && TEMP_FAILURE_RETRY(fcntl(lock, F_OFD_SETLKW, &range)) == 0)
-        return fd_take(&lock);
-    fail_errno("cannot lock %s", state_path(LOCK));
-    return -1;
+    while (lock < 0 || fcntl(lock, F_OFD_SETLK, &range) < 0) {
+        bool is_taken = lock >= 0 && (errno == EAGAIN || errno == EACCES);
+        if (!(is_taken ? commit_may_wait() : fail_errno("cannot lock %s", state_path(LOCK))))
+            return -1;
+    }
+    return fd_take(&lock);
 }

@@ -1,11 +1,16 @@
 #include "monitor/staging/draft.h"
 
+#include <sys/sendfile.h>
+
 #include "base/attributes.h"
 #include "base/contents.h"
 #include "base/fd.h"
 #include "base/tree.h"
 #include "base/warning.h"
+#include "monitor/staging/cancel.h"
 #include "monitor/staging/upper.h"
+
+enum { SMALL_FILE = 4096 };
 
 /* An overlay changes only files of the caller's own, but a file that is granted by itself may be
  * anyone's. */
@@ -38,7 +43,7 @@ static bool inherit_attributes(const Swap *swap, const Change *change, int sourc
     if (old < 0 && errno == EACCES)
         old = open_without_links(place.folder, place.name, O_PATH, 0);
     if (old < 0)
-        return errno == ENOENT || errno == ELOOP;
+        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
     inherit_owner(swap, change, old, file);
     return attributes_copy(old, file, is_copy ? is_not_the_commands : NULL);
 }
@@ -53,12 +58,25 @@ static bool copy_staged_attributes(const Swap *swap, const Change *change, int s
     return errno == ENOTSUP;
 }
 
+/* One block has no holes to keep, so it needs no seeking or truncating. */
+static bool copy_contents(int source, int file, int64_t size)
+{
+    struct stat info;
+    ssize_t copied = 1;
+    if (size > SMALL_FILE)
+        return contents_copy(source, file);
+    for (off_t at = 0; copied > 0 && at < size;)
+        copied = sendfile(file, source, &at, SMALL_FILE + 1);
+    return copied >= 0 && fstat(source, &info) == 0 &&
+           futimens(file, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, info.st_mtim}) == 0;
+}
+
 /* A setuid or setgid bit is never carried over to new contents. */
 static bool write_file(const Swap *swap, Change *change, int source, const Place *place)
 {
     AUTO_FD file =
         openat(place->folder, place->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0 || !contents_copy(source, file) ||
+    if (file < 0 || !copy_contents(source, file, change->size) ||
         !inherit_attributes(swap, change, source, file) ||
         !copy_staged_attributes(swap, change, source, file) ||
         fchmod(file, change->after & ACCESSPERMS) < 0 || !stamp_at(file, "", &change->draft))
@@ -111,8 +129,10 @@ static bool write_entry(const Swap *swap, Change *change)
 
 bool draft_write(Swap *swap)
 {
+    if (!swap->follows_sibling && !swap_has_stayed(swap))
+        return false;
     EACH (change, swap->changes)
-        if (change->after && !write_entry(swap, change))
+        if (!commit_may_go_on() || (change->after && !write_entry(swap, change)))
             return false;
     return true;
 }

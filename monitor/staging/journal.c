@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "monitor/jobs/state.h"
+#include "monitor/staging/cancel.h"
 
 #define LIST "changes.json"
 #define PROGRESS "progress.json"
@@ -171,23 +172,63 @@ static cJSON *read_progress(const Journal *journal)
                               JOURNAL_VERSION);
 }
 
+static bool is_under_way(Phase phase)
+{
+    return phase >= PHASE_PREPARING && phase <= PHASE_FINISHING;
+}
+
 static bool has_drafts_in_play(Phase phase)
 {
     return phase >= PHASE_SWAPPING && phase <= PHASE_FINISHING;
 }
 
+static bool read_drafts(Journal *journal, const cJSON *drafts)
+{
+    Change *change = journal->changes.at;
+    for (const cJSON *item = drafts->child; change && item; item = item->next, change++)
+        if (!read_stamp(item, &change->draft))
+            return false;
+    return true;
+}
+
+static bool read_digests(Journal *journal, char *text)
+{
+    if (!text)
+        return true;
+    journal->digests = arena_alloc((journal->changes.count + 1) * sizeof *journal->digests);
+    for (size_t i = 0; i < journal->changes.count; i++)
+        journal->digests[i] = strtoull(text, &text, 16);
+    return !*text;
+}
+
+static bool read_folders(Journal *journal, const cJSON *folders)
+{
+    if (!cJSON_IsObject(folders))
+        return !folders;
+    journal->folders = arena_alloc((journal->changes.count + 1) * sizeof *journal->folders);
+    for (const cJSON *item = folders->child; item; item = item->next) {
+        size_t index = strtoul(item->string, NULL, 10);
+        if (index >= journal->changes.count || !read_stamp(item, &journal->folders[index]))
+            return false;
+    }
+    return true;
+}
+
 /* A list of another length was written after the drafts had been removed. */
-static bool read_drafts(Journal *journal)
+static bool read_commit(Journal *journal)
 {
     AUTO_JSON *json = read_progress(journal);
     const cJSON *drafts = cJSON_GetObjectItem(json, "drafts");
-    bool is_sound = cJSON_IsArray(drafts);
-    if (is_sound && (size_t)cJSON_GetArraySize(drafts) == journal->changes.count) {
-        Change *change = journal->changes.at;
-        for (const cJSON *item = drafts->child; change && item; item = item->next, change++)
-            is_sound &= read_stamp(item, &change->draft);
-    }
-    return is_sound || (json && fail("%s is damaged", journal_path(journal, PROGRESS)));
+    bool has_drafts = has_drafts_in_play(journal->phase);
+    if (!json)
+        return false;
+    if (has_drafts && cJSON_IsArray(drafts) &&
+        (size_t)cJSON_GetArraySize(drafts) != journal->changes.count)
+        return true;
+    return ((!has_drafts || (cJSON_IsArray(drafts) && read_drafts(journal, drafts))) &&
+            read_digests(journal, cJSON_GetStringValue(cJSON_GetObjectItem(json, "digests"))) &&
+            read_folders(journal, cJSON_GetObjectItem(json, "folders"))) ||
+           fail("%s is damaged", journal_path(journal, PROGRESS));
 }
 
 bool journal_read_list(Journal *journal)
@@ -202,7 +243,7 @@ bool journal_read_list(Journal *journal)
     journal->version = (int)json_get_number(json, "version", 0);
     journal->workspace = json_get_text(json, "workspace");
     if (cJSON_IsArray(list) && journal->workspace && read_changes(journal, list))
-        return !has_drafts_in_play(journal->phase) || read_drafts(journal);
+        return !is_under_way(journal->phase) || read_commit(journal);
     journal->changes.count = 0;
     return fail("%s is damaged; `cordon discard %s` drops the changes", shown, journal->job->id);
 }
@@ -230,9 +271,29 @@ bool journal_open(const Job *job, Journal *journal)
     if (job_is_running(job))
         return fail_with(EXIT_UNFINISHED, "job %s is still running; `cordon watch %s` waits for it",
                          job->id, job->id);
-    if (journal->store >= 0 ? flock(journal->store, LOCK_EX) < 0 : errno != ENOENT)
-        return fail_errno("cannot open %s", journal_path(journal, JOB_STAGED));
+    while (journal->store >= 0 ? flock(journal->store, LOCK_EX | LOCK_NB) < 0 : errno != ENOENT) {
+        if (journal->store < 0 || errno != EWOULDBLOCK)
+            return fail_errno("cannot open %s", journal_path(journal, JOB_STAGED));
+        if (!commit_may_wait())
+            return false;
+    }
     return read_phase(journal);
+}
+
+static void add_folders(const Journal *journal, cJSON *json)
+{
+    cJSON *folders = json_set(json, "folders", cJSON_CreateObject());
+    for (size_t i = 0; i < journal->changes.count; i++)
+        if (journal->folders[i].mode)
+            json_set(folders, text_format("%zu", i), stamp_json(&journal->folders[i]));
+}
+
+static void add_digests(const Journal *journal, cJSON *json)
+{
+    AUTO_BUFFER text = {0};
+    for (size_t i = 0; i < journal->changes.count; i++)
+        buffer_format(&text, "%s%" PRIx64, i ? " " : "", journal->digests[i]);
+    json_set(json, "digests", cJSON_CreateString(text.length ? text.data : ""));
 }
 
 bool journal_advance(Journal *journal, Phase phase)
@@ -244,6 +305,10 @@ bool journal_advance(Journal *journal, Phase phase)
         EACH (change, journal->changes)
             json_append(drafts, stamp_json(&change->draft));
     }
+    if (journal->folders && is_under_way(phase))
+        add_folders(journal, json);
+    if (journal->digests && (phase == PHASE_SWAPPING || phase == PHASE_RESTORING))
+        add_digests(journal, json);
     if (!tree_replace_file(journal->job->folder, PROGRESS, json_exact_line(json)))
         return fail_errno("cannot write the journal");
     journal->phase = phase;
@@ -255,6 +320,8 @@ bool journal_reset(Journal *journal)
     if (unlinkat(journal->job->folder, PROGRESS, 0) < 0 && errno != ENOENT)
         return fail_errno("cannot write the journal");
     journal->phase = PHASE_STAGED;
+    journal->digests = NULL;
+    journal->folders = NULL;
     return true;
 }
 

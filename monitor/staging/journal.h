@@ -36,6 +36,9 @@ typedef struct {
     const char *workspace; /* NULL if the run never wrote its list */
     Changes changes;
     bool is_partly_applied; /* some changes were committed and have left the list */
+    /* One for each change while a commit is under way, and otherwise NULL. */
+    uint64_t *digests; /* of the file that it replaces or removes, if one was taken */
+    Stamp *folders;    /* where its draft goes; zero if it has none, or follows a sibling */
 } Journal;
 
 /* Sets room aside for the list, in case the run fills the disk, and gives it back. */
@@ -47,7 +50,7 @@ bool journal_write_list(Journal *journal);
 /* Locks the store and reads the phase. */
 bool journal_open(const Job *job, Journal *journal);
 bool journal_read_list(Journal *journal);
-/* Records the phase, and the drafts if they may have been swapped in. */
+/* Records the phase, and what it takes to carry on from there. */
 bool journal_advance(Journal *journal, Phase phase);
 /* Back to PHASE_STAGED, which takes no room on the disk. */
 bool journal_reset(Journal *journal);

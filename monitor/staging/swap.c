@@ -2,10 +2,14 @@
 
 #include <sys/resource.h>
 
+#include "base/contents.h"
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "base/replace.h"
 #include "base/tree.h"
 #include "base/warning.h"
+#include "monitor/staging/folder_search.h"
+#include "monitor/staging/inspect.h"
 
 enum { SPARE_DESCRIPTORS = 64 };
 
@@ -27,22 +31,60 @@ static bool is_sibling(const Swap *a, const Swap *b)
            memcmp(a->changes.at->path, b->changes.at->path, length) == 0;
 }
 
-static void hold_folders(Swaps swaps)
+static int open_folder(const char *path)
+{
+    return open_without_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
+}
+
+/* Drafts, and old files under their names, go wherever their folder is moved. */
+static void follow_folder(Swap *swap, FolderSearch *search)
+{
+    const Journal *journal = swap->journal;
+    Stamp now;
+    if (!swap->folder_stamp->mode ||
+        (stamp_at(swap->folder, "", &now) && stamp_same_object(swap->folder_stamp, &now)))
+        return;
+    const char *path =
+        folder_search(search, swap->folder_stamp, swap->folder_path, journal->workspace);
+    if (!path) {
+        warning("the folder of %s has gone since the commit was interrupted; if it was moved, "
+                "look in it for old and new files called " DRAFT_PREFIX "%s-*",
+                change_name(swap->changes.at, journal->workspace), journal->job->id);
+        return;
+    }
+    fd_close(&swap->folder);
+    swap->folder = open_folder(swap->folder_path = path);
+}
+
+static void hold_folders(Journal *journal, Swaps swaps)
 {
     rlim_t most = most_descriptors();
+    FolderSearch search = {0};
+    bool is_resumed = journal->folders;
+    if (!is_resumed)
+        journal->folders = arena_alloc((journal->changes.count + 1) * sizeof *journal->folders);
     EACH (swap, swaps) {
         swap->follows_sibling = swap > swaps.at && is_sibling(swap - 1, swap);
         if (swap->follows_sibling) {
             swap->folder = swap[-1].folder;
+            swap->folder_path = swap[-1].folder_path;
+            swap->folder_stamp = swap[-1].folder_stamp;
             continue;
         }
-        swap->folder = open_parent_without_links(swap->changes.at->path);
+        Stamp *stamp = &journal->folders[swap->changes.at - journal->changes.at];
+        swap->folder_stamp = stamp;
+        swap->folder_path = path_parent(swap->changes.at->path);
+        swap->folder = open_folder(swap->folder_path);
+        if (is_resumed)
+            follow_folder(swap, &search);
+        else
+            stamp_at(swap->folder, "", stamp); /* without one, the folder counts as moved */
         if ((rlim_t)swap->folder + SPARE_DESCRIPTORS > most)
             fd_close(&swap->folder);
     }
 }
 
-Swaps swaps_open(const Journal *journal)
+Swaps swaps_open(Journal *journal)
 {
     Swaps swaps = {0};
     EACH (change, journal->changes) {
@@ -56,7 +98,7 @@ Swaps swaps_open(const Journal *journal)
                                text_format(DRAFT_PREFIX "%s-%td", journal->job->id,
                                            change - journal->changes.at)});
     }
-    hold_folders(swaps);
+    hold_folders(journal, swaps);
     return swaps;
 }
 
@@ -74,7 +116,7 @@ Place swap_locate(const Swap *swap, const char *top, const Change *change)
     if (!*below && swap->folder >= 0)
         return (Place){swap->folder, -1, top};
     const void *mark = arena_mark();
-    const char *start = swap->folder >= 0 ? top : path_join(path_parent(path), top);
+    const char *start = swap->folder >= 0 ? top : path_join(swap->folder_path, top);
     int folder =
         open_without_links(swap->folder >= 0 ? swap->folder : AT_FDCWD,
                            path_parent(text_format("%s%s", start, below)), O_PATH | O_DIRECTORY, 0);
@@ -102,9 +144,62 @@ static bool count_entries(const Place *place, size_t *count)
     return is_listed;
 }
 
-/* Whether the object called `top` is that version, with nothing added, missing or changed. A writer
- * that has gone has left its mark, so writers are looked for first. */
-static bool is_intact(const Swap *swap, const char *top, Version version, bool may_be_open)
+static uint64_t *digest_of(const Swap *swap, const Change *change)
+{
+    const Journal *journal = swap->journal;
+    return journal->digests ? &journal->digests[change - journal->changes.at] : NULL;
+}
+
+static bool has_digest(const Swap *swap, const Change *change)
+{
+    return digest_of(swap, change) && *digest_of(swap, change) != NO_DIGEST;
+}
+
+/* Renaming a folder does not move the change times of what is in it, so there they still tell. */
+static bool has_same_change_time(const Swap *swap, const Change *change, const Stamp *recorded,
+                                 const Stamp *now)
+{
+    return change == swap->changes.at || recorded->links != 1 || !S_ISREG(recorded->mode) ||
+           recorded->ctime_ns == now->ctime_ns;
+}
+
+/* One that the command has made unreadable is judged by its stamp alone. */
+static bool has_staged_bytes(const Swap *swap, const Change *change, const Place *place)
+{
+    AUTO_FD placed = contents_open(place->folder, place->name, S_IFREG);
+    if (placed < 0)
+        return errno == EACCES;
+    AUTO_FD staged = contents_open(swap->journal->store, change->source, S_IFREG);
+    return contents_equal(placed, staged, S_IFREG);
+}
+
+/* Whether nobody is writing to a file or has changed its bytes. */
+static bool is_unwritten(const Swap *swap, const Change *change, Version version,
+                         const Place *place, Stamp *now)
+{
+    bool compares = version == OLD && has_digest(swap, change);
+    Inspection found;
+    if (!inspect_file(place->folder, place->name, compares ? change->before.size : 0, &found) ||
+        found.has_writer)
+        return false;
+    *now = found.stamp;
+    if (version == NEW)
+        return change != swap->changes.at || has_staged_bytes(swap, change, place);
+    return !compares || found.digest == *digest_of(swap, change);
+}
+
+bool swap_has_old_bytes(const Swap *swap, const Change *change)
+{
+    if (!has_digest(swap, change))
+        return true;
+    AUTO_PLACE place = swap_locate(swap, swap->name, change);
+    Inspection found;
+    return inspect_file(place.folder, place.name, change->before.size, &found) &&
+           found.digest == *digest_of(swap, change);
+}
+
+/* Whether the object called `top` is that version, with nothing added, missing or changed. */
+static bool is_intact(const Swap *swap, const char *top, Version version, bool was_in_view)
 {
     size_t expected = 0, found = 1;
     EACH (change, swap->changes) {
@@ -112,9 +207,13 @@ static bool is_intact(const Swap *swap, const char *top, Version version, bool m
         Stamp now;
         if (!recorded->mode)
             continue;
+        interrupt_poll();
         AUTO_PLACE place = swap_locate(swap, top, change);
-        if ((may_be_open && S_ISREG(recorded->mode) && file_has_writer(place.folder, place.name)) ||
-            !stamp_at(place.folder, place.name, &now) || !stamp_same_mode(recorded, &now) ||
+        if (!(was_in_view && S_ISREG(recorded->mode)
+                  ? is_unwritten(swap, change, version, &place, &now)
+                  : stamp_at(place.folder, place.name, &now)) ||
+            !stamp_same_mode(recorded, &now) ||
+            !has_same_change_time(swap, change, recorded, &now) ||
             (S_ISDIR(now.mode) && !count_entries(&place, &found)))
             return false;
         expected++;
@@ -140,29 +239,38 @@ static bool rename_between(const Swap *swap, int folder, Version wanted)
                : rename_to_free_name(folder, swap->name, swap->draft);
 }
 
+bool swap_has_stayed(const Swap *swap)
+{
+    Stamp named;
+    if (!stamp_path(swap->folder_path, &named) && errno != ELOOP && errno != EACCES)
+        return false;
+    if (named.mode && stamp_same_object(swap->folder_stamp, &named))
+        return true;
+    errno = EAGAIN;
+    return false;
+}
+
 bool swap_forward(Swap *swap)
 {
     const Change *top = swap->changes.at;
+    if (!swap->follows_sibling && !swap_has_stayed(swap))
+        return false;
     AUTO_PLACE place = swap_locate(swap, swap->name, top);
-    bool is_ready = (!top->after || is_intact(swap, swap->draft, NEW, false)) &&
-                    (!top->before.mode || is_as_found(&place, &top->before));
+    bool is_ready = !top->after || is_intact(swap, swap->draft, NEW, false);
+    bool needs_lease = S_ISREG(top->before.mode) && top->before.size && !has_digest(swap, top);
+    AUTO_FD lease = needs_lease ? lease_take(place.folder, swap->name) : -1;
+    is_ready = is_ready && (!top->before.mode || is_as_found(&place, &top->before));
     swap->is_swapped = is_ready && rename_between(swap, place.folder, NEW);
     if (!swap->is_swapped && (!is_ready || errno == EEXIST || errno == ENOENT))
         errno = EAGAIN;
+    if (swap->is_swapped && lease_is_broken(lease))
+        *digest_of(swap, top) = SPOILT_DIGEST;
     return swap->is_swapped;
-}
-
-static bool has_folder_stayed(const Swap *swap)
-{
-    Stamp held, named;
-    return swap->folder < 0 || (stamp_at(swap->folder, "", &held) &&
-                                stamp_path(path_parent(swap->changes.at->path), &named) &&
-                                stamp_same_object(&held, &named));
 }
 
 bool swap_is_sound(const Swap *swap)
 {
-    return (swap->follows_sibling || has_folder_stayed(swap)) &&
+    return (swap->follows_sibling || swap_has_stayed(swap)) &&
            (!swap->changes.at->before.mode || is_intact(swap, swap->draft, OLD, true));
 }
 
@@ -179,6 +287,15 @@ static bool keep_in_view(const Swap *swap)
     return kept || errno == ENOENT;
 }
 
+/* Never under its own name, which another program may have freed on purpose. */
+static bool keep_old(const Swap *swap, int folder, const char **suffix)
+{
+    const char *kept = rename_into_view(folder, swap->draft,
+                                        text_format("%.200s.kept-%s", swap->name, random_name(6)));
+    *suffix = kept ? strrchr(kept, '.') : NULL;
+    return kept || errno == ENOENT;
+}
+
 /* Fails with ENOTEMPTY if the entry holds something of another program's. */
 static bool remove_entry(const Swap *swap, const Change *change, const Stamp *recorded)
 {
@@ -186,10 +303,15 @@ static bool remove_entry(const Swap *swap, const Change *change, const Stamp *re
     Stamp now;
     if (!stamp_at(place.folder, place.name, &now))
         return false;
-    errno = ENOTEMPTY;
-    return !now.mode ||
-           (stamp_same_contents(recorded, &now) &&
-            unlinkat(place.folder, place.name, S_ISDIR(now.mode) ? AT_REMOVEDIR : 0) == 0);
+    bool is_ours =
+        stamp_same_contents(recorded, &now) && has_same_change_time(swap, change, recorded, &now);
+    if (!now.mode || (is_ours && (unlinkat(place.folder, place.name,
+                                           S_ISDIR(now.mode) ? AT_REMOVEDIR : 0) == 0 ||
+                                  errno == ENOENT)))
+        return true;
+    if (!is_ours || errno == EISDIR || errno == ENOTDIR)
+        errno = ENOTEMPTY;
+    return false;
 }
 
 /* Entry by entry, because a program that stands in a folder can still reach it. */
@@ -210,6 +332,7 @@ static bool remove_aside(const Swap *swap, Version version)
         const Change *change = &swap->changes.at[i];
         if (!stamp_of(change, version)->mode && i > 0)
             continue;
+        interrupt_poll();
         is_gone = remove_entry(swap, change, stamp_of(change, version));
         if (!is_gone && errno != ENOTEMPTY && errno != ELOOP)
             return false;
@@ -258,5 +381,12 @@ bool swap_undo(Swap *swap, Undone *undone)
         !stamp_at(place.folder, swap->draft, &aside) ||
         (was_swapped(swap, &here, &aside) && !swap_back(swap, place.folder, aside.mode, undone)))
         return false;
-    return remove_aside(swap, *undone == UNDONE_TOO_LATE ? OLD : NEW);
+    if (*undone != UNDONE_TOO_LATE)
+        return remove_aside(swap, NEW);
+    const char *name = change_name(swap->changes.at, swap->journal->workspace), *suffix;
+    if (!keep_old(swap, place.folder, &suffix))
+        return false;
+    warning("%s stays committed, because another program has changed it since%s%s", name,
+            suffix ? "; the old one is kept beside it, as *" : "", suffix ? suffix : "");
+    return true;
 }

@@ -27,6 +27,36 @@ stopped_at() {
     rm "$BOX/trace"
 }
 
+# killed_at CALL N ARG...: cordon is killed just before that call.
+killed_at() {
+    need_tool strace
+    try strace -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" cordon "${@:3}"
+    expect_status 137
+}
+
+# held_before CALL OUTSIDE_CODE: the code is done when the commit is about to make its first such call.
+held_before() {
+    need_tool /usr/bin/python3
+    try /usr/bin/python3 -B - "$ROOT/tests/e2e/lib" "$2" "$JOB" "$1" <<'PYTHON'
+import subprocess, sys
+sys.path.insert(0, sys.argv[1])
+from stepping import Process
+codes = [sys.argv[2]]
+def on_call(_, name):
+    if name == sys.argv[4] and codes:
+        subprocess.run(["bash", "-ec", codes.pop()], check=True)
+commit = Process(["env", "ASAN_OPTIONS=detect_leaks=0", "cordon", "commit", sys.argv[3]], on_call)
+status = commit.wait()
+print(commit.said(), file=sys.stderr)
+sys.exit(status)
+PYTHON
+}
+
+# disguised_edit FILE: prints code that starts the file with MINE, and keeps its size and time.
+disguised_edit() {
+    echo "touch -r $1 $BOX/time; printf MINE 1<>$1; touch -r $BOX/time $1"
+}
+
 expect_no_drafts() {
     [[ -z $(find "$HOME" -name '.cordon-*') ]] || fail 'expected no draft to be left'
 }
@@ -176,9 +206,109 @@ expect_no_drafts() {
     expect_status 126
     expect_json '.warnings[0] | startswith("a stays committed")'
     expect_file a NEW MINE
+    expect_file a.kept-* OLD
     expect_file z OLD MINE
     try cordon diff --summary "$JOB"
     expect_success 'modified  z' '0 created, 1 modified, 0 deleted'
+}
+
+@test "a moved file is kept when the move is undone and its old name has been taken" {
+    local work
+    for work in 'mv f z' 'mv f z; echo NEW >f'; do
+        rm -f f f.kept-* && put f USER
+        stage "$work"
+        killed_at renameat2 2 commit "$JOB"
+        echo MINE >f
+        try cordon discard "$JOB"
+        expect_status 0
+        expect_file f MINE
+        expect_file f.kept-* USER
+        stderr_has "$(echo f.kept-* | cut -c2-)"
+        expect_absent z
+    done
+}
+
+@test "an edit that keeps size and time is not overwritten, even just before the swap" {
+    local row
+    for row in 'f:echo NEW >>f' 'f:rm f' 'd/f:rm -r d' 'linked:rm linked'; do
+        put f USER && put d/f USER && put linked USER && ln -f linked other-name
+        stage "${row#*:}"
+        held_before renameat2 "$(disguised_edit "${row%%:*}")"
+        expect_status 126 || fail "after $row"
+        try cordon commit "$JOB"
+        expect_status 126 || fail "the second time, after $row"
+        expect_file "${row%%:*}" MINE
+        expect_no_drafts
+    done
+}
+
+@test "a file too large to compare is not replaced once a writer has come for it" {
+    truncate -s 1G large
+    stage 'rm large'
+    held_before renameat2 '! dd if=/dev/null of=large oflag=nonblock conv=notrunc'
+    expect_status 126
+    [[ -f large ]]
+    stage 'rm large'
+    held_before renameat2 'head -c1 large'
+    expect_status 0
+    expect_absent large
+}
+
+@test "an edit that keeps size and time survives the undoing of a killed commit" {
+    put a USER && put z USER
+    stage 'echo OURS | tee a z'
+    killed_at renameat2 2 commit "$JOB"
+    bash -ec "$(disguised_edit a)"
+    cordon discard "$JOB"
+    expect_file a MINE
+    expect_file z USER
+}
+
+@test "a folder that goes while the old files are removed does not fail the commit" {
+    stage 'echo NEW >>data/in.txt'
+    held_before unlinkat 'rm -r data'
+    expect_status 0
+    expect_absent data
+}
+
+@test "a folder that becomes a file while drafts are written is a conflict" {
+    put a OLD
+    stage 'echo NEW | tee a data/in.txt; mkdir data/new; touch data/new/f'
+    stopped_at fchmod 1 'rm -r data; echo MINE >data' commit "$JOB"
+    expect_error 126 'cannot commit data/'
+    expect_file a OLD
+    expect_no_drafts
+}
+
+@test "a folder that is moved after a kill is found and put right" {
+    local to
+    for to in deep/er ../beside; do
+        mkdir -p deep && put d/a OLD && put d/b OLD && put d/c OLD
+        stage 'rm d/a; echo NEW | tee d/b d/c'
+        killed_at renameat2 3 commit "$JOB"
+        mv d "$to" && mkdir d
+        cordon discard "$JOB"
+        [[ $(cat "$to"/{a,b,c} | xargs) == 'OLD OLD OLD' ]] || fail "in $to"
+        expect_no_drafts
+    done
+}
+
+@test "a folder that cannot be found after a kill is named" {
+    stage 'echo NEW >data/in.txt'
+    killed_at renameat2 1 commit "$JOB"
+    rm -r data
+    try cordon discard --json "$JOB"
+    expect_status 0
+    expect_json ".warnings[0] | test(\"folder of data/in.txt.*cordon-$JOB\")"
+}
+
+@test "nothing is written into a folder that has been moved away" {
+    stage 'echo NEW >data/new'
+    local before
+    before=$(stat -c %y data)
+    stopped_at fsync 1 'mv data ../moved' commit "$JOB"
+    expect_status 126
+    [[ $(stat -c %y ../moved) == "$before" ]]
 }
 
 @test "a folder that is moved during a commit is left as it was" {
