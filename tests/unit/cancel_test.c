@@ -21,7 +21,9 @@ static Journal stage_two_files(void)
     for (const char *name = "a"; name; name = *name == 'a' ? "b" : NULL) {
         Change change = {tree_path(name), .source = path_join("0/upper", name), .size = 3};
         tree_file(name, "OLD");
-        tree_file(journal_path(&journal, path_join(JOB_STAGED, change.source)), "NEW");
+        tree_file(
+            text_format("../home/.local/state/cordon/jobs/%s/staged/%s", job.id, change.source),
+            "NEW");
         assert_true(stamp_path(change.path, &change.before));
         change.after = change.before.mode;
         PUSH(journal.changes, change);
