@@ -1,6 +1,7 @@
 # `make` builds build/cordon. CC, CFLAGS, CPPFLAGS, LDFLAGS and PKG_CONFIG work as usual.
 #   WERROR=1    treat warnings as errors
-#   SANITIZE=1  build with AddressSanitizer and UBSan, in build/sanitize
+#   SANITIZE=1  build with AddressSanitizer and UBSan, in build/sanitize;
+#               SANITIZE=thread with ThreadSanitizer, in build/threads
 #   STATIC=     link every library dynamically (it costs start-up time)
 VERSION := 0.1.0
 
@@ -19,7 +20,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	$(if $(WERROR),-Werror)
 HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection \
 	$(if $(filter x86_64,$(ARCH)),-fcf-protection,-mbranch-protection=standard)
-ifdef SANITIZE
+ifeq ($(SANITIZE),thread)
+BUILD ?= build/threads
+HARDENING += -fsanitize=thread
+else ifdef SANITIZE
 BUILD ?= build/sanitize
 HARDENING += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 else

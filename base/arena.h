@@ -6,7 +6,9 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
+#define NO_LIMIT INT64_MAX
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

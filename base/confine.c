@@ -17,12 +17,6 @@ int confine_load_filter(const Filter *filter, unsigned long flags)
                         flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
 }
 
-int confine_landlock_abi(void)
-{
-    long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    return abi < 0 ? 0 : (int)abi;
-}
-
 RulesetAttributes confine_landlock_everything(int abi)
 {
     static const int file_rights_by_abi[] = {0, 13, 14, 15, 15, 16, 16, 16, 16, 17};

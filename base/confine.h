@@ -18,8 +18,6 @@ typedef struct {
 
 /* Returns what seccomp(2) does. */
 int confine_load_filter(const Filter *filter, unsigned long flags);
-/* 0 without Landlock. */
-int confine_landlock_abi(void);
 /* Every right on files, every right on TCP ports and every scope that this ABI has. */
 RulesetAttributes confine_landlock_everything(int abi);
 /* Records why it failed. */

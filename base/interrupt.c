@@ -32,11 +32,19 @@ bool interrupt_block(void)
     return sigprocmask(SIG_BLOCK, &set, NULL) == 0;
 }
 
+void interrupt_unblock(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 void interrupt_handle(void (*handler)(void *owner), void *owner, int64_t grace_ms)
 {
     state.handler = handler;
     state.owner = owner;
     state.grace_ms = grace_ms;
+    state.signal = handler ? state.signal : 0;
     state.came_ms = clock_ms(); /* one that came earlier gets the whole grace too */
 }
 

@@ -9,7 +9,10 @@
 
 /* Blocks the three, apart from any that the caller has ignored. */
 bool interrupt_block(void);
-/* Has interrupt_poll call `handler`, once, when a signal is `grace_ms` old. NULL takes it away. */
+/* Gives every signal its usual effect again. */
+void interrupt_unblock(void);
+/* Has interrupt_poll call `handler`, once, when a signal is `grace_ms` old. NULL takes it away,
+ * and forgets the signal. */
 void interrupt_handle(void (*handler)(void *owner), void *owner, int64_t grace_ms);
 /* Returns the first signal that has come, or 0. It costs next to nothing without a handler. */
 int interrupt_poll(void);

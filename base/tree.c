@@ -111,6 +111,12 @@ bool tree_remove(int folder, const char *name)
     return remove_below(folder, name, -1, 0);
 }
 
+bool tree_remove_path(const char *path)
+{
+    AUTO_FD parent = open_parent_without_links(path);
+    return parent >= 0 && tree_remove(parent, path_name(path));
+}
+
 bool tree_replace_file(int folder, const char *name, const char *contents)
 {
     const char *draft = text_format(".%s.%s", name, random_name(8));

@@ -19,6 +19,8 @@ bool tree_names_within(int folder, const char *path, size_t folder_length, TreeB
 /* Removes a file or a whole folder, whatever its modes, depth and size. A missing one is no error.
  */
 bool tree_remove(int folder, const char *name);
+/* The same for an absolute path, in which no folder may be a link. */
+bool tree_remove_path(const char *path);
 /* Replaces or makes a private file so that readers see all of the old or all of the new. */
 bool tree_replace_file(int folder, const char *name, const char *contents);
 /* Unpredictable hexadecimal digits, at most 32. */

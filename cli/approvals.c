@@ -9,6 +9,7 @@
 #include "monitor/gate/prompt.h"
 #include "monitor/gate/settings.h"
 #include "monitor/jobs/state.h"
+#include "monitor/run/conclude.h"
 #include "monitor/secrets/secrets.h"
 #include "policy/grant/decide.h"
 #include "policy/grant/gate.h"
@@ -108,7 +109,7 @@ int command_approvals_get(const Options *options)
     AUTO_JSON *requests =
         settings_load(options->agent, &settings) ? of_agent(options, approvals_list()) : NULL;
     if (!requests)
-        return command_failed(options);
+        return conclude_with_error(options);
     if (options->json)
         print_settings_json(options, &settings, requests);
     else
@@ -127,7 +128,7 @@ static int conclude(const Options *options, const char *event, const char *detai
     json_set(entry, "approval", json_text(json_get_text(request, "approval")));
     json_set(entry, "agent", json_text(request ? json_get_text(request, "agent") : options->agent));
     if (!audit_append(entry))
-        return command_failed(options);
+        return conclude_with_error(options);
     return options->json ? command_approvals_get(options) : 0;
 }
 
@@ -145,7 +146,7 @@ int command_approvals_set(const Options *options)
         !policy_set(&policy, key_named("exec.ask"), options->operands.at[1]) ||
         !settings_update(options->agent, change_choices, &policy) ||
         !settings_load(options->agent, &settings))
-        return command_failed(options);
+        return conclude_with_error(options);
     if (!options->agent && settings.agents_apart.count)
         say("these agents keep their own settings, which --agent changes: %s",
             text_join(settings.agents_apart, ", "));
@@ -207,17 +208,17 @@ static int disallow(const Options *options, Entry entry, const Redactor *redacto
 {
     Settings before, after;
     if (!settings_load(options->agent, &before))
-        return command_failed(options);
+        return conclude_with_error(options);
     if (list_has(before.policy.exec_allow, entry.spelled))
         entry.text = entry.spelled;
     if (!settings_update(options->agent, remove_allowed, &entry) ||
         !settings_load(options->agent, &after))
-        return command_failed(options);
+        return conclude_with_error(options);
     if (after.policy.exec_allow.count < before.policy.exec_allow.count)
         return conclude(options, "disallow", as_logged(redactor, entry.words), NULL);
     fail("%s is not on %s; `cordon approvals get` shows the entries", entry.text,
          options->agent ? "that agent's own list" : "the list");
-    return command_failed(options);
+    return conclude_with_error(options);
 }
 
 static void advise_on(const Entry *entry, const Settings *settings)
@@ -241,12 +242,12 @@ int command_approvals_allow(const Options *options)
     Settings settings;
     const Redactor *redactor = usual_secrets();
     if (!read_pattern(options->operands, &entry))
-        return command_failed(options);
+        return conclude_with_error(options);
     if (options->remove)
         return disallow(options, entry, redactor);
     if (!settings_update(options->agent, add_allowed, &entry) ||
         !settings_load(options->agent, &settings))
-        return command_failed(options);
+        return conclude_with_error(options);
     advise_on(&entry, &settings);
     return conclude(options, "allow", as_logged(redactor, entry.words), NULL);
 }
@@ -255,7 +256,7 @@ int command_approvals_approve(const Options *options)
 {
     AUTO_JSON *request = approvals_grant(options->operands.at[0]);
     if (!request)
-        return command_failed(options);
+        return conclude_with_error(options);
     if (!options->json)
         printf("approved for one run within %s:\n%s", duration_show(APPROVAL_LIFETIME_MS),
                prompt_describe(request));
@@ -278,7 +279,7 @@ int command_approvals_elevate(const Options *options)
              "elevation",
              written);
     if (!is_valid || !settings_update(options->agent, change_elevation, &duration_ms))
-        return command_failed(options);
+        return conclude_with_error(options);
     return conclude(options, "elevate", written, NULL);
 }
 
@@ -293,7 +294,7 @@ int command_approvals_audit(const Options *options)
     size_t damaged;
     cJSON *entries = of_agent(options, audit_read(&damaged));
     if (!entries)
-        return command_failed(options);
+        return conclude_with_error(options);
     AUTO_JSON *json = json_document();
     json_set(json, "entries", entries);
     for (const cJSON *entry = entries->child; entry && !options->json; entry = entry->next)

@@ -1,10 +1,7 @@
 /* The commands. Each returns cordon's exit status. */
 #pragma once
 
-#include "cli/options.h"
-
-/* Finds the command that `words` name and runs it. */
-int commands_dispatch(Strings words);
+#include "monitor/run/options.h"
 
 int command_run(const Options *options);
 int command_explain(const Options *options);
@@ -35,6 +32,3 @@ int command_approvals_audit(const Options *options);
 
 /* Waits for a job as long as --wait says, and prints what is new. */
 int show_job(const Options *options, const char *id);
-
-/* Says the recorded error, also as a result if --json or --report asked for one. */
-int command_failed(const Options *options);

@@ -1,6 +1,7 @@
 /* The commands of `cordon fs`. */
 #include "cli/commands.h"
 #include "monitor/run/announce.h"
+#include "monitor/run/conclude.h"
 #include "monitor/secrets/secrets.h"
 #include "monitor/tools/access.h"
 #include "monitor/tools/reply.h"
@@ -24,7 +25,7 @@ static bool prepare(const Options *options, Tool *tool)
         return fail("the path is empty");
     tool->grant = grant_decide(&options->request);
     if (!tool->grant || !secrets_load(tool->grant, false, &tool->redactor) ||
-        !announce_grant(options, tool->grant))
+        !announce_grant(options, tool->grant, true))
         return false;
     access_prepare(tool);
     json_set(tool->json, "path", json_text(tool->request.path));
@@ -47,7 +48,7 @@ static int use_tool(const Options *options, bool (*work)(Tool *))
     if (has_worked)
         return tool.found_nothing ? EXIT_NO_MATCH : 0;
     fail_with(error_exit_status(), "%s", redact_text(&tool.redactor, error_message()));
-    return command_failed(options);
+    return conclude_with_error(options);
 }
 
 int command_fs_list(const Options *options)

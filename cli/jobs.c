@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "monitor/jobs/output.h"
 #include "monitor/jobs/state.h"
+#include "monitor/run/conclude.h"
 
 enum { KILL_WAIT_MS = 10000, PRUNE_PATIENCE_MS = 500, PRUNE_RETRY_US = 2000 };
 
@@ -71,11 +72,11 @@ int show_job(const Options *options, const char *id)
 {
     Job job;
     if (!job_open(id, &job))
-        return command_failed(options);
+        return conclude_with_error(options);
     job_await(&job, -1, options->wait_ms);
     AUTO_JSON *record = job_load(&job);
     if (!record)
-        return command_failed(options);
+        return conclude_with_error(options);
     if (!print_output(options, &job, record, true))
         return say_error();
     say_how_it_stands(options, &job, record);
@@ -115,12 +116,12 @@ int command_logs(const Options *options)
 {
     Job job;
     if (!job_open(options->operands.at[0], &job))
-        return command_failed(options);
+        return conclude_with_error(options);
     if (options->follow && !options->json)
         return follow(&job) ? 0 : say_error();
     job_await(&job, -1, options->follow ? NO_LIMIT : 0);
     AUTO_JSON *record = options->json ? job_load(&job) : json_document();
-    return record && print_output(options, &job, record, false) ? 0 : command_failed(options);
+    return record && print_output(options, &job, record, false) ? 0 : conclude_with_error(options);
 }
 
 /* A record that cannot be read is listed too, so that it can be found and pruned. */
@@ -166,7 +167,7 @@ int command_jobs(const Options *options)
 {
     Strings ids;
     if (!jobs_list(&ids))
-        return command_failed(options);
+        return conclude_with_error(options);
     AUTO_JSON *json = json_document();
     cJSON *list = json_set(json, "jobs", cJSON_CreateArray());
     EACH (id, ids)
@@ -183,15 +184,15 @@ int command_kill(const Options *options)
     Job job;
     signal(SIGPIPE, SIG_IGN);
     if (!job_open(options->operands.at[0], &job))
-        return command_failed(options);
+        return conclude_with_error(options);
     if (!job_is_running(&job))
         say("job %s had already ended", job.id);
     if (!job_ask_to_stop(&job))
-        return command_failed(options);
+        return conclude_with_error(options);
     job_await(&job, -1, KILL_WAIT_MS);
     AUTO_JSON *record = options->json ? job_load(&job) : NULL;
     if (options->json && !record)
-        return command_failed(options);
+        return conclude_with_error(options);
     if (record)
         fputs(json_line(record), stdout);
     if (!job_is_running(&job))
@@ -239,7 +240,7 @@ int command_prune(const Options *options)
     int status = 0;
     int64_t patience_ms = PRUNE_PATIENCE_MS;
     if (!jobs_list(&ids))
-        return command_failed(options);
+        return conclude_with_error(options);
     EACH (id, ids) {
         Removal removal = remove_patiently(*id, &patience_ms);
         if (removal == REMOVAL_DONE)

@@ -1,9 +1,11 @@
 #include <sys/auxv.h>
 
-#include "base/arguments.h"
+#include "base/error.h"
 #include "base/fd.h"
-#include "cli/commands.h"
+#include "cli/dispatch.h"
 #include "ipc/spawn.h"
+#include "monitor/writes/cleanup.h"
+#include "sandbox/init.h"
 #include "worker/worker.h"
 
 /* cordon's other processes are this program, started under these names. */
@@ -11,7 +13,9 @@ static const struct {
     const char *name;
     int (*run)(int channel);
 } roles[] = {
+    {ROLE_INIT, init_main},
     {ROLE_WORKER, worker_main},
+    {ROLE_CLEANUP, cleanup_main},
 };
 
 /* Else the next file to be opened would become a standard stream. */
@@ -43,6 +47,5 @@ int main(int argc, char **argv)
         fail("only cordon itself starts %s; call this program by another name", argv[0]);
         return say_error();
     }
-    Strings words = arguments_adopt(argc, argv);
-    return commands_dispatch((Strings){words.at + 1, words.count - 1, 0});
+    return commands_dispatch((Strings){(const char **)argv + 1, (size_t)argc - 1, 0});
 }

@@ -3,12 +3,9 @@
 #include <limits.h>
 
 #include "base/fd.h"
-#include "monitor/output/spool.h"
 #include "policy/keys/amounts.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/policy.h"
-
-enum { DEFAULT_WAIT_MS = 30000 };
 
 static void *field_of(const Option *option, Options *options)
 {
@@ -83,8 +80,6 @@ static bool ask_variable(const Option *option, const char *value, Options *optio
     return set_key(option, name, options);
 }
 
-const char *const write_mode_names[] = {"direct", "staged", "atomic", "ephemeral"};
-
 static bool set_write_mode(const Option *, const char *value, Options *options)
 {
     for (size_t i = 0; i < COUNT(write_mode_names); i++) {
@@ -106,13 +101,6 @@ static bool keep_descriptor(const Option *, const char *value, Options *options)
                               : fail_errno("%s", value);
     PUSH(options->kept, (int)fd);
     return true;
-}
-
-Options option_defaults(void)
-{
-    return (Options){.request.flags = policy_empty("flags"),
-                     .spool_limit = SPOOL_DEFAULT_LIMIT,
-                     .wait_ms = DEFAULT_WAIT_MS};
 }
 
 #define SWITCH(name) set_switch, offsetof(Options, name)

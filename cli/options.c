@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "cli/option_table.h"
-
 static const Option *option_named(const char *name, unsigned groups)
 {
     Strings known = {0};
@@ -57,7 +55,7 @@ bool options_parse(Strings words, unsigned groups, bool command_follows, Options
 {
     const char *first_error = NULL;
     bool options_ended = false;
-    *options = option_defaults();
+    *options = options_default();
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.at[i];
         if (options_ended || word[0] != '-' || !word[1]) {

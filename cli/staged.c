@@ -5,6 +5,8 @@
 #include "base/fd.h"
 #include "base/warning.h"
 #include "cli/commands.h"
+#include "monitor/run/background.h"
+#include "monitor/run/conclude.h"
 #include "monitor/staging/commit.h"
 
 static bool open_journal(const Options *options, Job *job, Journal *journal)
@@ -65,16 +67,16 @@ int command_diff(const Options *options)
     Job job;
     Journal journal;
     if (!open_journal(options, &job, &journal) || !journal_read_list(&journal))
-        return command_failed(options);
+        return conclude_with_error(options);
     if (!journal.workspace && journal.phase != PHASE_EMPTY) {
         fail("the changes of job %s were %s", job.id,
              journal.phase == PHASE_COMMITTED   ? "committed"
              : journal.phase == PHASE_DISCARDED ? "discarded"
                                                 : "never completed");
-        return command_failed(options);
+        return conclude_with_error(options);
     }
     if (!print_diff(options, &journal))
-        return command_failed(options);
+        return conclude_with_error(options);
     fflush(stdout);
     EACH (change, journal.changes)
         if (change->refusal)
@@ -91,13 +93,13 @@ static int settle(const Options *options, bool (*action)(Journal *journal), cons
     Journal journal;
     signal(SIGXFSZ, SIG_IGN);
     if (!open_journal(options, &job, &journal))
-        return command_failed(options);
+        return conclude_with_error(options);
     /* Until a commit has begun, nothing in the list is needed to drop the changes. */
     if (!journal_read_list(&journal) && (action != commit_discard || journal.phase != PHASE_STAGED))
-        return command_failed(options);
+        return conclude_with_error(options);
     bool was_settled = journal.phase == PHASE_COMMITTED || journal.phase == PHASE_DISCARDED;
-    if (!action(&journal))
-        return command_failed(options);
+    if (!settle_interruptibly(action, &journal))
+        return conclude_with_error(options);
     AUTO_JSON *json = changes_document(&journal);
     json_set(json, "status", json_text(done));
     if (options->json)

@@ -96,16 +96,21 @@ static pid_t spawn_in_namespaces(Child *child)
 static pid_t spawn_plainly(const Child *child)
 {
     posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
     pid_t pid;
-    if ((errno = posix_spawn_file_actions_init(&actions)))
+    if ((errno = posix_spawnattr_init(&attributes)) ||
+        (errno = posix_spawn_file_actions_init(&actions)))
         return -1;
     int error = posix_spawn_file_actions_adddup2(&actions, child->channel, child->channel);
     for (int fd = 0; !error && child->how->streams && fd <= STDERR_FILENO; fd++)
         if (child->how->streams[fd] >= 0)
             error = posix_spawn_file_actions_adddup2(&actions, child->how->streams[fd], fd);
+    if (!error && child->how->has_own_session)
+        error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
     if (!error)
-        error =
-            posix_spawn(&pid, child->program, &actions, NULL, child->arguments, child->environment);
+        error = posix_spawn(&pid, child->program, &actions, &attributes, child->arguments,
+                            child->environment);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     errno = error;
     return error ? -1 : pid;

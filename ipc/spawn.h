@@ -12,7 +12,8 @@
 typedef struct {
     const char *role;
     int namespaces; /* CLONE_NEW flags; with a user namespace, the child keeps its capabilities */
-    const int *streams; /* three, to put in place of descriptors 0 to 2; -1 leaves one alone */
+    const int *streams;   /* three, to put in place of descriptors 0 to 2; -1 leaves one alone */
+    bool has_own_session; /* not with namespaces */
 } Spawn;
 
 /* Sets `channel` to this end of a channel to the child. Returns its pid, or -1 with errno set. */

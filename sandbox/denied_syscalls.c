@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
-#include "policy/keys/lists.h"
 
 /* The kernel reads only 32 bits of these arguments. */
 #define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, (uint32_t)(value))
@@ -39,26 +38,16 @@ static bool draft_load(const Draft *draft)
            (errno == ECANCELED ? fail("the kernel refused the filter") : fail_errno("libseccomp"));
 }
 
-/* For root, openat2 could create a file that is setuid root on the host. */
-bool denied_syscalls_has_openat2(const Sandbox *sandbox)
+bool denied_syscalls_install(Confinement *state)
 {
-    const Policy *granted = &sandbox->grant->granted;
-    bool can_write = rules_ops_within(granted->fs, "/") & OPS_WRITING;
-    return granted->syscalls == SYSCALLS_NESTED && sandbox->outer_uid == 0 && can_write;
-}
-
-bool denied_syscalls_install(Sandbox *sandbox)
-{
-    Entries names = list_concat(sandbox->grant->granted.deny_syscalls, (Entries){0});
-    if (denied_syscalls_has_openat2(sandbox))
-        PUSH(names, (Entry){.text = "openat2"});
+    Strings names = state->command->denied_syscalls;
     if (!names.count)
         return true;
     Draft draft = draft_new();
     EACH (name, names) {
         /* A call that this architecture lacks has a negative number. Callers of clone3 and openat2
          * fall back to the older call only on ENOSYS. */
-        int number = seccomp_syscall_resolve_name(name->text);
+        int number = seccomp_syscall_resolve_name(*name);
         if (number >= 0)
             refuse(&draft, number == SYS_clone3 || number == SYS_openat2 ? ENOSYS : EPERM, number,
                    0, NULL);
@@ -67,12 +56,12 @@ bool denied_syscalls_install(Sandbox *sandbox)
 }
 
 /* The parent blocks every signal but the two that cannot be. */
-bool denied_syscalls_shield_parent(Sandbox *sandbox)
+bool denied_syscalls_shield_parent(Confinement *state)
 {
     static const int by_process[] = {SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo,
                                      SYS_rt_tgsigqueueinfo};
     static const int unblockable[] = {SIGKILL, SIGSTOP};
-    if (sandbox->signals_stay_inside)
+    if (state->reaches_only_sandbox)
         return true;
     pid_t parent = getppid(), reaching[] = {parent, -getpgid(parent), -1, 0};
     Draft draft = draft_new();

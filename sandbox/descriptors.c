@@ -1,14 +1,16 @@
 #include "sandbox/descriptors.h"
 
+#include <limits.h>
+
 #include "base/fd.h"
 #include "sandbox/mount_calls.h"
 
-Descriptors descriptors_inherited(const Sandbox *sandbox)
+Descriptors descriptors_inherited(const Confinement *state)
 {
     Descriptors all = {0};
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         PUSH(all, fd);
-    EACH (fd, sandbox->kept)
+    EACH (fd, state->spec->kept)
         PUSH(all, *fd);
     return all;
 }
@@ -16,8 +18,10 @@ Descriptors descriptors_inherited(const Sandbox *sandbox)
 static bool reopen_read_only(int fd, const struct stat *held)
 {
     struct stat found;
-    AUTO_FD named =
-        open_without_links(AT_FDCWD, resolve(text_format("/proc/self/fd/%d", fd)).real, O_PATH, 0);
+    char path[PATH_MAX] = "";
+    AUTO_FD named = readlink(text_format("/proc/self/fd/%d", fd), path, sizeof path - 1) < 0
+                        ? -1
+                        : open_without_links(AT_FDCWD, path, O_PATH, 0);
     AUTO_FD mount = mount_clone(named, MOUNT_ATTR_RDONLY);
     AUTO_FD copy =
         mount < 0 ? -1 : open(text_format("/proc/self/fd/%d", mount), O_RDONLY | O_CLOEXEC);
@@ -25,10 +29,9 @@ static bool reopen_read_only(int fd, const struct stat *held)
            lseek(copy, lseek(fd, 0, SEEK_CUR), SEEK_SET) >= 0 && dup2(copy, fd) == fd;
 }
 
-bool descriptors_keep_read_only(Sandbox *sandbox)
+bool descriptors_keep_read_only(Confinement *state)
 {
-    Descriptors all =
-        sandbox_has_file_rules(sandbox) ? (Descriptors){0} : descriptors_inherited(sandbox);
+    Descriptors all = state->spec->has_file_rules ? (Descriptors){0} : descriptors_inherited(state);
     EACH (fd, all) {
         struct stat info;
         if (fstat(*fd, &info) < 0)
@@ -43,10 +46,10 @@ bool descriptors_keep_read_only(Sandbox *sandbox)
     return true;
 }
 
-bool descriptors_close_others(Sandbox *sandbox)
+bool descriptors_close_others(Confinement *state)
 {
-    Descriptors kept = descriptors_inherited(sandbox);
-    PUSH(kept, sandbox->channel);
-    PUSH(kept, sandbox->socket_factory);
+    Descriptors kept = descriptors_inherited(state);
+    PUSH(kept, state->channel);
+
     return fd_close_others(kept.at, kept.count) || fail_errno("close_range");
 }

@@ -3,31 +3,22 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
-#include "ipc/init_messages.h"
+#include "sandbox/setup.h"
 
-static void do_nothing(int)
-{
-}
-
-/* Ignored signals would survive exec; handlers do not. The parent sleeps until exec and could not
- * report a stop, so the terminal's stop signals are caught till then. */
-static bool reset_signals(const InitOptions *options)
+/* Ignored signals and the mask would survive exec. */
+static bool reset_signals(const CommandSpec *command)
 {
     /* All zeros is the default action. libc would refuse the two numbers that it reserves. */
-    static const struct sigaction by_default,
-        caught = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+    static const struct sigaction by_default;
     for (int number = 1; number < NSIG; number++) {
-        bool stops = number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
-        if (number == SIGKILL || number == SIGSTOP || (number == SIGHUP && options->ignores_hangup))
+        if (number == SIGKILL || number == SIGSTOP || (number == SIGHUP && command->ignores_hangup))
             continue;
-        if (stops ? sigaction(number, &caught, NULL)
-                  : syscall(SYS_rt_sigaction, number, &by_default, NULL, NSIG / 8))
+        if (syscall(SYS_rt_sigaction, number, &by_default, NULL, NSIG / 8) < 0)
             return fail_errno("cannot reset the command's signals");
     }
     return true;
 }
 
-/* Last of all, because an earlier death could leave the parent's heap half changed. */
 static bool unblock_signals(void)
 {
     sigset_t none;
@@ -36,21 +27,28 @@ static bool unblock_signals(void)
            fail_errno("cannot unblock the command's signals");
 }
 
-_Noreturn void exec_command(Sandbox *sandbox, const InitOptions *options)
+void exec_report_failure(const Confinement *state)
 {
-    char **words = strings_terminated(sandbox->program.words);
-    char **environment = strings_terminated(sandbox->environment);
-    if (!options->shares_terminal)
+    notice_send(
+        state->channel,
+        &(Notice){NOTICE_FAILED, error_exit_status(), state->symptom, .text = error_message()}, -1);
+}
+
+_Noreturn void exec_command(Confinement *state)
+{
+    const CommandSpec *command = state->command;
+    if (!state->spec->shares_terminal)
         setpgid(0, 0);
-    if (options->owns_terminal && signal(SIGTTOU, SIG_IGN) != SIG_ERR)
+    if (state->spec->owns_terminal)
         tcsetpgrp(STDIN_FILENO, getpid());
-    if (reset_signals(options) && confine_command(sandbox) && unblock_signals()) {
-        execve(sandbox->program.path, words, environment);
+    if (reset_signals(command) && setup_command(state) && unblock_signals()) {
+        execve(command->path, strings_terminated(command->words),
+               strings_terminated(command->environment));
         fail_with(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_REFUSED, "cannot execute %s: %s%s",
-                  sandbox->program.path, strerror(errno),
+                  command->path, strerror(errno),
                   errno == ENOENT ? " (it, its loader or its interpreter is not in the sandbox)"
                                   : "");
     }
-    notice_tell_error(sandbox->channel, NOTICE_FAILED);
+    exec_report_failure(state);
     _exit(error_exit_status());
 }

@@ -1,6 +1,8 @@
 /* The command's own process, from its birth to its exec. */
 #pragma once
 
-#include "sandbox/init.h"
+#include "sandbox/confinement.h"
 
-_Noreturn void exec_command(Sandbox *sandbox, const InitOptions *options);
+_Noreturn void exec_command(Confinement *state);
+/* Sends the monitor the recorded error. */
+void exec_report_failure(const Confinement *state);

@@ -1,12 +1,7 @@
 /* The lists in profiles/syscalls/, compiled by the build. */
 #pragma once
 
-#include <linux/filter.h>
-
-typedef struct {
-    const struct sock_filter *code;
-    unsigned short length;
-} Filter;
+#include "base/confine.h"
 
 extern const Filter filter_strict, filter_default, filter_nested;
 extern const Filter filter_nested_pinned, filter_nested_root;

@@ -5,7 +5,9 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
+#include "base/confine.h"
 #include "base/fd.h"
+#include "base/kernel.h"
 #include "sandbox/descriptors.h"
 
 /* Newer than the headers of the oldest supported distributions. */
@@ -15,9 +17,6 @@
 #define ACCESS_RESOLVE_UNIX (1ULL << 16)
 #define SCOPE_ABSTRACT_SOCKETS (1ULL << 0)
 #define SCOPE_SIGNALS (1ULL << 1)
-typedef struct {
-    uint64_t handled_files, handled_network, scoped;
-} RulesetAttributes;
 
 #define ACCESS(name) LANDLOCK_ACCESS_FS_##name
 #define ACCESS_OF_FILES                                                           \
@@ -38,35 +37,24 @@ static const struct {
     {OP_CONNECT, ACCESS_RESOLVE_UNIX},
 };
 
-int landlock_abi(void)
+static uint64_t handled_access(const Confinement *state)
 {
-    long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    return abi < 0 ? 0 : (int)abi;
+    const SandboxSpec *spec = state->spec;
+    return spec->has_file_rules ? confine_landlock_everything(spec->landlock_abi).handled_files : 0;
 }
 
-/* Each right is the next bit, so the newest one gives them all. */
-static uint64_t handled_access(const Sandbox *sandbox)
+bool landlock_begin(Confinement *state)
 {
-    int abi = sandbox->landlock_abi;
-    uint64_t newest = abi >= LANDLOCK_ABI_UNIX_PATHS ? ACCESS_RESOLVE_UNIX
-                      : abi >= LANDLOCK_ABI_IOCTL    ? ACCESS_IOCTL_DEV
-                      : abi >= LANDLOCK_ABI_TRUNCATE ? ACCESS_TRUNCATE
-                                                     : ACCESS_REFER;
-    return sandbox_has_file_rules(sandbox) ? 2 * newest - 1 : 0;
-}
-
-bool landlock_begin(Sandbox *sandbox)
-{
-    RulesetAttributes attributes = {.handled_files = handled_access(sandbox)};
-    if (sandbox->landlock_abi >= LANDLOCK_ABI_SCOPES)
+    RulesetAttributes attributes = {.handled_files = handled_access(state)};
+    if (state->spec->landlock_abi >= LANDLOCK_ABI_SCOPES)
         attributes.scoped = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS;
     if (!attributes.handled_files && !attributes.scoped)
         return true;
-    sandbox->ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
-    return sandbox->ruleset >= 0 || fail_errno("landlock_create_ruleset");
+    state->ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    return state->ruleset >= 0 || fail_errno("landlock_create_ruleset");
 }
 
-bool landlock_allow(const Sandbox *sandbox, int fd, unsigned ops)
+bool landlock_allow(const Confinement *state, int fd, unsigned ops)
 {
     struct landlock_path_beneath_attr rule = {.parent_fd = fd};
     struct stat info;
@@ -75,13 +63,13 @@ bool landlock_allow(const Sandbox *sandbox, int fd, unsigned ops)
     for (size_t i = 0; i < COUNT(rights); i++)
         rule.allowed_access |= ops & rights[i].op ? rights[i].access : 0;
     rule.allowed_access &=
-        handled_access(sandbox) & (S_ISDIR(info.st_mode) ? ~0ULL : ACCESS_OF_FILES);
-    return !rule.allowed_access || syscall(SYS_landlock_add_rule, sandbox->ruleset,
+        handled_access(state) & (S_ISDIR(info.st_mode) ? ~0ULL : ACCESS_OF_FILES);
+    return !rule.allowed_access || syscall(SYS_landlock_add_rule, state->ruleset,
                                            LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
 }
 
 /* /dev/stdout and its like reopen the caller's file: allow what the descriptor already allows. */
-static bool allow_reopening(const Sandbox *sandbox, int fd)
+static bool allow_reopening(const Confinement *state, int fd)
 {
     static const unsigned by_mode[O_ACCMODE + 1] = {
         [O_RDONLY] = OP_READ, [O_WRONLY] = OP_EDIT, [O_RDWR] = OP_READ | OP_EDIT};
@@ -90,7 +78,7 @@ static bool allow_reopening(const Sandbox *sandbox, int fd)
         return true;
     /* Pipes and sockets are outside Landlock's reach, which it says with EBADFD. */
     return (flags >= 0 &&
-            (landlock_allow(sandbox, fd, by_mode[flags & O_ACCMODE]) || errno == EBADFD)) ||
+            (landlock_allow(state, fd, by_mode[flags & O_ACCMODE]) || errno == EBADFD)) ||
            fail_errno("cannot add a rule for descriptor %d", fd);
 }
 
@@ -102,34 +90,34 @@ static bool add_layer(int ruleset)
                           : fail_errno("landlock_restrict_self");
 }
 
-bool landlock_enforce(Sandbox *sandbox)
+bool landlock_enforce(Confinement *state)
 {
-    if (sandbox->ruleset < 0)
+    if (state->ruleset < 0)
         return true;
-    Descriptors inherited = descriptors_inherited(sandbox);
+    Descriptors inherited = descriptors_inherited(state);
     EACH (fd, inherited)
-        if (!allow_reopening(sandbox, *fd))
+        if (!allow_reopening(state, *fd))
             return false;
-    return add_layer(sandbox->ruleset);
+    return add_layer(state->ruleset);
 }
 
 /* Every layer must allow REFER, or no file could be moved between folders. */
-bool landlock_fence_signals(Sandbox *sandbox)
+bool landlock_fence_signals(Confinement *state)
 {
-    if (sandbox->landlock_abi < LANDLOCK_ABI_SCOPES)
+    if (state->spec->landlock_abi < LANDLOCK_ABI_SCOPES)
         return true;
     RulesetAttributes attributes = {.handled_files = ACCESS_REFER, .scoped = SCOPE_SIGNALS};
     AUTO_FD ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
     AUTO_FD root = open("/", O_PATH | O_CLOEXEC);
     struct landlock_path_beneath_attr rule = {ACCESS_REFER, root};
-    pid_t supervisor = getppid();
-    bool could_signal = kill(supervisor, 0) == 0;
+    pid_t monitor = getppid();
+    bool could_signal = kill(monitor, 0) == 0;
     if (ruleset < 0 || root < 0 ||
         syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
         return fail_errno("Landlock");
     if (!add_layer(ruleset))
         return false;
     /* kill(-1) will rely on this, so it is proved and not assumed. */
-    sandbox->signals_stay_inside = could_signal && kill(supervisor, 0) < 0 && errno == EPERM;
+    state->reaches_only_sandbox = could_signal && kill(monitor, 0) < 0 && errno == EPERM;
     return true;
 }

@@ -15,7 +15,7 @@
 enum { DETACH = 2 /* MNT_DETACH; its header clashes with linux/mount.h */ };
 
 typedef struct {
-    Sandbox *sandbox;
+    Confinement *state;
     int root;
     VEC(dev_t) own_devices; /* the only file systems in which anything is ever created */
     int masks[2];           /* a file and a folder, both unreadable */
@@ -88,7 +88,7 @@ static bool mount_at(Builder *builder, int mount, int target, const MountStep *s
 
 static bool add_rule(const Builder *builder, int fd, const MountStep *step)
 {
-    return fd >= 0 && (!step->ops || landlock_allow(builder->sandbox, fd, step->ops));
+    return fd >= 0 && (!step->ops || landlock_allow(builder->state, fd, step->ops));
 }
 
 static bool attach(Builder *builder, int mount, const MountStep *step)
@@ -110,7 +110,7 @@ static bool do_tmpfs(Builder *builder, const MountStep *step)
     AUTO_FD mount = mount_new("tmpfs", options, MOUNT_ATTR_NODEV);
     struct stat info;
     if (mount < 0 && (errno == EPERM || errno == ENOSYS))
-        builder->sandbox->host_refused = true;
+        builder->state->symptom = (HostSymptom){BARRIER_MOUNT, errno};
     if (mount < 0 || fstat(mount, &info) < 0)
         return false;
     PUSH(builder->own_devices, info.st_dev);
@@ -126,7 +126,7 @@ static bool do_proc(Builder *builder, const MountStep *step)
 {
     AUTO_FD mount = mount_new("proc", (const char *[]){NULL}, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
     if (mount < 0 && errno == EPERM)
-        builder->sandbox->host_refused = true;
+        builder->state->symptom = (HostSymptom){BARRIER_PROC, errno};
     return attach(builder, mount, step);
 }
 
@@ -148,10 +148,10 @@ static bool do_bind(Builder *builder, const MountStep *step)
 
 static bool do_overlay(Builder *builder, const MountStep *step)
 {
-    const Sandbox *sandbox = builder->sandbox;
+    const Confinement *state = builder->state;
     const char *name = text_format("%zu", step->layer);
-    AUTO_FD store = sandbox->store ? open_without_links(AT_FDCWD, sandbox->store, O_PATH, 0)
-                                   : open_inside(builder, sandbox->plan.own);
+    AUTO_FD store = state->spec->store ? open_without_links(AT_FDCWD, state->spec->store, O_PATH, 0)
+                                       : open_inside(builder, state->spec->scratch);
     AUTO_FD folder =
         store < 0 || mkdirat(store, name, 0700) < 0 ? -1 : openat(store, name, O_PATH | O_CLOEXEC);
     AUTO_FD mount = overlay_make(step, folder);
@@ -283,18 +283,18 @@ static bool fail_step(const MountStep *step)
     return fail_errno("cannot %s %s", verb, step->target);
 }
 
-bool mounts_make_private(Sandbox *)
+bool mounts_make_private(Confinement *)
 {
     return syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 ||
            fail_errno("mount");
 }
 
 /* Descriptors are left open here; a later step closes all of them. */
-bool mounts_build_root(Sandbox *sandbox)
+bool mounts_build_root(Confinement *state)
 {
-    Builder builder = {.sandbox = sandbox, .root = -1, .masks = {-1, -1}, .parent = -1};
+    Builder builder = {.state = state, .root = -1, .masks = {-1, -1}, .parent = -1};
     mode_t callers_mask = umask(022);
-    EACH (step, sandbox->plan.steps)
+    EACH (step, state->spec->steps)
         if (!actions[step->kind].carry_out(&builder, step))
             return fail_step(step);
     umask(callers_mask);
@@ -303,7 +303,7 @@ bool mounts_build_root(Sandbox *sandbox)
     return syscall(SYS_umount2, ".", DETACH) == 0 || fail_errno("cannot detach the old root");
 }
 
-bool mounts_enter_cwd(Sandbox *sandbox)
+bool mounts_enter_cwd(Confinement *state)
 {
-    return chdir(sandbox->cwd) == 0 || fail_errno("%s", sandbox->cwd);
+    return chdir(state->spec->cwd) == 0 || fail_errno("%s", state->spec->cwd);
 }

@@ -1,9 +1,9 @@
 /* Carries out a plan, in a new mount namespace, and moves the process into the result. */
 #pragma once
 
-#include "monitor/plan/sandbox.h"
+#include "sandbox/confinement.h"
 
 /* The first thing that needs the namespace's capabilities. */
-bool mounts_make_private(Sandbox *sandbox);
-bool mounts_build_root(Sandbox *sandbox);
-bool mounts_enter_cwd(Sandbox *sandbox);
+bool mounts_make_private(Confinement *state);
+bool mounts_build_root(Confinement *state);
+bool mounts_enter_cwd(Confinement *state);

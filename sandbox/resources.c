@@ -11,14 +11,14 @@
 /* Numbers below the first are not given out again once it has been passed. */
 enum { FIRST_REUSED_PID = 300 };
 
-bool resources_join_cgroup(Sandbox *sandbox)
+bool resources_join_cgroup(Confinement *state)
 {
-    return sandbox->cgroup < 0 || write_all(sandbox->cgroup, "0", 1) || fail_errno("cgroup.procs");
+    return state->cgroup < 0 || write_all(state->cgroup, "0", 1) || fail_errno("cgroup.procs");
 }
 
-bool resources_unshare(Sandbox *sandbox)
+bool resources_unshare(Confinement *state)
 {
-    bool has_host_network = network_mode(sandbox->grant->granted.network) == NETWORK_HOST;
+    bool has_host_network = state->spec->has_host_network;
     return unshare(CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWUTS |
                    (has_host_network ? 0 : CLONE_NEWNET)) == 0 ||
            fail_errno("unshare");
@@ -29,7 +29,7 @@ static bool bound_numbers(int64_t pids)
 {
     /* Before Linux 6.14 there is only the host's pid_max, which must not be written. */
     if (getpid() != 1 || !kernel_is_at_least(6, 14))
-        return true; /* the supervisor's watch holds it alone */
+        return true; /* the monitor's watch holds it alone */
     if (access("/proc/sys/kernel/ns_last_pid", W_OK) < 0)
         return errno == ENOENT || errno == EACCES || errno == EROFS || fail_errno("ns_last_pid");
     return (write_setting(AT_FDCWD, "/proc/sys/kernel/ns_last_pid",
@@ -39,11 +39,11 @@ static bool bound_numbers(int64_t pids)
            fail_errno("pid_max");
 }
 
-bool resources_bound_processes(Sandbox *sandbox)
+bool resources_bound_processes(Confinement *state)
 {
-    int64_t pids = sandbox->grant->granted.pids;
+    int64_t pids = state->spec->pids;
     struct rlimit limit;
-    if (sandbox->cgroup >= 0 || pids >= MOST_PIDS - FIRST_REUSED_PID)
+    if (state->cgroup >= 0 || pids >= MOST_PIDS - FIRST_REUSED_PID)
         return true;
     if (getrlimit(RLIMIT_NPROC, &limit) < 0)
         return fail_errno("getrlimit");
@@ -51,5 +51,5 @@ bool resources_bound_processes(Sandbox *sandbox)
     limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, (rlim_t)pids + 1);
     if (setrlimit(RLIMIT_NPROC, &limit) < 0)
         return fail_errno("setrlimit");
-    return sandbox->outer_uid != 0 || bound_numbers(pids);
+    return state->spec->outer_uid != 0 || bound_numbers(pids);
 }

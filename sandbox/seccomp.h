@@ -1,8 +1,8 @@
 #pragma once
 
-#include "monitor/plan/sandbox.h"
+#include "sandbox/confinement.h"
 
-/* The allow-list that `syscalls` chooses. */
-bool seccomp_install_list(Sandbox *sandbox);
-/* Hands the supervisor a listener for the calls in profiles/syscalls/trace.list. */
-bool seccomp_start_tracing(Sandbox *sandbox);
+/* The allow-list that `syscalls` chooses, and what the back end adds to it. */
+bool seccomp_install_lists(Confinement *state);
+/* Hands the monitor a listener for the calls in profiles/syscalls/trace.list. */
+bool seccomp_start_tracing(Confinement *state);

@@ -1,124 +1,139 @@
-/* The order of confinement. Each step needs something that a later one takes away, and the command
- * runs only if every one succeeds. */
-#include "base/beside.h"
+/* Each step needs something that a later one takes away. */
+#include "sandbox/setup.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "base/fd.h"
+#include "base/tree.h"
 #include "sandbox/denied_syscalls.h"
 #include "sandbox/descriptors.h"
 #include "sandbox/host_rules.h"
 #include "sandbox/landlock.h"
 #include "sandbox/mounts.h"
-#include "sandbox/netlink.h"
+#include "sandbox/network.h"
 #include "sandbox/privileges.h"
 #include "sandbox/resources.h"
 #include "sandbox/seccomp.h"
-#include "sandbox/socket_factory.h"
-
-enum { PIDS_WITH_ONE_TO_SPARE = 32 };
 
 typedef struct {
     const char *purpose;
-    bool (*take)(Sandbox *sandbox);
-    bool tests_host; /* a host that refuses namespaces may only say so here */
+    bool (*take)(Confinement *state);
+    Barrier barrier; /* a host that refuses namespaces may only say so here */
 } SetupStep;
 
-/* Taken by PID 1 of the new user, mount and PID namespaces. */
-static const SetupStep claiming[] = {
-    {"map the user and group", privileges_map_ids, .tests_host = true},
-    {"make the mounts private", mounts_make_private, .tests_host = true},
-    {"join the cgroup", resources_join_cgroup},
-    {"bound the number of processes", resources_bound_processes},
-    {"keep inputs read-only", descriptors_keep_read_only},
-    {"start the Landlock rules", landlock_begin},
-    {0},
-};
-
-/* These two lists take about as long, and are taken side by side. Mounts are shared by a process's
- * threads; capabilities, filters and the other namespaces are each thread's own. */
-static const SetupStep by_second_thread[] = {
-    {"build the file system", mounts_build_root},
-    {0},
-};
-static const SetupStep by_main_thread[] = {
-    {"enter the other namespaces", resources_unshare, .tests_host = true},
-    {"bring up the loopback", netlink_raise_loopback},
-    {"route addresses to the relay", netlink_route_all_to_loopback},
-    {"open the relay's sockets", socket_factory_open},
-    {"drop capabilities", privileges_drop},
-    {"set no_new_privs", privileges_forbid_gaining},
-    {"filter system calls", seccomp_install_list},
-    {0},
-};
-
-/* Taken once the second thread, and its capabilities, are gone. */
-static const SetupStep sealing[] = {
-    {"enter the working folder", mounts_enter_cwd},
-    {"hide PID 1", privileges_hide_self},
-    {"enforce Landlock", landlock_enforce},
-    {"close descriptors", descriptors_close_others},
-    {0},
-};
-
-/* Taken by init where Landlock confines alone. It stays outside the sandbox, to end what
- * the command leaves running and to remove the scratch folder. */
-static const SetupStep without_namespaces[] = {
-    {"set no_new_privs", privileges_forbid_gaining},
-    {"start the Landlock rules", landlock_begin},
-    {"add the Landlock rules", host_rules_add},
-    {"fence signals", landlock_fence_signals},
-    {0},
-};
-
-/* Taken by the command's own process. */
-static const SetupStep before_exec[][10] = {
-    [BACKEND_NONE] = {{"join the cgroup", resources_join_cgroup},
-                      {"enter the working folder", mounts_enter_cwd},
-                      {"trace the command", seccomp_start_tracing}},
-    [BACKEND_NAMESPACES] = {{"trace the command", seccomp_start_tracing},
-                            {"apply deny_syscalls", denied_syscalls_install}},
-    [BACKEND_LANDLOCK] = {{"join the cgroup", resources_join_cgroup},
-                          {"enter the working folder", mounts_enter_cwd},
-                          {"drop capabilities", privileges_drop_callers},
-                          {"enforce Landlock", landlock_enforce},
-                          {"close descriptors", descriptors_close_others},
-                          {"filter system calls", seccomp_install_list},
-                          {"shield init", denied_syscalls_shield_parent},
-                          {"trace the command", seccomp_start_tracing},
-                          {"apply deny_syscalls", denied_syscalls_install}},
-};
-
-static bool take_all(const SetupStep *steps, Sandbox *sandbox)
+/* The channel closing is what tells of the monitor's death. This covers a stopped PID 1. */
+static bool act_as_pid_1(Confinement *state)
 {
-    for (; steps->take; steps++) {
-        if (steps->take(sandbox))
+    state->reaches_only_sandbox = true;
+    return (getpid() == 1 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0) || fail_errno("prctl");
+}
+
+static bool adopt_orphans(Confinement *)
+{
+    return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 || fail_errno("prctl");
+}
+
+/* The monitor reads what was left there, and then hangs up; or it has died. */
+static void remove_scratch(Confinement *state)
+{
+    fd_close_others(&state->channel, 1); /* a lack of descriptors may be why the run failed */
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){state->channel, POLLRDHUP}, 1, -1));
+    tree_remove_path(state->spec->scratch);
+}
+
+enum { MOST_STEPS = 20 };
+
+/* clang-format off */
+static const struct {
+    SetupStep by_init[MOST_STEPS], by_command[MOST_STEPS];
+    void (*take_down)(Confinement *state);
+} setups[SETUP_KINDS] = {
+    [SETUP_NAMESPACES] = {
+        .by_init = {
+            {"tie the sandbox to cordon", act_as_pid_1},
+            {"map the user and group", privileges_map_ids, BARRIER_ID_MAP},
+            {"make the mounts private", mounts_make_private, BARRIER_MOUNT},
+            {"join the cgroup", resources_join_cgroup},
+            {"bound the number of processes", resources_bound_processes},
+            {"enter the other namespaces", resources_unshare, BARRIER_CLONE},
+            {"bring up the loopback", network_raise_loopback},
+            {"route addresses to the relay", network_route_all_to_loopback},
+            {"open the relay's sockets", network_share_sockets},
+            {"keep inputs read-only", descriptors_keep_read_only},
+            {"start the Landlock rules", landlock_begin},
+            {"build the file system", mounts_build_root},
+            {"drop capabilities", privileges_drop},
+            {"set no_new_privs", privileges_forbid_gaining},
+            {"enter the working folder", mounts_enter_cwd},
+            {"hide PID 1", privileges_hide_self},
+            {"enforce Landlock", landlock_enforce},
+            {"close descriptors", descriptors_close_others},
+            {"filter system calls", seccomp_install_lists},
+        },
+        .by_command = {
+            {"trace the command", seccomp_start_tracing},
+            {"apply deny_syscalls", denied_syscalls_install},
+        },
+    },
+    /* Init stays outside, to end what the command leaves running and to remove the scratch folder. */
+    [SETUP_LANDLOCK_ONLY] = {
+        .by_init = {
+            {"tie the sandbox to cordon", adopt_orphans},
+            {"set no_new_privs", privileges_forbid_gaining},
+            {"start the Landlock rules", landlock_begin},
+            {"add the Landlock rules", host_rules_add},
+            {"fence signals", landlock_fence_signals},
+        },
+        .by_command = {
+            {"join the cgroup", resources_join_cgroup},
+            {"enter the working folder", mounts_enter_cwd},
+            {"drop capabilities", privileges_drop},
+            {"enforce Landlock", landlock_enforce},
+            {"close descriptors", descriptors_close_others},
+            {"filter system calls", seccomp_install_lists},
+            {"shield init", denied_syscalls_shield_parent},
+            {"trace the command", seccomp_start_tracing},
+            {"apply deny_syscalls", denied_syscalls_install},
+        },
+        .take_down = remove_scratch,
+    },
+    [SETUP_NONE] = {
+        .by_init = {{"tie the sandbox to cordon", adopt_orphans}},
+        .by_command = {
+            {"join the cgroup", resources_join_cgroup},
+            {"enter the working folder", mounts_enter_cwd},
+            {"trace the command", seccomp_start_tracing},
+        },
+    },
+};
+/* clang-format on */
+
+static bool take_all(const SetupStep steps[MOST_STEPS], Confinement *state)
+{
+    for (const SetupStep *step = steps; step < steps + MOST_STEPS && step->take; step++) {
+        if (step->take(state))
             continue;
-        if (steps->tests_host)
-            sandbox->host_refused = true;
-        return fail_in("cannot %s", steps->purpose);
+        if (step->barrier)
+            state->symptom = (HostSymptom){step->barrier, errno};
+        return fail_in("cannot %s", step->purpose);
     }
     return true;
 }
 
-static bool build_files(void *sandbox)
+bool setup_sandbox(Confinement *state)
 {
-    return take_all(by_second_thread, sandbox);
+    return take_all(setups[state->spec->setup].by_init, state);
 }
 
-static bool take_side_by_side(Sandbox *sandbox)
+bool setup_command(Confinement *state)
 {
-    Beside files = {build_files, sandbox};
-    /* A thread counts against `pids` for a moment after it has ended. */
-    beside_start(&files, sandbox->grant->granted.pids >= PIDS_WITH_ONE_TO_SPARE);
-    bool is_confined = take_all(by_main_thread, sandbox);
-    return beside_finish(&files) && is_confined;
+    return take_all(setups[state->spec->setup].by_command, state);
 }
 
-bool confine_sandbox(Sandbox *sandbox)
+void setup_take_down(Confinement *state)
 {
-    if (sandbox->backend != BACKEND_NAMESPACES)
-        return sandbox->backend == BACKEND_NONE || take_all(without_namespaces, sandbox);
-    return take_all(claiming, sandbox) && take_side_by_side(sandbox) && take_all(sealing, sandbox);
-}
-
-bool confine_command(Sandbox *sandbox)
-{
-    return take_all(before_exec[sandbox->backend], sandbox);
+    if (setups[state->spec->setup].take_down)
+        setups[state->spec->setup].take_down(state);
 }

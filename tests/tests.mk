@@ -8,11 +8,11 @@
 #   make stress SEED=7              the fault, race, stress and model tests at full size
 #   make bench ONLY=launch          one module of scripts/bench/topics
 
-.PHONY: test test-programs e2e-programs test-sanitize test-vm stress bench format
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-compiler lint-layers
+.PHONY: test test-programs e2e-programs test-sanitize test-threads test-vm stress bench format
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-layers lint-compiler lint-layers
 
 PYTHON ?= /usr/bin/python3
-GUESTS ?= 6.1 6.12 bare
+GUESTS ?= 6.1 6.12 bare systemd
 JOBS ?= $(shell nproc)
 
 include tests/fuzz/fuzz.mk
@@ -45,6 +45,10 @@ test: $(BUILD)/cordon $(E2E_PROGRAMS) $(TESTS)
 test-sanitize:
 	$(MAKE) SANITIZE=1 test
 
+# The monitor's only threads look up names.
+test-threads:
+	$(MAKE) SANITIZE=thread test ONLY='$(or $(ONLY),network network-relay)'
+
 test-vm:
 	@status=0; for guest in $(GUESTS); do \
 		PASS='$(PASS)' FILTER='$(FILTER)' tests/vm/run $$guest $(ONLY) || status=1; \
@@ -63,7 +67,7 @@ LINT_SHELL = $(sort $(call project_files,-regex '.*\.\(sh\|bash\|bats\)') \
 	$(shell grep -lE '^#!.*\b(ba)?sh$$' $(call project_files,-perm -u+x ! -name '*.*')))
 LINT_PYTHON = $(filter-out tests/%,$(call project_files,-name '*.py')) scripts/check-layers
 
-lint: lint-format lint-shell lint-python lint-compiler lint-tidy
+lint: lint-format lint-shell lint-python lint-layers lint-compiler lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINT_C)

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/kernel.h"
 #include "worker/worker.h"
 
 /* A sanitizer reserves terabytes of address space, and reports on stderr. gcc has macros for them,
@@ -66,7 +67,7 @@ static bool lower_limit(__rlimit_resource_t resource, rlim_t most)
 
 static bool deny_everything(void)
 {
-    RulesetAttributes everything = confine_landlock_everything(confine_landlock_abi());
+    RulesetAttributes everything = confine_landlock_everything(landlock_abi());
     if (!everything.handled_files)
         return true;
     AUTO_FD ruleset = (int)syscall(SYS_landlock_create_ruleset, &everything, sizeof everything, 0);

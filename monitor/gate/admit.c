@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/stamp.h"
+#include "base/warning.h"
 #include "monitor/gate/approvals.h"
 #include "monitor/gate/audit.h"
 #include "monitor/gate/prompt.h"
@@ -23,7 +24,7 @@ typedef struct {
     const char *reason;
 } Ruling;
 
-static const char *reason_for(GateRule rule, const Policy *party, Match match)
+static const char *reason_for(GateRule rule, const Policy *party, GateMatch match)
 {
     const char *why = rule.is_lifted                   ? "elevated"
                       : rule.security == SECURITY_DENY ? "security is deny"
@@ -45,7 +46,7 @@ static Ruling rule_on(const Admission *admission, const Settings *stored)
     const char **reasons = arena_alloc(count * sizeof *reasons);
     for (size_t i = 0; i < count; i++) {
         const Policy *party = i ? &grant->ceilings.each.at[i - 1] : &stored->policy;
-        Match match = {0};
+        GateMatch match = {0};
         if (party->exec_security == SECURITY_ALLOWLIST)
             match = gate_match(grant, admission->program->real, party->exec_allow,
                                i ? party->commands : grant->allowed.commands);
@@ -148,11 +149,15 @@ static bool log_decision(const Admission *admission, const cJSON *request, const
     return audit_append(entry) || fail_in("the gate's decision cannot be logged, so nothing runs");
 }
 
+static bool fail_refused(const Admission *admission, const char *reason)
+{
+    return fail_with(EXIT_REFUSED, "the exec gate refuses %s: %s", admission->program->real,
+                     reason);
+}
+
 static bool refuse(const Admission *admission, const cJSON *request, const char *reason)
 {
-    return log_decision(admission, request, "refused", reason) &&
-           fail_with(EXIT_REFUSED, "the exec gate refuses %s: %s", admission->program->real,
-                     reason);
+    return log_decision(admission, request, "refused", reason) && fail_refused(admission, reason);
 }
 
 static bool ask(Admission *admission, const cJSON *request, const char *reason)
@@ -217,4 +222,17 @@ bool gate_admit(Admission *admission)
         return log_decision(admission, request, "allowed", ruling.reason);
     return ruling.decision == DECISION_ASK ? ask(admission, request, ruling.reason)
                                            : refuse(admission, request, ruling.reason);
+}
+
+bool gate_foresee(const Admission *admission)
+{
+    Settings stored;
+    if (!settings_load(admission->agent, &stored))
+        return false;
+    Ruling ruling = rule_on(admission, &stored);
+    if (ruling.is_on && ruling.decision == DECISION_ASK)
+        warning("the exec gate would want an approval first: %s", ruling.reason);
+    else if (ruling.is_on && ruling.decision != DECISION_RUN)
+        return fail_refused(admission, ruling.reason);
+    return true;
 }

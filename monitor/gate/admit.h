@@ -1,7 +1,7 @@
 /* Takes a launch through the exec gate. */
 #pragma once
 
-#include "monitor/plan/sandbox.h"
+#include "monitor/plan/program.h"
 #include "monitor/secrets/redact.h"
 
 typedef struct {
@@ -15,3 +15,5 @@ typedef struct {
 
 /* Fails with 126 if the command is refused, and with 75 if it waits for approval. */
 bool gate_admit(Admission *admission);
+/* The same ruling, with nobody asked and nothing logged. */
+bool gate_foresee(const Admission *admission);

@@ -1,7 +1,6 @@
-/* What the resolver gave out. A connection carries only an address; this tells its name. */
-#include <stdio.h>
+#include "monitor/net/answers.h"
 
-#include "monitor/net/network.h"
+#include <stdio.h>
 
 enum { ANSWERS_MAX = 1024 };
 

@@ -1,5 +1,5 @@
-/* Telling the caller what was refused or could not be reached, and what would change that. */
-#include "monitor/net/network.h"
+#include "monitor/net/denials.h"
+
 #include "policy/grant/judge.h"
 
 void network_deny(Network *network, const char *host, unsigned port, const char *key,

@@ -5,7 +5,8 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "sandbox/socket_factory.h"
+#include "monitor/net/denials.h"
+#include "monitor/net/sockets.h"
 
 enum { STAGGER_MS = 250, PATIENCE_MS = 30000, SUSPICIOUS_SILENCE_MS = 900 };
 
@@ -55,9 +56,10 @@ static bool start_try(Dialling *dialling)
     Endpoint endpoint = {dialling->addresses.at[dialling->started], dialling->port};
     SocketAddress address = endpoint_address(endpoint);
     Try *try = &dialling->tries[dialling->started++];
+    Network *network = dialling->network;
     int fd = dialling->direction == DIAL_IN
-                 ? socket_factory_order(dialling->network->socket_factory,
-                                        endpoint_family(endpoint), SOCK_STREAM)
+                 ? sandbox_socket(&network->socket_maker, network->supervisor->sockets[SOCKET_UDP],
+                                  endpoint_family(endpoint))
                  : socket(endpoint_family(endpoint), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     int patience = network_has_proxy() ? PATIENCE_BEHIND_PROXY_MS : PATIENCE_MS;
     *try = (Try){dialling, WATCH(fd, on_answer, try)};

@@ -1,8 +1,8 @@
 /* DNS messages, as far as a stub resolver needs them. Queries are hostile input. */
 #pragma once
 
+#include "ipc/worker_messages.h"
 #include "monitor/net/endpoint.h"
-#include "worker/dns_parser.h"
 
 /* False unless the packet is a well-formed query with one question. The first call starts the
  * worker that parses it. If that fails, the query is dropped with a warning. */

@@ -1,8 +1,9 @@
 #include "monitor/net/listeners.h"
 
 #include "base/fd.h"
+#include "monitor/net/denials.h"
 #include "monitor/net/relay.h"
-#include "sandbox/socket_factory.h"
+#include "monitor/net/sockets.h"
 
 enum { BACKLOG = 4096 };
 
@@ -62,14 +63,15 @@ static bool is_served(const Listener *listener, ListenerKind kind, Endpoint endp
             address_equal(&listener->endpoint.address, &everywhere));
 }
 
-static int listen_at(const Network *network, ListenerKind kind, Endpoint endpoint)
+static int listen_at(Network *network, ListenerKind kind, Endpoint endpoint)
 {
     static const int on = 1;
     int family = endpoint_family(endpoint);
     SocketAddress address = endpoint_address(endpoint);
     AUTO_FD fd = kind == LISTENER_OUTSIDE
                      ? socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
-                     : socket_factory_order(network->socket_factory, family, SOCK_STREAM);
+                     : sandbox_socket(&network->socket_maker,
+                                      network->supervisor->sockets[SOCKET_UDP], family);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
         (family == AF_INET6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on) < 0) ||
         (kind != LISTENER_OUTSIDE && setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &on, sizeof on) < 0) ||

@@ -1,10 +1,7 @@
 /* The listeners through which connections leave or enter the sandbox. */
 #pragma once
 
-#include "monitor/net/network.h"
-
-/* The command has no capabilities, so it cannot bind a lower port. */
-enum { FIRST_UNPRIVILEGED_PORT = 1024 };
+#include "monitor/net/state.h"
 
 typedef enum {
     LISTENER_INSIDE,

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "monitor/net/answers.h"
+#include "monitor/net/denials.h"
 #include "monitor/net/dial.h"
 #include "monitor/net/listeners.h"
 #include "monitor/net/private_addresses.h"

@@ -1,7 +1,7 @@
 /* Which listeners lead out of the sandbox, and where a connection through one may go. */
 #pragma once
 
-#include "monitor/net/network.h"
+#include "monitor/net/state.h"
 
 /* Opens the listeners that need no look-up: listed addresses, localhost and "*". */
 bool outgoing_begin(Network *network);

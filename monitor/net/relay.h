@@ -2,7 +2,7 @@
  * the other side has taken them, so nothing is buffered here and back-pressure is the kernel's. */
 #pragma once
 
-#include "monitor/net/network.h"
+#include "monitor/net/state.h"
 
 typedef struct Connection Connection;
 

@@ -6,7 +6,6 @@
 
 #include "base/fd.h"
 #include "monitor/net/outgoing.h"
-#include "sandbox/socket_factory.h"
 
 enum { OFFSET_SEQUENCE = 4, OFFSET_FLAGS = 13, MOST_AT_ONCE = 1024 };
 
@@ -49,11 +48,10 @@ bool resets_begin(Network *network)
 {
     for (size_t i = 0; i < COUNT(network->resets); i++) {
         Watch *watch = &network->resets[i];
-        *watch = WATCH(socket_factory_collect(network->socket_factory), on_reset, network);
-        if (watch->fd < 0 && errno == EAFNOSUPPORT)
-            continue;
-        if (watch->fd < 0 || !pass_only_refusals(watch->fd, header_sizes[i]) ||
-            !loop_want(watch, EPOLLIN))
+        *watch = WATCH(network->supervisor->sockets[SOCKET_RAW_IPV4 + i], on_reset, network);
+        if (watch->fd < 0)
+            continue; /* a kernel without IPv6 */
+        if (!pass_only_refusals(watch->fd, header_sizes[i]) || !loop_want(watch, EPOLLIN))
             return fail_errno("cannot watch for refused connections");
     }
     return true;

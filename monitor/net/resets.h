@@ -2,7 +2,7 @@
  * from a raw socket, only so that the attempt can be named in `denied`. */
 #pragma once
 
-#include "monitor/net/network.h"
+#include "monitor/net/state.h"
 
 bool resets_begin(Network *network);
 void resets_finish(Network *network);

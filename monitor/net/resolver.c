@@ -4,9 +4,9 @@
 #include <pthread.h>
 
 #include "base/fd.h"
+#include "monitor/net/denials.h"
 #include "monitor/net/dns.h"
 #include "monitor/net/outgoing.h"
-#include "sandbox/socket_factory.h"
 
 enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048, QUERY_MAX_SIZE = 1500, THREAD_STACK = 512 << 10 };
 
@@ -209,11 +209,9 @@ bool resolver_begin(Network *network)
     Resolver *resolver = arena_alloc(sizeof *resolver);
     SocketAddress address = endpoint_address(endpoint_at(RESOLVER_ADDRESS, NS_DEFAULTPORT));
     int results[2];
-    if (!dns_load_parser())
-        return false;
+
     resolver->network = network;
-    resolver->queries = WATCH(socket_factory_order(network->socket_factory, AF_INET, SOCK_DGRAM),
-                              on_query, resolver);
+    resolver->queries = WATCH(network->supervisor->sockets[SOCKET_UDP], on_query, resolver);
     if (resolver->queries.fd < 0 || bind(resolver->queries.fd, &address.any, address.length) < 0 ||
         pipe2(results, O_CLOEXEC) < 0)
         return fail_errno("cannot start the resolver");

@@ -2,6 +2,6 @@
  * slow answer holds nothing else up. Any other name is never looked up. */
 #pragma once
 
-#include "monitor/net/network.h"
+#include "monitor/net/state.h"
 
 bool resolver_begin(Network *network);

@@ -15,15 +15,14 @@ bool pty_is_fitting(const Supervisor *supervisor)
 
 /* The caller's process group has no number inside a PID namespace. An interactive dash tries to
  * hand the terminal back to it on leaving, and then exits 2 whatever its status was. */
-bool pty_is_needed(const Supervisor *supervisor)
+bool pty_is_needed(const SandboxNeeds *needs)
 {
-    const Sandbox *sandbox = supervisor->sandbox;
-    Strings words = sandbox->program.words;
-    const char *name = path_name(sandbox->program.path);
+    Strings words = needs->program.words;
+    const char *name = path_name(needs->program.path);
     bool is_interactive = true;
     for (size_t i = 1; i < words.count; i++)
         is_interactive = is_interactive && *words.at[i] == '-';
-    return sandbox->grant->confined && is_interactive &&
+    return needs->grant->confined && is_interactive &&
            (text_equal(name, "sh") || text_equal(name, "dash") || text_equal(name, "ash"));
 }
 
@@ -74,7 +73,7 @@ static void on_terminal_event(void *owner, int signal)
 
 bool pty_open(Pty *pty, Supervisor *supervisor)
 {
-    int *ends = supervisor->options.streams;
+    int *ends = supervisor->streams;
     *pty =
         (Pty){.supervisor = supervisor, .keys = WATCH(-1, on_keys, pty), .to_command.watch.fd = -1};
     pty->master = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
@@ -85,9 +84,7 @@ bool pty_open(Pty *pty, Supervisor *supervisor)
         tcsetattr(ends[0], TCSANOW, &supervisor->terminal.modes) < 0)
         return fail_errno("cannot open a terminal for the command");
     copy_size(pty);
-    supervisor->sandbox->console = text_format("%s", name);
-    supervisor->options.shares_terminal = false;
-    supervisor->options.owns_terminal = true;
+    pty->name = text_format("%s", name);
     return true;
 }
 

@@ -91,7 +91,7 @@ static bool add_pipe(Streams *streams, int destination)
         return fail_errno("cannot open a pipe for the command's output");
     fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE); /* only faster */
     add_stream(streams, destination, ends[0]);
-    streams->supervisor->options.streams[destination] = ends[1];
+    streams->supervisor->streams[destination] = ends[1];
     return true;
 }
 
@@ -102,16 +102,16 @@ static bool outputs_are_one_file(void)
            out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 }
 
-bool streams_open(Streams *streams, Supervisor *supervisor)
+bool streams_open(Streams *streams, Supervisor *supervisor, const SandboxNeeds *needs)
 {
-    int *ends = supervisor->options.streams;
+    int *ends = supervisor->streams;
     bool passes = streams->use == OUTPUT_PASS, is_whole = streams->max_output == NO_LIMIT;
     streams->supervisor = supervisor;
     EACH (spool, streams->spools)
         sink_open(&spool->sink, spool->fd, follow_spool, streams);
     bool on_terminal = passes && is_whole && pty_is_fitting(supervisor);
     if (passes && is_whole && !streams->spools.count && !streams->redactor->needles.count &&
-        !(on_terminal && pty_is_needed(supervisor)))
+        !(on_terminal && pty_is_needed(needs)))
         return true;
     if (on_terminal && !pty_open(&streams->pty, supervisor))
         return false;
@@ -129,7 +129,7 @@ bool streams_open(Streams *streams, Supervisor *supervisor)
 bool streams_begin(Streams *streams)
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        fd_close(&streams->supervisor->options.streams[fd]);
+        fd_close(&streams->supervisor->streams[fd]);
     for (size_t i = 0; i < streams->count; i++)
         if (!loop_want(&streams->each[i].source, EPOLLIN))
             return false;

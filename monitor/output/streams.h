@@ -32,7 +32,7 @@ typedef struct Streams {
 } Streams;
 
 /* Before the sandbox starts. */
-bool streams_open(Streams *streams, Supervisor *supervisor);
+bool streams_open(Streams *streams, Supervisor *supervisor, const SandboxNeeds *needs);
 /* Once it has. */
 bool streams_begin(Streams *streams);
 /* Once it has ended: delivers the rest, as long as the supervisor's patience lasts. */

@@ -24,14 +24,13 @@ static const char *limit_at_zero(void)
     return NULL;
 }
 
-Diagnosis diagnose_host(const char *symptom)
+Diagnosis diagnose_host(HostSymptom symptom, const char *error)
 {
     const char *kind = limit_at_zero();
     if (kind)
         return (Diagnosis){text_format("user.max_%s_namespaces is 0", kind),
                            text_format("sudo sysctl user.max_%s_namespaces=65536", kind)};
-    bool at_clone = strstr(symptom, "clone:") || strstr(symptom, "unshare:");
-    bool at_proc = strstr(symptom, "/proc:");
+    bool at_clone = symptom.barrier == BARRIER_CLONE, at_proc = symptom.barrier == BARRIER_PROC;
     bool is_filtered = file_has("/proc/self/status", "Seccomp:\t2");
     bool is_in_cordon = is_filtered && getenv("CORDON"), is_root = getuid() == 0;
     /* The first that applies is the answer, so the surer signs come first. */
@@ -42,7 +41,7 @@ Diagnosis diagnose_host(const char *symptom)
         {!is_root && setting_is("kernel/unprivileged_userns_clone", "0"),
          {"kernel.unprivileged_userns_clone is 0",
           "sudo sysctl kernel.unprivileged_userns_clone=1"}},
-        {strstr(symptom, strerror(ENOSPC)) != NULL,
+        {symptom.error == ENOSPC,
          {"too many namespaces are in use, or they are nested too deeply",
           "raise user.max_user_namespaces and the other user.max_* settings"}},
         {is_in_cordon && at_clone,
@@ -65,7 +64,7 @@ Diagnosis diagnose_host(const char *symptom)
          {"AppArmor restricts user namespaces (kernel.apparmor_restrict_unprivileged_userns)",
           "install cordon's AppArmor profile: the .deb does, or `sudo make install "
           "install-apparmor`"}},
-        {is_root && strstr(symptom, "uid_map: Operation not permitted"),
+        {is_root && symptom.barrier == BARRIER_ID_MAP && symptom.error == EPERM,
          {"root cannot be mapped into a user namespace without CAP_SETFCAP",
           "run cordon as another user, or start the container with --cap-add SETFCAP"}},
         {is_filtered,
@@ -76,5 +75,5 @@ Diagnosis diagnose_host(const char *symptom)
     for (size_t i = 0; i < COUNT(causes); i++)
         if (causes[i].applies)
             return causes[i].refusal;
-    return (Diagnosis){symptom, "cordon needs Linux 5.15 with user namespaces, outside any chroot"};
+    return (Diagnosis){error, "cordon needs Linux 5.15 with user namespaces, outside any chroot"};
 }

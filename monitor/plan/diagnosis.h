@@ -1,9 +1,11 @@
 /* Why a host refuses namespaces to an ordinary user, and what to do about it. */
 #pragma once
 
+#include "ipc/notice.h"
+
 typedef struct {
     const char *cause, *fix;
 } Diagnosis;
 
-/* `symptom` is the error that cordon met. */
-Diagnosis diagnose_host(const char *symptom);
+/* `error` is the cause where no better one is found. */
+Diagnosis diagnose_host(HostSymptom symptom, const char *error);

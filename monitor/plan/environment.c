@@ -68,19 +68,7 @@ static const char *visible_search_path(const Grant *grant)
     return visible.count && !grant->allowed.rootfs.count ? text_join(visible, ":") : SYSTEM_PATH;
 }
 
-/* With Landlock alone the system's git files are there but unreadable, which git finds fatal. */
-static void pass_over_unreadable(const Grant *grant, Strings *environment)
-{
-    static const char *const switches[][2] = {{"/etc/gitconfig", "GIT_CONFIG_NOSYSTEM"},
-                                              {"/etc/gitattributes", "GIT_ATTR_NOSYSTEM"}};
-    for (size_t i = 0; i < COUNT(switches); i++) {
-        Resolved file = resolve(switches[i][0]);
-        if (file.type && !grant_shows(grant, file.real))
-            set(environment, switches[i][1], "1");
-    }
-}
-
-Strings environment_build(const Sandbox *sandbox, Strings assignments)
+Strings environment_build(const Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
     Strings environment = {0};
@@ -94,12 +82,12 @@ Strings environment_build(const Sandbox *sandbox, Strings assignments)
         set(&environment, "USER", sandbox->user);
         set(&environment, "CORDON", "1");
     }
-    if (sandbox->backend == BACKEND_LANDLOCK)
-        pass_over_unreadable(grant, &environment);
-    set(&environment, "PWD", sandbox->cwd);
+    EACH (variable, sandbox->variables)
+        assign(&environment, *variable);
+    set(&environment, "PWD", sandbox->spec.cwd);
     if (grant->skill.folder)
         set(&environment, "CORDON_SKILL_DIR", grant_inside(grant, grant->skill.folder));
-    EACH (assignment, assignments)
+    EACH (assignment, sandbox->needs.assignments)
         if (!grant->confined || env_grants(grant, name_of(*assignment)))
             assign(&environment, *assignment);
     return environment;

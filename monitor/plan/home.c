@@ -1,7 +1,6 @@
-/* The links that make granted paths under the real home appear in the private one. */
-#include <dirent.h>
+#include "monitor/plan/home.h"
 
-#include "monitor/plan/planning.h"
+#include <dirent.h>
 
 /* Programs keep their own files in dot folders, so those stay writable on the way to a grant. Any
  * other folder is linked whole, and so refuses what its real path refuses. */
@@ -34,7 +33,7 @@ static void plan_link(Sandbox *sandbox, const char *path, const char *real)
 {
     const char *name = path_relative(path, sandbox->grant->places.home);
     PLAN(sandbox, STEP_LINK, path_join(sandbox->home, name), path);
-    PUSH(sandbox->plan.scratch_links,
+    PUSH(sandbox->scratch_links,
          (ScratchLink){path_join("home", name), path_join("~", name), path, real});
 }
 

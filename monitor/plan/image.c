@@ -1,15 +1,14 @@
-/* `rootfs`: an unpacked image in place of the host's system folders. It is mounted entry by entry,
- * read-only, so that no mount point ever has to be made in it. */
+#include "monitor/plan/image.h"
+
 #include "base/fd.h"
 #include "base/tree.h"
-#include "monitor/plan/planning.h"
 
 /* Where the sandbox puts something else: the granted paths, and what cordon makes up. */
 static Entries places_taken(const Sandbox *sandbox, const char *image)
 {
     static const char *const made_up[] = {"/etc/passwd", "/etc/group", "/etc/nsswitch.conf",
                                           "/etc/hosts", "/etc/resolv.conf"};
-    const char *own[] = {"/proc", "/dev", "/tmp", sandbox->plan.own, sandbox->cwd};
+    const char *own[] = {"/proc", "/dev", "/tmp", sandbox->spec.scratch, sandbox->spec.cwd};
     const Grant *grant = sandbox->grant;
     Entries taken = {0};
     for (size_t i = 0; i < COUNT(own); i++)

@@ -1,7 +1,14 @@
-/* The plan where Landlock confines alone: rules on the host's own paths, and a scratch folder. */
+#include "monitor/plan/landlock_only.h"
+
+#include <sys/param.h>
+
 #include "base/fd.h"
+#include "base/kernel.h"
 #include "base/tree.h"
-#include "monitor/plan/planning.h"
+#include "monitor/plan/home.h"
+#include "monitor/plan/paths.h"
+#include "monitor/plan/strength.h"
+#include "monitor/plan/system.h"
 
 static const char *scratch_name(void)
 {
@@ -38,7 +45,7 @@ static void allow_system(Sandbox *sandbox)
 /* Rules only add, so a folder that holds something hidden is granted entry by entry. */
 static void allow_around_hidden(Sandbox *sandbox, const char *path, unsigned ops)
 {
-    Entries masks = sandbox->masks.rules;
+    Entries masks = sandbox->needs.masks.rules;
     Strings names;
     if (rules_ops_at(masks, path) == MASK_HIDDEN)
         return;
@@ -55,16 +62,16 @@ static void allow_around_hidden(Sandbox *sandbox, const char *path, unsigned ops
     }
 }
 
-bool plan_landlock_only(Sandbox *sandbox)
+static bool plan_rules(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
     const char *own = scratch_name();
     if (!own)
         return fail(
             "there is no folder for a private TMPDIR; set TMPDIR to one that you can write");
-    sandbox->plan = (Plan){.own = own};
+    sandbox->spec.scratch = own;
     Entries rules = plan_host_rules(sandbox);
-    sandbox->plan.steps.count = 0; /* the links in / are the host's own here */
+    sandbox->spec.steps.count = 0; /* the links in / are the host's own here */
     sandbox->tmp = path_join(own, "tmp");
     sandbox->home = path_join(own, "home");
     PLAN(sandbox, STEP_FOLDER, sandbox->tmp, .ops = OPS_ALL);
@@ -77,3 +84,122 @@ bool plan_landlock_only(Sandbox *sandbox)
                             rule->ops & (path_within(rule->text, "/sys") ? OPS_READING : ~0U));
     return true;
 }
+
+/* Landlock only adds rights, so it cannot hold back part of a folder that may be written. */
+static const char *mask_beyond_landlock(const Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    EACH (mask, sandbox->needs.masks.rules) {
+        const Guard *guard = grant_guard_over(grant, mask->text);
+        const char *name = places_shorten(&grant->places, mask->text);
+        bool is_writable = rules_ops_within(grant->view, mask->text) & OPS_WRITING;
+        if (guard && is_writable)
+            return text_format(
+                "keep %s (%s) unchanged inside a write grant; grant a folder beside it", name,
+                guard->what);
+        if (!guard && (is_writable || mask->ops == MASK_HIDDEN))
+            return text_format("hold back %s, which matches %s; grant paths beside it", name,
+                               mask->ops == MASK_HIDDEN ? "deny" : "protect");
+    }
+    return sandbox->needs.masks.pins.count
+               ? text_format("keep %s from being moved; grant a folder beside it",
+                             places_shorten(&grant->places, *sandbox->needs.masks.pins.at))
+               : NULL;
+}
+
+/* Without a PID namespace, the command's processes are found there. */
+static bool has_own_proc(void)
+{
+    return text_equal(resolve("/proc/self").real, text_format("/proc/%d", getpid()));
+}
+
+/* What Landlock and seccomp alone cannot do for this grant, or NULL. */
+static const char *beyond_landlock(const Sandbox *sandbox)
+{
+    const Policy *granted = &sandbox->grant->granted, *ceiling = &sandbox->grant->allowed;
+    NetworkMode network = network_mode(granted->network);
+    const struct {
+        bool is_needed;
+        const char *task;
+    } tasks[] = {
+        {sandbox->spec.landlock_abi < LANDLOCK_ABI_TRUNCATE,
+         "hold files before Linux 6.2, or where it is not enabled"},
+        {!has_own_proc(), "follow the command's processes without /proc; mount it"},
+        {network == NETWORK_LIST, "hold a host list; pass --no-net, or grant `network: true`"},
+        {network == NETWORK_NONE && granted->listen.count, "publish a port; grant `network: true`"},
+        {granted->unix_sockets.count && sandbox->spec.landlock_abi < LANDLOCK_ABI_UNIX_PATHS,
+         "tell one Unix socket from another before Linux 7.1"},
+        {sandbox->needs.is_staged, "stage writes; use --write-mode direct"},
+        {ceiling->rootfs.count, "show a rootfs"},
+        {ceiling->workspace_at.count, "move the workspace (workspace_at)"},
+        {key_is_stated(key_named("tmp_size"), granted) && granted->tmp_size != NO_LIMIT,
+         "bound TMPDIR; leave tmp_size out"},
+    };
+    for (size_t i = 0; i < COUNT(tasks); i++)
+        if (tasks[i].is_needed)
+            return tasks[i].task;
+    return mask_beyond_landlock(sandbox);
+}
+
+/* The system's git files are there but unreadable, which git finds fatal. */
+static void pass_over_unreadable(Sandbox *sandbox)
+{
+    static const char *const switches[][2] = {{"/etc/gitconfig", "GIT_CONFIG_NOSYSTEM=1"},
+                                              {"/etc/gitattributes", "GIT_ATTR_NOSYSTEM=1"}};
+    for (size_t i = 0; i < COUNT(switches); i++) {
+        Resolved file = resolve(switches[i][0]);
+        if (file.type && !grant_shows(sandbox->grant, file.real))
+            PUSH(sandbox->variables, switches[i][1]);
+    }
+}
+
+/* Under Landlock's file rules nothing could be mounted anyway, so `nested` acts as `default`. */
+static void plan_system_calls(Sandbox *sandbox)
+{
+    SandboxSpec *spec = &sandbox->spec;
+    sandbox_choose_allow_list(sandbox, MIN(sandbox->grant->granted.syscalls, SYSCALLS_DEFAULT));
+    spec->filters[FILTER_LANDLOCK_ONLY] = true;
+    spec->filters[FILTER_LANDLOCK_ONLY_OFFLINE] = !spec->has_host_network;
+    spec->filters[FILTER_LANDLOCK_ONLY_NO_UNIX] = spec->landlock_abi < LANDLOCK_ABI_UNIX_PATHS;
+    spec->filters[FILTER_LANDLOCK_ONLY_ROOT] = spec->outer_uid == 0;
+}
+
+static bool plan(Sandbox *sandbox)
+{
+    sandbox->user = sandbox_caller_name(sandbox);
+    sandbox->spec.landlock_abi = landlock_abi();
+    sandbox->spec.has_file_rules = true;
+    const char *task = beyond_landlock(sandbox);
+    if (task)
+        return fail("Landlock alone cannot %s", task);
+    if (!strength_check_operations(sandbox) || !plan_rules(sandbox))
+        return false;
+    plan_system_calls(sandbox);
+    pass_over_unreadable(sandbox);
+    strength_note(sandbox, "metadata", "names, modes and times outside the grant");
+    strength_note(sandbox, "processes", "others are visible");
+    if (sandbox->spec.landlock_abi < LANDLOCK_ABI_SCOPES)
+        strength_note(sandbox, "signals", "your other processes can be signalled");
+    return true;
+}
+
+static void announce(const Sandbox *sandbox, const char *cause, bool is_quiet)
+{
+    const char *names = text_join(sandbox->unenforced, ", ");
+    if (cause)
+        say("no namespaces (%s), so Landlock and seccomp confine alone; not enforced: %s; see "
+            "`cordon doctor`",
+            cause, names);
+    else if (!is_quiet)
+        say("Landlock and seccomp confine alone; not enforced: %s", names);
+    if (!is_quiet && sandbox->grant->granted.syscalls == SYSCALLS_NESTED)
+        say("syscalls: nested acts as default where Landlock confines alone");
+}
+
+static bool clean_up(const Sandbox *sandbox)
+{
+    return tree_remove_path(sandbox->spec.scratch);
+}
+
+const Backend backend_landlock_only = {"landlock", SETUP_LANDLOCK_ONLY, 0, plan, announce,
+                                       clean_up};

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/fd.h"
-#include "monitor/plan/matches.h"
 #include "policy/keys/glob_lists.h"
 
 /* Every name on the way that the command could move or remove. */
@@ -45,14 +44,22 @@ static bool is_exposed(const Grant *grant, const Guard *guard)
     return rules_ops_at(grant->view, guard->path) & (guard->is_hidden ? OPS_ALL : OPS_WRITING);
 }
 
+bool masks_check_own_folders(const Grant *grant)
+{
+    EACH (guard, grant->guards)
+        if (guard->is_missing && rules_ops_at(grant->view, guard->path) & OPS_WRITING &&
+            !check_links(guard))
+            return false;
+    return true;
+}
+
 bool masks_make_own_folders(const Grant *grant)
 {
     EACH (guard, grant->guards) {
         bool is_writable = rules_ops_at(grant->view, guard->path) & OPS_WRITING;
         if (!guard->is_missing || !is_exposed(grant, guard))
             continue;
-        if (is_writable && !check_links(guard))
-            return false;
+
         if (!make_folders(AT_FDCWD, guard->path, 0700) && is_writable &&
             !is_out_of_reach(guard->path))
             return fail_errno("cannot create %s (%s) to protect it", guard->path, guard->what);
@@ -60,9 +67,14 @@ bool masks_make_own_folders(const Grant *grant)
     return true;
 }
 
-static void mask_guard(const Grant *grant, const Guard *guard, Lookups *lookups, Masks *masks)
+static void mask_guard(const Grant *grant, const Guard *guard, bool assumes_made, Lookups *lookups,
+                       Masks *masks)
 {
-    mode_t type = is_exposed(grant, guard) ? lookup(lookups, guard->path).type : 0;
+    mode_t type = assumes_made && guard->is_missing ? S_IFDIR : 0;
+    if (!is_exposed(grant, guard))
+        type = 0;
+    else if (!type)
+        type = lookup(lookups, guard->path).type;
     if (type)
         PUSH(masks->rules, (Entry){.text = guard->path,
                                    .type = type,
@@ -114,11 +126,11 @@ static Strings protected_paths(const Grant *grant, Lookups *lookups)
     return paths;
 }
 
-Masks masks_find(const Grant *grant, Lookups *lookups)
+Masks masks_find(const Grant *grant, bool assumes_own_folders, Lookups *lookups)
 {
     Masks masks = {.protected = protected_paths(grant, lookups)};
     EACH (guard, grant->guards)
-        mask_guard(grant, guard, lookups, &masks);
+        mask_guard(grant, guard, assumes_own_folders, lookups, &masks);
     mask_matches(grant, &masks);
     masks.rules = rules_normalise(masks.rules);
     paths_sort(&masks.pins);

@@ -3,7 +3,9 @@
  * same. */
 #pragma once
 
-#include "monitor/plan/plan.h"
+#include "policy/grant/grant.h"
+
+enum { MASK_READ_ONLY = 1, MASK_HIDDEN = 3 };
 
 typedef struct {
     const char *path;

@@ -1,7 +1,7 @@
-/* From rules and covers to bind mounts and masks. */
+#include "monitor/plan/paths.h"
+
 #include <dirent.h>
 
-#include "monitor/plan/planning.h"
 #include "policy/keys/lists.h"
 
 typedef struct {
@@ -10,10 +10,19 @@ typedef struct {
     VEC(MountStep) above; /* the mounts that the current path lies in, outermost first */
 } Planner;
 
+bool ops_fit_mounts(const Entry *rule)
+{
+    unsigned ops = rule->ops;
+    if (rule->type && !S_ISDIR(rule->type))
+        return ops & OP_READ && (!(ops & OPS_WRITING) || ops & OP_EDIT);
+    ops &= ~(unsigned)OP_EXECUTE;
+    return ops == (OP_LIST | OP_READ) || ops == (OP_LIST | OP_READ | OPS_WRITING);
+}
+
 static bool is_sandboxes_own(const Sandbox *sandbox, const char *path)
 {
     return text_equal(path, "/proc") || text_equal(path, "/dev") || text_equal(path, "/tmp") ||
-           text_equal(path, sandbox->plan.own);
+           text_equal(path, sandbox->spec.scratch);
 }
 
 /* The root is always the sandbox's own, so a rule on / becomes one for each thing in it. */
@@ -46,7 +55,8 @@ static void add_if_granted(const Grant *grant, const char *path, mode_t type, En
 static Entries named_in_own_folders(const Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
-    const char *needed[] = {grant->places.workspace, grant->skill.folder, sandbox->program.real};
+    const char *needed[] = {grant->places.workspace, grant->skill.folder,
+                            sandbox->needs.program.real};
     Entries rules = {0}, named = list_concat(grant->asked.fs, grant->allowed.base_read);
     if (!rules_ops_at(grant->view, "/dev"))
         return rules;
@@ -112,8 +122,8 @@ static void plan_pins(Planner *planner, const MountStep *bind)
 {
     Sandbox *sandbox = planner->sandbox;
     bool has_copy = false;
-    for (size_t i = sandbox->masks.pins.count; i-- > 0;) {
-        const char *pin = sandbox->masks.pins.at[i];
+    for (size_t i = sandbox->needs.masks.pins.count; i-- > 0;) {
+        const char *pin = sandbox->needs.masks.pins.at[i];
         if (!path_within(pin, bind->source) || text_equal(pin, bind->source))
             continue;
         if (!has_copy)
@@ -121,7 +131,7 @@ static void plan_pins(Planner *planner, const MountStep *bind)
         has_copy = true;
         PLAN(sandbox, STEP_MASK, target_of(planner, pin));
     }
-    sandbox->plan.has_pins |= has_copy;
+    sandbox->has_pins |= has_copy;
 }
 
 /* Returns the mount that `path` lies in, or NULL. */
@@ -144,7 +154,7 @@ static bool is_in_writable(const Planner *planner)
 /* Under staging, no writable mount may show the host's own files. */
 static void stage(const Planner *planner, const Entry *rule, MountStep *step)
 {
-    Strings layers = planner->sandbox->layers;
+    Strings layers = planner->sandbox->needs.layers;
     if (is_in_writable(planner)) {
         step->kind = STEP_REBIND;
         step->source = step->target;
@@ -165,11 +175,11 @@ static void plan_mount(Planner *planner, const Entry *rule, MountStep step)
 {
     Sandbox *sandbox = planner->sandbox;
     bool is_writable = !(step.attributes & MOUNT_ATTR_RDONLY);
-    if (is_writable && sandbox->is_staged)
+    if (is_writable && sandbox->needs.is_staged)
         stage(planner, rule, &step);
     else if (is_writable && !is_in_writable(planner))
         plan_pins(planner, &step);
-    PUSH(sandbox->plan.steps, step);
+    PUSH(sandbox->spec.steps, step);
     step.source = rule->text;
     PUSH(planner->above, step);
 }
@@ -177,11 +187,11 @@ static void plan_mount(Planner *planner, const Entry *rule, MountStep step)
 static void plan_path(Planner *planner, const Entry *rule, bool is_rule)
 {
     Sandbox *sandbox = planner->sandbox;
-    unsigned mask = rules_ops_at(sandbox->masks.rules, rule->text);
+    unsigned mask = rules_ops_at(sandbox->needs.masks.rules, rule->text);
     const MountStep *parent = enter(planner, rule->text);
     MountStep step = {STEP_BIND, target_of(planner, rule->text), rule->text,
                       attributes_for(rule, mask), .ops = is_rule ? rule->ops : 0};
-    sandbox->plan.has_pins |= mask && is_in_writable(planner) && !sandbox->is_staged;
+    sandbox->has_pins |= mask && is_in_writable(planner) && !sandbox->needs.is_staged;
     if (mask == MASK_HIDDEN) {
         if (parent && !is_rule)
             PLAN(sandbox, STEP_MASK, step.target);
@@ -197,7 +207,7 @@ static void plan_path(Planner *planner, const Entry *rule, bool is_rule)
 void plan_paths(Sandbox *sandbox, Entries rules, const char *from, const char *to)
 {
     Planner planner = {.sandbox = sandbox, .from = from, .to = to};
-    Entries masks = sandbox->masks.rules;
+    Entries masks = sandbox->needs.masks.rules;
     for (size_t r = 0, c = 0; r < rules.count || c < masks.count;) {
         if (r < rules.count &&
             (c == masks.count || path_compare(rules.at[r].text, masks.at[c].text) <= 0)) {

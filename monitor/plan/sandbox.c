@@ -2,31 +2,16 @@
 
 #include <pwd.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/fd.h"
-#include "monitor/plan/strength.h"
-#include "sandbox/landlock.h"
 
 /* Programs such as tar behave differently when they believe they are root. */
 enum { ID_FOR_ROOT = 1000 };
 
-const char *backend_name(Backend backend)
-{
-    static const char *const names[] = {"none", "namespaces", "landlock"};
-    return names[backend];
-}
-
-bool sandbox_has_file_rules(const Sandbox *sandbox)
-{
-    return sandbox->landlock_abi >= LANDLOCK_ABI_REFER &&
-           (sandbox->backend == BACKEND_LANDLOCK ||
-            sandbox->grant->granted.syscalls != SYSCALLS_NESTED);
-}
-
 /* Reads the file itself, because getpwuid may load modules and ask a server. */
-static const char *user_name(uid_t uid)
+const char *sandbox_caller_name(const Sandbox *sandbox)
 {
+    uid_t uid = sandbox->spec.outer_uid;
     const char *name = getenv("USER");
     if (uid == 0)
         return "root";
@@ -44,22 +29,32 @@ static const char *user_name(uid_t uid)
     return name;
 }
 
-bool sandbox_prepare(Sandbox *sandbox, Backend backend)
+void sandbox_choose_allow_list(Sandbox *sandbox, int64_t syscalls)
 {
-    sandbox->backend = backend;
-    sandbox->ruleset = -1;
-    sandbox->plan = (Plan){0};
-    sandbox->cwd = sandbox->grant->places.cwd;
-    if (backend == BACKEND_NONE)
-        return true;
-    sandbox->outer_uid = getuid();
-    sandbox->outer_gid = getgid();
-    sandbox->uid = sandbox->outer_uid ? sandbox->outer_uid : ID_FOR_ROOT;
-    sandbox->gid = sandbox->outer_gid ? sandbox->outer_gid : ID_FOR_ROOT;
-    sandbox->user = backend == BACKEND_NAMESPACES && !sandbox->outer_uid
-                        ? "user"
-                        : user_name(sandbox->outer_uid);
-    sandbox->landlock_abi = landlock_abi();
-    return strength_assess(sandbox) &&
-           (backend == BACKEND_NAMESPACES ? plan_build : plan_landlock_only)(sandbox);
+    static const FilterKind lists[] = {[SYSCALLS_STRICT] = FILTER_STRICT,
+                                       [SYSCALLS_DEFAULT] = FILTER_DEFAULT,
+                                       [SYSCALLS_NESTED] = FILTER_NESTED};
+    sandbox->spec.filters[lists[syscalls]] = true;
+}
+
+const Sandbox *sandbox_plan(const SandboxNeeds *needs, const Backend *backend)
+{
+    const Grant *grant = needs->grant;
+    Sandbox *sandbox = arena_alloc(sizeof *sandbox);
+    *sandbox = (Sandbox){grant, *needs, backend};
+    sandbox->spec = (SandboxSpec){
+        .setup = backend->setup,
+        .outer_uid = getuid(),
+        .uid = getuid() ? getuid() : ID_FOR_ROOT,
+        .outer_gid = getgid(),
+        .gid = getgid() ? getgid() : ID_FOR_ROOT,
+        .store = needs->store,
+        .cwd = grant->places.cwd,
+        .pids = grant->granted.pids,
+        .has_host_network = network_mode(grant->granted.network) == NETWORK_HOST,
+        .kept = needs->kept,
+        .shares_terminal = needs->shares_terminal,
+        .owns_terminal = needs->console != NULL,
+    };
+    return !backend->plan || backend->plan(sandbox) ? sandbox : NULL;
 }

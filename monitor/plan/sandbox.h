@@ -1,64 +1,84 @@
-/* A sandbox as data: all that is worked out before a process is started. */
+/* A sandbox as the monitor knows it. A back end fills it in from what the run needs; everything
+ * else only reads it. */
 #pragma once
 
-#include "monitor/plan/plan.h"
-#include "policy/grant/grant.h"
+#include <linux/mount.h>
 
-typedef enum { BACKEND_NONE, BACKEND_NAMESPACES, BACKEND_LANDLOCK } Backend;
-
-typedef VEC(int) Descriptors;
+#include "ipc/spec.h"
+#include "monitor/plan/masks.h"
+#include "monitor/plan/program.h"
 
 #define RESOLVER_ADDRESS "127.0.0.53"
 
+/* The command has no capabilities, so it cannot bind a lower port. */
+enum { FIRST_UNPRIVILEGED_PORT = 1024 };
+
+/* What is settled before a back end is chosen. */
 typedef struct {
-    const char *path; /* to execute, as the command would spell it */
-    const char
-        *real; /* the host's file that was asked for: the script, if `path` is its interpreter */
-    Strings words;
-} Program;
-
-typedef struct Sandbox {
     const Grant *grant;
-    Backend backend;
-    int landlock_abi; /* 0 if Landlock is not used */
-    uid_t outer_uid, uid;
-    gid_t outer_gid, gid;
-    const char *user;
-
+    Program program;
+    Strings assignments; /* the operator's NAME=VALUE words */
+    Descriptors kept;
     Masks masks;
+
     bool is_staged;
     Strings layers;    /* see monitor/staging/stage.h */
     const char *store; /* on the host; NULL for the scratch memory */
-    Plan plan;
-    const char *home, *tmp, *cwd; /* as the command sees them */
 
     const char *console; /* a terminal made for the command, or NULL */
-    int cgroup;          /* a cgroup.procs to join, or -1 */
+    bool shares_terminal, ignores_hangup;
+    bool is_traced, is_learning;
+} SandboxNeeds;
 
-    bool has_relay, is_traced;
-    bool is_learning; /* so the run is pointless unless it can be traced */
-    Program program;
-    Strings environment;
-    Descriptors kept; /* besides 0 to 2 */
+/* A link to a granted path from a scratch folder, where the command is free to replace it. */
+typedef struct {
+    const char *name;   /* below the scratch folder: home/.gitconfig */
+    const char *shown;  /* for messages: ~/.gitconfig */
+    const char *target; /* what the link holds */
+    const char *real;   /* the host's path that it stands for */
+} ScratchLink;
+
+typedef struct Sandbox Sandbox;
+
+/* One way to confine. */
+typedef struct {
+    const char *name; /* the result's `isolation` */
+    SetupKind setup;
+    int namespaces; /* that init is born in, as CLONE_NEW flags */
+    /* Fills in the rest, or fails where the grant cannot be held. It changes nothing. */
+    bool (*plan)(Sandbox *sandbox);
+    /* Says what is weaker than it could be. `cause` is why the stronger one was passed over. */
+    void (*announce)(const Sandbox *sandbox, const char *cause, bool is_quiet);
+    /* After the run, for what a killed init has left. Reports through errno. */
+    bool (*clean_up)(const Sandbox *sandbox);
+} Backend;
+
+struct Sandbox {
+    const Grant *grant;
+    SandboxNeeds needs;
+    const Backend *backend;
+    SandboxSpec spec;
+
+    bool has_own_root; /* so only what was mounted exists, and /proc and the scratch memory are its
+                          own */
+    bool has_own_pids; /* so init is PID 1, and counts among the sandbox's processes */
+    bool has_pins;     /* mounts keep names in a writable folder from being moved */
+    const char *user, *home, *tmp; /* as the command sees them */
+    Strings variables;             /* that the back end adds, as NAME=VALUE */
+    Strings denied_syscalls;       /* likewise */
+    VEC(ScratchLink) scratch_links;
 
     Strings unenforced; /* names of what this host cannot hold */
     Strings weaknesses; /* a sentence for each of those that bears on this grant */
+};
 
-    int channel;               /* init's line to the supervisor */
-    int socket_factory;        /* its line for handing out sockets, or -1 */
-    int ruleset;               /* Landlock's, while it is being filled */
-    _Atomic bool host_refused; /* confining failed because the host allows no namespaces */
-    bool signals_stay_inside;  /* so that init may send one to all it can reach */
-} Sandbox;
+enum { ATTRIBUTES_INERT = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY };
+#define PLAN(sandbox, ...) PUSH((sandbox)->spec.steps, (MountStep){__VA_ARGS__})
 
-/* Fills in the identity, the plan and what is unenforced. Fails if the grant cannot be held. */
-bool sandbox_prepare(Sandbox *sandbox, Backend backend);
-const char *backend_name(Backend backend);
+/* NULL if the back end cannot hold the grant. */
+const Sandbox *sandbox_plan(const SandboxNeeds *needs, const Backend *backend);
+/* The caller's name, for a back end. */
+const char *sandbox_caller_name(const Sandbox *sandbox);
+/* For a back end too: takes a value of the `syscalls` key. */
 
-/* Whether Landlock judges file access. It forbids mounting, so `nested` goes without. */
-bool sandbox_has_file_rules(const Sandbox *sandbox);
-
-/* The order of confinement, in setup.c. The first is called by init,
- * the second by its child, just before exec. */
-bool confine_sandbox(Sandbox *sandbox);
-bool confine_command(Sandbox *sandbox);
+void sandbox_choose_allow_list(Sandbox *sandbox, int64_t syscalls);

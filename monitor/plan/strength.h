@@ -3,5 +3,7 @@
 
 #include "monitor/plan/sandbox.h"
 
-/* Fails where the grant cannot be held, and otherwise lists what is weaker than it could be. */
-bool strength_assess(Sandbox *sandbox);
+/* Fails if the sandbox cannot tell some path's operations from the others. */
+bool strength_check_operations(const Sandbox *sandbox);
+/* Lists something as unenforced. `weakness` says what follows for this grant, or is NULL. */
+void strength_note(Sandbox *sandbox, const char *name, const char *weakness);

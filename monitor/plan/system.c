@@ -1,11 +1,12 @@
-/* The parts of the file system that cordon makes up. */
+#include "monitor/plan/system.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
 #include <sys/utsname.h>
 
 #include "base/fd.h"
-#include "monitor/plan/planning.h"
+#include "monitor/plan/paths.h"
 
 enum { OPS_DEVICE = OP_READ | OP_EDIT, ATTRIBUTES_DEVICE = MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY };
 
@@ -38,7 +39,7 @@ static bool shield_proc_from_root(Sandbox *sandbox)
 bool plan_proc(Sandbox *sandbox)
 {
     PLAN(sandbox, STEP_PROC, "/proc", .ops = OP_LIST | OP_READ | OP_EDIT);
-    return sandbox->outer_uid != 0 || shield_proc_from_root(sandbox) ||
+    return sandbox->spec.outer_uid != 0 || shield_proc_from_root(sandbox) ||
            fail_errno("cannot list /proc to shield it from root");
 }
 
@@ -60,8 +61,9 @@ void plan_dev(Sandbox *sandbox)
 
     /* ttyname() looks for the terminal in /dev. */
     char terminal[PATH_MAX];
-    if (sandbox->console) {
-        PLAN(sandbox, STEP_BIND, "/dev/console", sandbox->console, ATTRIBUTES_DEVICE, OPS_DEVICE);
+    if (sandbox->needs.console) {
+        PLAN(sandbox, STEP_BIND, "/dev/console", sandbox->needs.console, ATTRIBUTES_DEVICE,
+             OPS_DEVICE);
         return;
     }
     for (int fd = 0; fd <= STDERR_FILENO; fd++) {
@@ -75,7 +77,7 @@ void plan_dev(Sandbox *sandbox)
 
 static const char *plan_scratch_folder(Sandbox *sandbox, const char *name, const char *shown_at)
 {
-    const char *folder = path_join(sandbox->plan.own, name);
+    const char *folder = path_join(sandbox->spec.scratch, name);
     unsigned hosts_ops = shown_at ? plan_ops_by_name(sandbox, shown_at) : 0;
     PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
     if (hosts_ops)
@@ -89,7 +91,7 @@ static const char *plan_scratch_folder(Sandbox *sandbox, const char *name, const
 void plan_scratch(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
-    PLAN(sandbox, STEP_TMPFS, sandbox->plan.own, .size = grant->granted.tmp_size);
+    PLAN(sandbox, STEP_TMPFS, sandbox->spec.scratch, .size = grant->granted.tmp_size);
     sandbox->tmp = plan_scratch_folder(sandbox, "tmp", "/tmp");
     plan_scratch_folder(sandbox, "shm", "/dev/shm");
     sandbox->home = plan_scratch_folder(sandbox, "home", NULL);
@@ -122,20 +124,21 @@ void plan_etc(Sandbox *sandbox)
     plan_file(sandbox, "/etc/passwd",
               text_format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n"
                           "nobody:x:65534:65534::/nonexistent:/bin/false\n",
-                          sandbox->user, sandbox->uid, sandbox->gid, sandbox->home),
-              sandbox->uid != sandbox->outer_uid);
-    plan_file(sandbox, "/etc/group",
-              text_format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", sandbox->user, sandbox->gid),
-              sandbox->gid != sandbox->outer_gid);
+                          sandbox->user, sandbox->spec.uid, sandbox->spec.gid, sandbox->home),
+              sandbox->spec.uid != sandbox->spec.outer_uid);
+    plan_file(
+        sandbox, "/etc/group",
+        text_format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", sandbox->user, sandbox->spec.gid),
+        sandbox->spec.gid != sandbox->spec.outer_gid);
     plan_file(sandbox, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n",
-              sandbox->has_relay);
+              sandbox->spec.has_relay);
     plan_file(sandbox, "/etc/hosts",
               text_format("%s\n127.0.0.1 localhost\n::1 localhost\n127.0.0.1 %s\n",
                           network == NETWORK_HOST ? host_file("/etc/hosts") : "", system.nodename),
-              sandbox->has_relay);
+              sandbox->spec.has_relay);
     if (network == NETWORK_HOST)
         plan_file(sandbox, "/etc/resolv.conf", host_file("/etc/resolv.conf"), true);
-    if (sandbox->has_relay)
+    if (sandbox->spec.has_relay)
         plan_file(sandbox, "/etc/resolv.conf",
                   "nameserver " RESOLVER_ADDRESS "\nsearch .\noptions attempts:2\n", true);
 }

@@ -3,7 +3,7 @@
 #include "policy/grant/explain.h"
 #include "policy/grant/gate.h"
 
-bool announce_grant(const Options *options, const Grant *grant)
+bool announce_grant(const Options *options, const Grant *grant, bool with_drops)
 {
     EACH (warning, grant->warnings)
         say("%s", *warning);
@@ -13,7 +13,7 @@ bool announce_grant(const Options *options, const Grant *grant)
             say("%s: %s", ceiling->origin, *warning);
     }
     EACH (dropped, grant->drops)
-        if (!options->quiet || options->strict)
+        if (with_drops && (!options->quiet || options->strict))
             say("%s", explain_drop(dropped));
     return !options->strict || !grant->drops.count ||
            fail("--strict: something was dropped, so nothing runs");

@@ -1,28 +1,10 @@
-/* The first half of a launch: everything that can refuse it before anything is started. */
-#include "policy/grant/decide.h"
-#include "base/clock.h"
+#include "monitor/run/decide.h"
+
 #include "base/fd.h"
 #include "monitor/gate/admit.h"
-#include "monitor/jobs/state.h"
-#include "monitor/plan/program.h"
 #include "monitor/run/announce.h"
-#include "monitor/run/run.h"
 #include "monitor/secrets/secrets.h"
-
-Run *run_new(const Options *options, OutputUse use)
-{
-    Run *run = arena_alloc(sizeof *run);
-    *run = (Run){
-        .options = options,
-        .report.fd = -1,
-        .spool.fd = -1,
-        .on_start = -1,
-        .writes.journal.store = -1,
-        .streams = {.use = use, .redactor = &run->redactor},
-        .started_ms = wall_clock_ms(),
-    };
-    return run;
-}
+#include "policy/grant/decide.h"
 
 /* Paths can be opened from a folder's descriptor, which would lead around the mounts. */
 static bool check_descriptor(int fd)
@@ -68,25 +50,30 @@ static bool decide_grant(Run *run)
         return false;
     Grant *grant = memcpy(arena_alloc(sizeof *grant), decided, sizeof *grant);
     run->grant = grant;
-    run->sandbox =
-        (Sandbox){.grant = grant, .kept = options->kept, .cgroup = -1, .socket_factory = -1};
-    run->sandbox.is_learning = options->request.ask_for_all;
-    run->sandbox.is_traced = run->sandbox.is_learning || (options->trace && grant->confined);
+    run->needs = (SandboxNeeds){
+        .grant = grant,
+        .assignments = options->assignments,
+        .kept = options->kept,
+        .is_learning = options->request.ask_for_all,
+        .is_traced = options->request.ask_for_all || (options->trace && grant->confined),
+    };
     if (options->trace && !grant->confined)
         say("--trace: the command is not confined, so nothing is refused");
     run->streams.max_output = grant->granted.max_output;
-    if (!secrets_load(grant, true, &run->redactor) || !open_spool(run))
+    /* `explain --strict` checks declarations on machines that have none of their secrets. */
+    bool is_lint = run->purpose == RUN_REHEARSAL && options->strict && !options->can;
+    if (!secrets_load(grant, !is_lint, &run->redactor) || !open_spool(run))
         return false;
     const OutputFile *files[] = {&run->report, &run->spool};
     for (size_t i = 0; i < COUNT(files); i++)
         if (files[i]->drop.key)
             PUSH(grant->drops, files[i]->drop);
-    return announce_grant(options, grant);
+    return announce_grant(options, grant, run->purpose != RUN_REHEARSAL);
 }
 
 static bool decide_program(Run *run)
 {
-    Program *program = &run->sandbox.program;
+    Program *program = &run->needs.program;
     Strings notes = {0};
     if (!program_choose(run->grant, program, &notes))
         return false;
@@ -100,7 +87,7 @@ static bool decide_program(Run *run)
 static bool pass_gate(Run *run)
 {
     const Options *options = run->options;
-    Program *program = &run->sandbox.program;
+    Program *program = &run->needs.program;
     Admission admission = {run->grant, program, &run->redactor, options->agent};
     EACH (assignment, options->assignments)
         PUSH(admission.terms, text_format("--env=%s", *assignment));
@@ -109,7 +96,9 @@ static bool pass_gate(Run *run)
     if (options->write_mode != WRITE_DIRECT)
         PUSH(admission.terms,
              text_format("--write-mode=%s", write_mode_names[options->write_mode]));
-    bool is_admitted = run->is_probe || gate_admit(&admission);
+    if (run->purpose != RUN_REAL)
+        return run->purpose == RUN_PROBE || gate_foresee(&admission);
+    bool is_admitted = gate_admit(&admission);
     run->approval = admission.approval;
     program->words = secrets_substitute(run->grant, program->words);
     return is_admitted;
@@ -117,7 +106,9 @@ static bool pass_gate(Run *run)
 
 bool run_decide(Run *run)
 {
-    if (decide_grant(run) && check_descriptors(run) && decide_program(run) && pass_gate(run))
+    bool has_command = run->options->request.command.count; /* `explain` may go without */
+    if (decide_grant(run) && check_descriptors(run) &&
+        (!has_command || (decide_program(run) && pass_gate(run))))
         return true;
     outcome_from_error(&run->outcome);
     return false;

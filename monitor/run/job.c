@@ -1,8 +1,8 @@
-/* A launch that is stored as a job. */
+#include "monitor/run/job.h"
+
 #include "base/fd.h"
 #include "base/warning.h"
 #include "monitor/jobs/output.h"
-#include "monitor/run/result.h"
 
 /* So much output cannot wait for the next trim, and took far longer than one. */
 enum { LARGE_OUTPUT = 16 << 20 };
@@ -11,13 +11,13 @@ enum { ROOM_FOR_STAGING = 64 << 20 };
 
 bool run_make_job(Run *run)
 {
-    AUTO_JSON *record = result_json(run);
+    AUTO_JSON *record = run_result_json(run);
     if (!job_create(&run->job, record))
         return false;
     if (run->streams.use != OUTPUT_DISCARD)
         return true;
     Spool output = {output_open(&run->job), "the job's output", run->options->spool_limit};
-    if (writes_need_job(run))
+    if (run_stages_on_disk(run))
         spool_leave_room(&output, ROOM_FOR_STAGING);
     PUSH(run->streams.spools, output);
     return output.fd >= 0;
@@ -25,7 +25,7 @@ bool run_make_job(Run *run)
 
 static cJSON *record_of(const Run *run)
 {
-    cJSON *record = result_json(run);
+    cJSON *record = run_result_json(run);
     json_set(record, "messages", json_strings(run->messages));
     return record;
 }

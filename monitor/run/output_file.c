@@ -81,6 +81,7 @@ bool output_file_reclaim(OutputFile *file)
 
 bool output_file_fill(const OutputFile *file, const char *text)
 {
-    return (ftruncate(file->fd, 0) == 0 && write_all(file->fd, text, strlen(text))) ||
+    return ((!file->path || ftruncate(file->fd, 0) == 0) &&
+            write_all(file->fd, text, strlen(text))) ||
            fail_errno("cannot write the report");
 }

@@ -2,7 +2,7 @@
  * cannot redirect them. */
 #pragma once
 
-#include "cli/options.h"
+#include "monitor/run/options.h"
 
 typedef struct {
     int fd;           /* -1 if none was asked for, or it was dropped */
@@ -14,5 +14,5 @@ bool output_file_open(const Options *options, const char *flag, const char *writ
                       OutputFile *file);
 /* After the run: puts the file back under its name if it has lost that, and keeps what took it. */
 bool output_file_reclaim(OutputFile *file);
-/* Makes `text` all that a regular file holds. */
+/* Writes `text`, in place of all that a regular file holds. */
 bool output_file_fill(const OutputFile *file, const char *text);

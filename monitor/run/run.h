@@ -1,26 +1,52 @@
-/* One run from its options to its outcome. */
+/* The state of one run. It is filled in from top to bottom: decide.c, then carry_out.c with
+ * writes.c and launch.c; conclude.c reports it. */
 #pragma once
 
-#include "monitor/net/network.h"
+#include "monitor/net/state.h"
 #include "monitor/output/streams.h"
+#include "monitor/plan/diagnosis.h"
 #include "monitor/run/output_file.h"
-#include "monitor/run/writes.h"
+#include "monitor/run/result.h"
+#include "monitor/staging/journal.h"
+#include "monitor/staging/stage.h"
 #include "monitor/supervise/limits.h"
-#include "monitor/trace/tracer.h"
+#include "monitor/trace/state.h"
 #include "monitor/writes/lost_writes.h"
+#include "monitor/writes/snapshot.h"
+#include "monitor/writes/targets.h"
 
-typedef struct Run {
+typedef enum {
+    RUN_REAL,
+    RUN_REHEARSAL, /* for `explain`: asks all that a run asks, and changes nothing */
+    RUN_PROBE,     /* cordon's own test command, which the gate need not judge */
+} Purpose;
+
+typedef struct {
+    Targets targets;
+    Snapshot snapshot;
+    Journal journal; /* its `changes` are the run's, in every mode */
+    Stage stage;
+    Strings appeared; /* new matches of `protect`, which a direct run cannot prevent */
+} Writes;
+
+typedef struct {
     const Options *options;
+    Purpose purpose;
+    int64_t started_ms; /* since 1970 */
+
     const Grant *grant;
     Redactor redactor;
     OutputFile report, spool;
-    Job job;
     const char *approval;
-    bool is_probe;    /* doctor's own test command, which the gate need not judge */
+    SandboxNeeds needs;
+
+    const Sandbox *sandbox;  /* NULL until one is planned */
+    HostSymptom symptom;     /* of a host that refused namespaces */
+    Diagnosis no_namespaces; /* of that symptom */
+
+    Job job;
     int on_start;     /* a descriptor to close once the job is saved as running, or -1 */
     Strings messages; /* what a background job would have said */
-
-    Sandbox sandbox;
     Supervisor supervisor;
     Streams streams;
     Limits limits;
@@ -29,20 +55,15 @@ typedef struct Run {
     Network network;
     Tracer tracer;
     Attempts denied;
-    cJSON *learnt; /* a declaration, for the result */
+    bool is_detached, has_started;
+    int interrupt; /* the signal that cut short the work around the command, or 0 */
 
-    int64_t started_ms; /* since 1970 */
-    bool is_supervisor, has_started;
     Outcome outcome;
+    const cJSON *learnt; /* a declaration */
 } Run;
 
 Run *run_new(const Options *options, OutputUse use);
-/* Decides the grant and the program, and asks the gate. On failure the outcome says why. */
-bool run_decide(Run *run);
-/* Gives the run a job, which `kill` can stop and which keeps its result. */
-bool run_make_job(Run *run);
-/* Once the sandbox is ready: listens for `kill`, and records the job as running. */
-bool run_begin_job(Run *run);
-bool run_save_job(const Run *run);
-/* Confines, runs and tidies up. */
-void run_carry_out(Run *run);
+/* The result as it stands, redacted, without the command's output. */
+cJSON *run_result_json(const Run *run);
+/* Whether the writes are kept on disk, under a job. */
+bool run_stages_on_disk(const Run *run);

@@ -4,35 +4,28 @@
 #include "base/warning.h"
 #include "monitor/jobs/state.h"
 #include "monitor/plan/masks.h"
-#include "monitor/run/run.h"
+#include "monitor/run/job.h"
 #include "monitor/staging/collect.h"
 #include "monitor/staging/commit.h"
 #include "monitor/staging/diff.h"
 
-bool writes_need_job(const Run *run)
+static bool plan_staging(Run *run)
 {
-    WriteMode mode = run->options->write_mode;
-    return mode != WRITE_DIRECT && (mode != WRITE_EPHEMERAL || !stage_fits_in_memory());
+    run->needs.is_staged = true;
+    run->needs.grant = stage_widen(run->grant);
+    return stage_find_layers(run->grant, &run->needs.layers);
 }
 
 static bool open_store(Run *run)
 {
-    Sandbox *sandbox = &run->sandbox;
     Journal *journal = &run->writes.journal;
-    if (!stage_find_layers(run->grant, &sandbox->layers))
-        return false;
-    sandbox->grant = stage_widen(run->grant);
-    sandbox->is_staged = true;
-    run->supervisor.options.sends_root = true;
-    if (!writes_need_job(run))
-        return true;
     if (!run->job.id && !run_make_job(run))
         return false;
-    sandbox->store = resolve(state_path(text_format("jobs/%s/" JOB_STAGED, run->job.id))).real;
+    run->needs.store = resolve(state_path(text_format("jobs/%s/" JOB_STAGED, run->job.id))).real;
     if (mkdirat(run->job.folder, JOB_STAGED, 0700) == 0)
         journal->store = openat(run->job.folder, JOB_STAGED, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (journal->store < 0)
-        return fail_errno("cannot create %s", sandbox->store);
+        return fail_errno("cannot create %s", run->needs.store);
     journal_reserve(journal);
     return true;
 }
@@ -47,34 +40,46 @@ static void take_snapshot(Run *run)
     snapshot_take(&run->writes.snapshot, run->grant, ignored);
 }
 
+/* All that a rehearsal leaves out. */
+static bool prepare_files(Run *run)
+{
+    const Grant *grant = run->grant;
+    if ((run_stages_on_disk(run) && !open_store(run)) ||
+        (grant->confined && !masks_make_own_folders(grant)))
+        return false;
+    if (!run->needs.is_staged && run->options->changes)
+        take_snapshot(run);
+    if (grant->confined && !targets_create(grant, &run->writes.targets))
+        return false;
+    if (run->needs.is_staged)
+        stage_open(&run->writes.stage, run->needs.layers);
+    return true;
+}
+
 bool writes_open(Run *run)
 {
     const Grant *grant = run->grant;
-    Writes *writes = &run->writes;
-    bool is_direct = run->options->write_mode == WRITE_DIRECT;
-    if (!is_direct && !open_store(run))
-        return false;
-    if (grant->confined && !masks_make_own_folders(grant))
-        return false;
-    if (is_direct && run->options->changes)
-        take_snapshot(run);
-    if (!grant->confined || !targets_create(grant, &writes->targets))
-        return !grant->confined;
-    if (!is_direct)
-        stage_open(&writes->stage, run->sandbox.layers);
+    bool is_rehearsal = run->purpose == RUN_REHEARSAL;
     Lookups lookups = {0};
-    run->sandbox.masks = masks_find(grant, &lookups);
+    run->writes.journal.job = &run->job;
+    run->writes.journal.workspace = grant->places.workspace;
+    if ((run->options->write_mode != WRITE_DIRECT && !plan_staging(run)) ||
+        (grant->confined && !masks_check_own_folders(grant)) ||
+        !(is_rehearsal ? !grant->confined || targets_check(grant) : prepare_files(run)))
+        return false;
+    if (grant->confined)
+        run->needs.masks = masks_find(grant, is_rehearsal, &lookups);
     return lookups_check(&lookups);
 }
 
 bool writes_begin(Run *run)
 {
     Writes *writes = &run->writes;
-    if (!run->sandbox.is_staged)
+    if (!run->needs.is_staged)
         return true;
     if (writes->journal.store < 0)
         writes->journal.store =
-            openat(run->supervisor.root, run->sandbox.plan.own + 1, O_PATH | O_CLOEXEC);
+            openat(run->supervisor.root, run->sandbox->spec.scratch + 1, O_PATH | O_CLOEXEC);
     return writes->journal.store >= 0 ? stage_begin(&writes->stage, run->grant,
                                                     writes->journal.store, run->supervisor.root)
                                       : fail_errno("cannot reach the staged writes");
@@ -129,15 +134,15 @@ static bool give_up(Run *run, bool are_wanted)
     run->writes.journal.changes.count = 0;
     if (are_wanted)
         return fail_in("nothing was applied; the new files are in %s until `cordon discard %s`",
-                       run->sandbox.store, run->job.id);
+                       run->needs.store, run->job.id);
     say_error();
-    return !writes_need_job(run) || commit_discard(&run->writes.journal);
+    return !run_stages_on_disk(run) || commit_discard(&run->writes.journal);
 }
 
 static bool collect_staged(Run *run)
 {
     Writes *writes = &run->writes;
-    if (writes_need_job(run))
+    if (run_stages_on_disk(run))
         journal_release_reserve(&writes->journal);
     bool is_read = collect_changes(&writes->stage, run->grant, writes->journal.store,
                                    &writes->journal.changes);
@@ -162,7 +167,7 @@ static bool settle_staged(Run *run)
     Outcome *outcome = &run->outcome;
     WriteMode mode = run->options->write_mode;
     bool has_succeeded = outcome->status == STATUS_EXITED && outcome->exit_status == 0;
-    bool is_not_its_fault = mode == WRITE_ATOMIC && outcome->error;
+
     if (mode == WRITE_ATOMIC && !has_succeeded && outcome->exit_status == 0)
         outcome->exit_status =
             EXIT_SIGNAL_BASE + SIGTERM; /* it was stopped, and 0 means committed */
@@ -170,6 +175,8 @@ static bool settle_staged(Run *run)
         warn_of_overlay(outcome);
         if (!collect_staged(run))
             return give_up(run, mode == WRITE_STAGED || (mode == WRITE_ATOMIC && has_succeeded));
+        bool is_not_its_fault =
+            mode == WRITE_ATOMIC && (outcome->error || (has_succeeded && run->interrupt));
         if (mode == WRITE_STAGED || (is_not_its_fault && journal->changes.count))
             return keep_for_review(run);
         if (mode == WRITE_ATOMIC && has_succeeded)
@@ -178,12 +185,12 @@ static bool settle_staged(Run *run)
             say_changes(run, mode == WRITE_ATOMIC ? "; discarded, because the command failed"
                                                   : "; discarded");
     }
-    return !writes_need_job(run) || !run->job.id || commit_discard(journal);
+    return !run_stages_on_disk(run) || !run->job.id || commit_discard(journal);
 }
 
 static void report_appeared(Run *run)
 {
-    Strings paths = masks_find_appeared(run->grant, &run->sandbox.masks);
+    Strings paths = masks_find_appeared(run->grant, &run->needs.masks);
     EACH (path, paths) {
         const char *name = path_relative(*path, run->grant->places.workspace);
         PUSH(run->writes.appeared, name);
@@ -196,26 +203,21 @@ static void report_appeared(Run *run)
 void writes_finish(Run *run)
 {
     Writes *writes = &run->writes;
-    writes->journal.job = &run->job;
-    writes->journal.workspace = run->grant->places.workspace;
-    if (run->sandbox.is_staged && !settle_staged(run))
+
+    if (run->needs.is_staged && !settle_staged(run))
         outcome_from_error(&run->outcome);
     targets_remove_unused(&writes->targets);
-    if (run->sandbox.is_staged) {
+    if (run->needs.is_staged) {
         if (run->job.id)
             jobs_trim();
         return;
     }
-    if (run->has_started && writes->snapshot.grant) {
+    if (!run->has_started || run->interrupt)
+        return;
+    if (writes->snapshot.grant) {
         writes->journal.changes = snapshot_compare(&writes->snapshot);
         say_changes(run, "");
     }
-    if (run->has_started && run->grant->confined)
+    if (run->grant->confined)
         report_appeared(run);
-}
-
-void writes_explain_failure(const Run *run)
-{
-    if (run->writes.journal.phase == PHASE_COMMITTED && run->writes.journal.changes.count)
-        warning("the command succeeded and its changes were committed; the failure came later");
 }

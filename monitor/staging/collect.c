@@ -9,7 +9,7 @@
 #include "base/warning.h"
 #include "monitor/staging/upper.h"
 #include "monitor/writes/change_limit.h"
-#include "monitor/writes/targets.h"
+#include "monitor/writes/placeholder.h"
 #include "policy/grant/judge.h"
 
 #define CHANGED_OUTSIDE "it was changed outside during the run"
@@ -108,7 +108,7 @@ static const char *refusal_of(Collector *collector, const Pair *pair, const Chan
     const char *refusal = conflict_of(collector, pair, change);
     if (!refusal)
         refusal = refusal_by_grant(collector->grant, change,
-                                   target_is_placeholder(&pair->real) &&
+                                   is_marked_placeholder(&pair->real) &&
                                        (pair->real.mode & S_IFMT) == (change->after & S_IFMT));
     AUTO_BUFFER copy = {0};
     buffer_add_text(&copy, refusal ? refusal : "");
@@ -127,7 +127,7 @@ static void record(Collector *collector, const Pair *pair, Change change)
 
 static Change change_of(const Pair *pair)
 {
-    bool is_placeholder = target_is_placeholder(&pair->real);
+    bool is_placeholder = is_marked_placeholder(&pair->real);
     return (Change){.path = pair->path,
                     .before = is_placeholder ? (Stamp){0} : pair->real,
                     .after = pair->staged.mode,
@@ -181,7 +181,7 @@ static bool has_vanished(const Collector *collector, const Pair *pair)
     if (pair->real.mode || !pair->parent->is_stirred)
         return false;
     const Stamp *folder = folder_index_find(&collector->stage->index, pair->path);
-    return folder ? !target_is_placeholder(folder)
+    return folder ? !is_marked_placeholder(folder)
                   : folder_index_had(&collector->stage->index, pair->path);
 }
 
@@ -198,7 +198,7 @@ static void collect_file(Collector *collector, const Pair *pair)
     if (has_vanished(collector, pair))
         change.refusal = MOVED_OUTSIDE;
     arena_release(mark);
-    if (target_is_placeholder(&pair->real) && target_is_placeholder(&pair->staged))
+    if (is_marked_placeholder(&pair->real) && is_marked_placeholder(&pair->staged))
         return;
     /* Two runs that add the same line, or count up by one, have not done the same thing once. */
     if (!is_same || !change.before.mode ||
@@ -362,7 +362,7 @@ static void add_placeholders_above(Collector *collector, const char *path)
 {
     const char *parent = path_parent(path);
     Stamp stamp;
-    if (!stamp_path(parent, &stamp) || !target_is_placeholder(&stamp) ||
+    if (!stamp_path(parent, &stamp) || !is_marked_placeholder(&stamp) ||
         changes_find(*collector->changes, parent))
         return;
     add_placeholders_above(collector, parent);

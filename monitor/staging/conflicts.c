@@ -5,14 +5,14 @@
 #include "base/tree.h"
 #include "monitor/staging/cancel.h"
 #include "monitor/staging/inspect.h"
-#include "monitor/writes/targets.h"
+#include "monitor/writes/placeholder.h"
 
 enum { MOST_SAID = 20 };
 
 static bool is_empty_placeholder(const char *path, const Stamp *stamp)
 {
     Strings names = {0};
-    return target_is_placeholder(stamp) &&
+    return is_marked_placeholder(stamp) &&
            (!S_ISDIR(stamp->mode) || (tree_names(AT_FDCWD, path, &names) && !names.count));
 }
 

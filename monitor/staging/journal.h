@@ -56,5 +56,9 @@ bool journal_advance(Journal *journal, Phase phase);
 bool journal_reset(Journal *journal);
 /* Records the last phase and removes the store. */
 bool journal_settle(Journal *journal, Phase phase);
+static inline bool journal_is_committed(const Journal *journal)
+{
+    return journal->phase == PHASE_FINISHING || journal->phase == PHASE_COMMITTED;
+}
 /* The path of one of the job's files, for messages. */
 const char *journal_path(const Journal *journal, const char *name);

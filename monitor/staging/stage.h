@@ -2,8 +2,8 @@
  * N/upper in a store, which is a job's staged/ folder or lies in the sandbox's scratch memory. */
 #pragma once
 
-#include "monitor/plan/plan.h"
 #include "monitor/staging/folder_index.h"
+#include "policy/grant/grant.h"
 
 typedef struct {
     const char *path;

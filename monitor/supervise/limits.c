@@ -69,7 +69,7 @@ static void on_timer(void *owner)
 {
     Limits *limits = owner;
     Supervisor *supervisor = limits->supervisor;
-    const Policy *granted = &supervisor->sandbox->grant->granted;
+    const Policy *granted = limits->granted;
     int64_t began = clock_ms(), tasks = 0;
     AUTO_BUFFER found = {0};
     size_t count =
@@ -88,22 +88,23 @@ static void on_timer(void *owner)
         supervisor_abort(supervisor);
 }
 
-void limits_open(Limits *limits, Supervisor *supervisor)
+void limits_open(Limits *limits, Supervisor *supervisor, const Policy *granted)
 {
-    const Policy *granted = &supervisor->sandbox->grant->granted;
-    *limits = (Limits){
-        .supervisor = supervisor, .timer = WATCH(-1, on_timer, limits), .proc = -1, .scratch = -1};
+    *limits = (Limits){.supervisor = supervisor,
+                       .granted = granted,
+                       .cgroup.entrance = -1,
+                       .timer = WATCH(-1, on_timer, limits),
+                       .proc = -1,
+                       .scratch = -1};
     if (granted->memory == NO_LIMIT && granted->pids == NO_LIMIT)
         return;
     limits->method = cgroup_create(&limits->cgroup, granted) ? LIMITS_CGROUP : LIMITS_RLIMITS;
-    supervisor->sandbox->cgroup = limits->cgroup.entrance;
-    supervisor->options.sends_root |= limits->method == LIMITS_RLIMITS;
 }
 
 bool limits_begin(Limits *limits)
 {
     const Supervisor *supervisor = limits->supervisor;
-    bool has_own = supervisor->sandbox->backend == BACKEND_NAMESPACES;
+    bool has_own = supervisor->sandbox->has_own_pids;
     if (limits->method == LIMITS_CGROUP && has_own) /* only as PID 1 does init join */
         return cgroup_allow_one_more(&limits->cgroup);
     if (limits->method != LIMITS_RLIMITS)
@@ -111,16 +112,15 @@ bool limits_begin(Limits *limits)
     limits->proc = openat(supervisor->root, has_own ? "proc" : "/proc", O_PATH | O_CLOEXEC);
     if (has_own)
         limits->scratch =
-            openat(supervisor->root, supervisor->sandbox->plan.own + 1, O_PATH | O_CLOEXEC);
+            openat(supervisor->root, supervisor->sandbox->spec.scratch + 1, O_PATH | O_CLOEXEC);
     if (limits->proc < 0 || (has_own && limits->scratch < 0))
         return fail_errno("cannot watch the limits");
     return loop_set_timer(&limits->timer, WATCH_INTERVAL_MS);
 }
 
-static void read_cgroup(Limits *limits, bool has_failed)
+static void read_cgroup(Limits *limits, bool has_failed, Outcome *outcome)
 {
     const Cgroup *cgroup = &limits->cgroup;
-    Outcome *outcome = &limits->supervisor->outcome;
     limits->reached_pids = cgroup_read(cgroup, "pids.events", "max ") > 0;
     outcome->peak_memory = MAX(outcome->peak_memory, cgroup_read(cgroup, "memory.peak", ""));
     outcome->cpu_ms = MAX(outcome->cpu_ms, cgroup_read(cgroup, "cpu.stat", "usage_usec ") / 1000);
@@ -131,17 +131,16 @@ static void read_cgroup(Limits *limits, bool has_failed)
             "the memory limit is too small to start the command; raise it (%s)", outcome->error);
 }
 
-void limits_finish(Limits *limits)
+void limits_finish(Limits *limits, Outcome *outcome)
 {
     if (limits->method == LIMITS_NONE)
         return;
-    Outcome *outcome = &limits->supervisor->outcome;
     bool has_failed = (outcome->status == STATUS_EXITED || outcome->status == STATUS_SIGNALED) &&
                       outcome->exit_status;
-    int64_t pids = limits->supervisor->sandbox->grant->granted.pids;
+    int64_t pids = limits->granted->pids;
     limits->reached_pids |= outcome->tasks_left > 0 && outcome->tasks_left + 1 >= pids;
     if (limits->method == LIMITS_CGROUP)
-        read_cgroup(limits, has_failed);
+        read_cgroup(limits, has_failed, outcome);
     if (has_failed && limits->reached_pids && outcome->status != STATUS_MEMORY)
         outcome->status = STATUS_PIDS;
     cgroup_remove(&limits->cgroup);

@@ -9,6 +9,7 @@ typedef enum { LIMITS_NONE, LIMITS_CGROUP, LIMITS_RLIMITS } LimitsMethod;
 
 typedef struct {
     Supervisor *supervisor;
+    const Policy *granted;
     LimitsMethod method;
     Cgroup cgroup;
     Watch timer;
@@ -17,7 +18,7 @@ typedef struct {
 } Limits;
 
 /* Before the sandbox starts, once it has, and once it has ended. */
-void limits_open(Limits *limits, Supervisor *supervisor);
+void limits_open(Limits *limits, Supervisor *supervisor, const Policy *granted);
 bool limits_begin(Limits *limits);
-void limits_finish(Limits *limits);
+void limits_finish(Limits *limits, Outcome *outcome);
 const char *limits_method_name(LimitsMethod method);

@@ -15,7 +15,15 @@ void outcome_from_error(Outcome *outcome)
 {
     outcome->exit_status = error_exit_status();
     outcome->status = outcome->exit_status == EXIT_REFUSED      ? STATUS_REFUSED
+                      : outcome->exit_status == EXIT_TIMEOUT    ? STATUS_TIMEOUT
                       : outcome->exit_status == EXIT_UNFINISHED ? STATUS_PENDING
                                                                 : STATUS_FAILED;
     outcome->error = text_format("%s", error_message());
+}
+
+void outcome_from_signal(Outcome *outcome, int signal)
+{
+    outcome->status = STATUS_SIGNALED;
+    outcome->signal = signal;
+    outcome->exit_status = EXIT_SIGNAL_BASE + signal;
 }

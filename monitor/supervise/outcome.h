@@ -29,3 +29,4 @@ typedef struct {
 const char *status_name(Status status);
 /* Makes the recorded error the outcome: a refusal if its exit status is 126, else a failure. */
 void outcome_from_error(Outcome *outcome);
+void outcome_from_signal(Outcome *outcome, int signal);

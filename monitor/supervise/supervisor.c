@@ -1,22 +1,25 @@
 #include "monitor/supervise/supervisor.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/processes.h"
-#include "ipc/init_messages.h"
+#include "ipc/spawn.h"
 
 /* How long after its own deadline an init that has been stopped is killed from here. */
 enum { BACKSTOP_MS = GRACE_MS + 1000 };
 /* How long output gets to reach its reader when the time is already up. */
 enum { LAST_CHANCE_MS = 500 };
+/* The same for all readers together after a signal to end, and for each of the last. */
+enum { INTERRUPTED_PATIENCE_MS = 400, LEAST_PATIENCE_MS = 50 };
 
 static void tell_terminal_hook(const Supervisor *supervisor, int signal)
 {
@@ -35,10 +38,14 @@ static void on_signal(void *owner)
         supervisor->wants_suspending = signal == SIGTSTP;
     if (signal == SIGWINCH || signal == SIGCONT)
         tell_terminal_hook(supervisor, signal);
+    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+        supervisor->interrupt = signal;
+        supervisor->interrupted_ms = clock_ms();
+        supervisor->is_out_of_patience |= supervisor->has_ended;
+    }
     if (supervisor->has_ended)
-        supervisor->is_out_of_patience |=
-            signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
-    else if (signal != SIGWINCH || !supervisor->options.owns_terminal)
+        interrupt_note(signal);
+    else if (signal != SIGWINCH || !supervisor->sandbox->spec.owns_terminal)
         notice_tell(supervisor->channel.fd, NOTICE_SIGNAL, signal);
 }
 
@@ -59,6 +66,11 @@ static void record_end(Supervisor *supervisor, int wait_status)
     Outcome *outcome = &supervisor->outcome;
     supervisor->has_ended = true;
     outcome->duration_ms = clock_ms() - supervisor->started_ms;
+    /* A signal that the command has long outlived was meant for the command alone. */
+    if (clock_ms() - supervisor->interrupted_ms > BACKSTOP_MS)
+        supervisor->interrupt = 0;
+    supervisor->interrupted_ms = clock_ms();
+    interrupt_note(supervisor->interrupt);
     if (outcome->error)
         return;
     outcome->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
@@ -83,7 +95,7 @@ static void lose_init(Supervisor *supervisor)
 {
     kill(supervisor->init, SIGKILL);
     reap_init(supervisor);
-    while (supervisor->sandbox->backend != BACKEND_NAMESPACES &&
+    while (!supervisor->sandbox->has_own_pids &&
            processes_signal_own(SIGKILL, supervisor->init_start_ticks) > 0 &&
            waitpid(-1, NULL, __WALL) > 0)
         continue;
@@ -108,47 +120,46 @@ static void follow_stop(Supervisor *supervisor, int signal)
 static void on_message(void *owner)
 {
     Supervisor *supervisor = owner;
-    Notice message;
-    AUTO_FD carried = -1;
-    if (!notice_receive(supervisor->channel.fd, &message, &carried)) {
+    AUTO_MESSAGE(message);
+    Notice notice;
+    if (!notice_receive(supervisor->channel.fd, &message, &notice)) {
         lose_init(supervisor);
-    } else if (message.kind == NOTICE_TRACING && carried >= 0 && supervisor->tracing_hook.call) {
-        supervisor->tracing_hook.call(supervisor->tracing_hook.owner, fd_take(&carried));
-    } else if (message.kind == NOTICE_TRACING) {
-        say("cannot trace the command, so refused paths will not be listed: %s", message.text);
-    } else if (message.kind == NOTICE_FAILED && !supervisor->outcome.error) {
-        fail_with(message.value, "%s", message.text);
+    } else if (notice.kind == NOTICE_TRACING && message.fd >= 0 && supervisor->tracing_hook.call) {
+        supervisor->tracing_hook.call(supervisor->tracing_hook.owner, fd_take(&message.fd));
+    } else if (notice.kind == NOTICE_TRACING) {
+        say("cannot trace the command, so refused paths will not be listed: %s", notice.text);
+    } else if (notice.kind == NOTICE_FAILED && !supervisor->outcome.error) {
+        fail_with(notice.value, "%s", notice.text);
         outcome_from_error(&supervisor->outcome);
-    } else if (message.kind == NOTICE_TIMED_OUT) {
+    } else if (notice.kind == NOTICE_TIMED_OUT) {
         supervisor->cause = STATUS_TIMEOUT;
-    } else if (message.kind == NOTICE_STOPPED) {
-        follow_stop(supervisor, message.value);
-    } else if (message.kind == NOTICE_ENDED) {
-        supervisor->outcome.cpu_ms = message.cpu_ms;
-        supervisor->outcome.tasks_left = message.tasks_left;
-        if (message.peak_memory > supervisor->outcome.peak_memory)
-            supervisor->outcome.peak_memory = message.peak_memory;
-        record_end(supervisor, message.value);
+    } else if (notice.kind == NOTICE_STOPPED) {
+        follow_stop(supervisor, notice.value);
+    } else if (notice.kind == NOTICE_ENDED) {
+        supervisor->outcome.cpu_ms = notice.cpu_ms;
+        supervisor->outcome.tasks_left = notice.tasks_left;
+        if (notice.peak_memory > supervisor->outcome.peak_memory)
+            supervisor->outcome.peak_memory = notice.peak_memory;
+        record_end(supervisor, notice.value);
     }
 }
 
-bool supervisor_open(Supervisor *supervisor, Sandbox *sandbox)
+bool supervisor_open(Supervisor *supervisor)
 {
     *supervisor = (Supervisor){
-        .sandbox = sandbox,
         .root = -1,
-        .options.streams = {-1, -1, -1},
+        .streams = {-1, -1, -1},
+        .sockets = {-1, -1, -1},
         .channel = WATCH(-1, on_message, supervisor),
         .backstop = WATCH(-1, on_backstop, supervisor),
     };
     terminal_open(&supervisor->terminal);
-    supervisor->options.shares_terminal = supervisor->terminal.fd >= 0;
 
     struct sigaction hangup;
-    sigset_t forwarded = init_forwarded_signals();
-    supervisor->options.ignores_hangup =
+    sigset_t forwarded = forwarded_signals();
+    supervisor->ignores_hangup =
         sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
-    if (supervisor->options.ignores_hangup)
+    if (supervisor->ignores_hangup)
         sigdelset(&forwarded, SIGHUP);
     supervisor->signals =
         WATCH(signalfd(-1, &forwarded, SFD_CLOEXEC | SFD_NONBLOCK), on_signal, supervisor);
@@ -160,68 +171,76 @@ bool supervisor_open(Supervisor *supervisor, Sandbox *sandbox)
     return loop_open() && loop_want(&supervisor->signals, EPOLLIN);
 }
 
-static pid_t spawn(const Sandbox *sandbox)
+bool supervisor_spawn(Supervisor *supervisor, const Backend *backend, HostSymptom *symptom)
 {
-    if (sandbox->backend != BACKEND_NAMESPACES)
-        return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : fork();
-    unsigned long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
-    return (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
-}
-
-static bool await_ready(Supervisor *supervisor, bool *host_refused)
-{
-    Notice message;
-    if (!notice_receive(supervisor->channel.fd, &message, &supervisor->root))
-        return errno == EPIPE ? fail("the sandbox ended while it was being set up")
-                              : fail_errno("cannot hear from the sandbox");
-    *host_refused = message.kind == NOTICE_HOST_REFUSED;
-    return message.kind == NOTICE_READY || fail_with(message.value, "%s", message.text);
-}
-
-static bool start_clock(Supervisor *supervisor)
-{
-    int64_t timeout = supervisor->sandbox->grant->granted.timeout_ms;
-    return timeout == NO_LIMIT || loop_set_timer(&supervisor->backstop, timeout + BACKSTOP_MS);
-}
-
-bool supervisor_start(Supervisor *supervisor, bool *host_refused)
-{
-    Sandbox *sandbox = supervisor->sandbox;
-    int ends[2];
-    *host_refused = false;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno("cannot open a channel to the sandbox");
+    Spawn how = {ROLE_INIT, backend->namespaces, supervisor->streams};
+    bool adopts_orphans = !(backend->namespaces & CLONE_NEWPID);
     supervisor->started_ms = clock_ms();
-    supervisor->channel.fd = ends[0];
-    sandbox->channel = ends[1];
-    bool is_set = loop_want(&supervisor->channel, EPOLLIN);
-    supervisor->init = is_set ? spawn(sandbox) : -1;
-    if (supervisor->init == 0) {
-        close(supervisor->channel.fd);
-        init_run(sandbox, &supervisor->options);
-    }
-    fd_close(&sandbox->channel);
-    if (is_set && supervisor->init < 0) {
-        *host_refused =
-            sandbox->backend == BACKEND_NAMESPACES && errno != EAGAIN && errno != ENOMEM;
-        fail_errno("cannot start the sandbox: clone");
-    }
-    Process init = {.start_ticks = UINT64_MAX};
-    if (sandbox->backend != BACKEND_NAMESPACES)
-        process_read(AT_FDCWD, supervisor->init, &init);
-    supervisor->init_start_ticks = init.start_ticks;
-    if (supervisor->init > 0 && await_ready(supervisor, host_refused))
-        return true;
-    loop_close(&supervisor->channel);
-    reap_init(supervisor);
-    return false;
+    if (adopts_orphans && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        return fail_errno("cannot start the sandbox: prctl");
+    pid_t init = spawn(&how, &supervisor->channel.fd);
+    if (init < 0 && backend->namespaces && errno != EAGAIN && errno != ENOMEM && errno != EMFILE)
+        *symptom = (HostSymptom){BARRIER_CLONE, errno};
+    if (init < 0)
+        return fail_errno("cannot start the sandbox");
+    Process process = {.start_ticks = UINT64_MAX};
+    if (adopts_orphans)
+        process_read(AT_FDCWD, init, &process);
+    supervisor->init = init;
+    supervisor->init_start_ticks = process.start_ticks;
+    return loop_want(&supervisor->channel, EPOLLIN);
 }
 
-void supervisor_release(Supervisor *supervisor)
+static bool await_ready(Supervisor *supervisor, HostSymptom *symptom)
 {
+    for (;;) {
+        AUTO_MESSAGE(message);
+        Notice notice;
+        if (!notice_receive(supervisor->channel.fd, &message, &notice))
+            return errno == EPIPE ? fail("the sandbox ended while it was being set up")
+                                  : fail_errno("cannot hear from the sandbox");
+        if (notice.kind == NOTICE_FAILED) {
+            *symptom = notice.symptom;
+            return fail_with(notice.value, "%s", notice.text);
+        }
+        bool is_socket = notice.kind == NOTICE_SOCKET && (unsigned)notice.value < NETWORK_SOCKETS;
+        int *place = is_socket ? &supervisor->sockets[notice.value] : &supervisor->root;
+        if ((*place = fd_take(&message.fd)) < 0)
+            return fail("cannot hear from the sandbox: %s", strerror(EMFILE));
+        if (!is_socket)
+            return true;
+    }
+}
+
+bool supervisor_build(Supervisor *supervisor, const Sandbox *sandbox, int cgroup,
+                      HostSymptom *symptom)
+{
+    AUTO_BUFFER body = {0};
+    SandboxSpec spec = sandbox->spec;
+    supervisor->sandbox = sandbox;
+    wire_sandbox_spec(&WIRE_WRITING(&body), &spec);
+    /* An init that has failed already says why. */
+    return (channel_send(supervisor->channel.fd, NOTICE_BUILD, &body, cgroup, NO_DEADLINE) ||
+            errno == EPIPE || fail_errno("cannot reach the sandbox")) &&
+           await_ready(supervisor, symptom);
+}
+
+static bool start_clock(Supervisor *supervisor, int64_t timeout_ms)
+{
+    return timeout_ms == NO_LIMIT ||
+           loop_set_timer(&supervisor->backstop, timeout_ms + BACKSTOP_MS);
+}
+
+void supervisor_release(Supervisor *supervisor, CommandSpec command)
+{
+    AUTO_BUFFER body = {0};
+    wire_command_spec(&WIRE_WRITING(&body), &command);
     supervisor->started_ms = clock_ms();
-    if (!start_clock(supervisor) || !(notice_tell(supervisor->channel.fd, NOTICE_RELEASE, 0) ||
-                                      fail_errno("cannot release the command")))
+    supervisor->is_released =
+        start_clock(supervisor, command.timeout_ms) &&
+        (channel_send(supervisor->channel.fd, NOTICE_START, &body, -1, NO_DEADLINE) ||
+         errno == EPIPE || fail_errno("cannot release the command"));
+    if (!supervisor->is_released)
         supervisor_abort(supervisor);
 }
 
@@ -240,10 +259,31 @@ void supervisor_wait(Supervisor *supervisor)
         }
     }
     loop_close(&supervisor->backstop);
+    loop_want(&supervisor->channel, 0);
+    if (!supervisor->sandbox->spec.owns_terminal)
+        terminal_restore(&supervisor->terminal, supervisor->outcome.status != STATUS_EXITED);
+}
+
+/* Init may be busy with a large copy or removal, and the wait must not be deaf to signals. */
+void supervisor_close(Supervisor *supervisor)
+{
+    char unread[256];
+    loop_want(&supervisor->channel, 0);
+    if (supervisor->init > 0 && shutdown(supervisor->channel.fd, SHUT_WR) == 0)
+        while (interrupt_await(supervisor->channel.fd, POLLIN, NO_DEADLINE) &&
+               read(supervisor->channel.fd, unread, sizeof unread) > 0)
+            continue;
     loop_close(&supervisor->channel);
     reap_init(supervisor);
-    if (!supervisor->options.owns_terminal)
-        terminal_restore(&supervisor->terminal, supervisor->outcome.status != STATUS_EXITED);
+    if (!supervisor->has_ended)
+        for (size_t i = 0; i < NETWORK_SOCKETS; i++)
+            fd_close(&supervisor->sockets[i]);
+}
+
+void supervisor_kill(const Supervisor *supervisor)
+{
+    if (supervisor->init > 0)
+        kill(supervisor->init, SIGKILL);
 }
 
 void supervisor_stop(Supervisor *supervisor, Status cause)
@@ -257,21 +297,31 @@ void supervisor_stop(Supervisor *supervisor, Status cause)
     loop_set_timer(&supervisor->backstop, BACKSTOP_MS);
 }
 
+static int64_t patience_ms(const Supervisor *supervisor)
+{
+    int64_t timeout = supervisor->sandbox->grant->granted.timeout_ms;
+    if (supervisor->interrupt)
+        return MAX(supervisor->interrupted_ms + INTERRUPTED_PATIENCE_MS - clock_ms(),
+                   LEAST_PATIENCE_MS);
+    if (supervisor->cause != STATUS_RUNNING)
+        return LAST_CHANCE_MS;
+    return timeout == NO_LIMIT
+               ? NO_LIMIT
+               : MAX(timeout - (clock_ms() - supervisor->started_ms), LAST_CHANCE_MS);
+}
+
 void supervisor_linger(Supervisor *supervisor, bool (*is_busy)(const void *subject),
                        const void *subject)
 {
-    int64_t timeout = supervisor->sandbox->grant->granted.timeout_ms;
-    int64_t left =
-        supervisor->cause != STATUS_RUNNING ? 0 : timeout - (clock_ms() - supervisor->started_ms);
-    bool has_deadline = timeout != NO_LIMIT || supervisor->cause != STATUS_RUNNING;
+    int64_t patience = patience_ms(supervisor);
     supervisor->is_out_of_patience = false;
     if (!is_busy(subject) ||
-        (has_deadline &&
-         !loop_set_timer(&supervisor->backstop, left > LAST_CHANCE_MS ? left : LAST_CHANCE_MS)))
+        (patience != NO_LIMIT && !loop_set_timer(&supervisor->backstop, patience)))
         return;
     while (is_busy(subject) && !supervisor->is_out_of_patience && loop_turn())
         continue;
-    if (has_deadline && supervisor->backstop.fd < 0 && supervisor->cause == STATUS_RUNNING) {
+    if (patience != NO_LIMIT && supervisor->backstop.fd < 0 &&
+        supervisor->cause == STATUS_RUNNING && !supervisor->interrupt) {
         supervisor->outcome.status = supervisor->cause = STATUS_TIMEOUT;
         supervisor->outcome.exit_status = EXIT_TIMEOUT;
     }

@@ -1,5 +1,6 @@
 #include "monitor/trace/advice.h"
 
+#include "monitor/plan/paths.h"
 #include "monitor/trace/fold.h"
 #include "policy/keys/lists.h"
 #include "policy/yaml/emit.h"
@@ -219,7 +220,7 @@ void advice_say(const Tracer *tracer)
 {
     const Grant *grant = tracer->sandbox->grant;
     say_refusals(grant, tracer->denied);
-    if (!tracer->denied->kept.count && tracer->has_listened && !tracer->sandbox->is_learning)
+    if (!tracer->denied->kept.count && tracer->has_listened && !tracer->sandbox->needs.is_learning)
         say("no path or connection was refused");
     say_advice(grant, find_remedies(grant, tracer->denied));
     if (tracer->supervisor->outcome.exit_status)

@@ -6,7 +6,7 @@
 #include "base/fd.h"
 #include "monitor/net/dns.h"
 #include "monitor/net/private_addresses.h"
-#include "monitor/trace/tracer.h"
+#include "monitor/trace/state.h"
 #include "policy/grant/judge.h"
 
 enum { DIALS_MAX = 256, STATE_LISTENING = 0x0a };

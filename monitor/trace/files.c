@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "monitor/plan/paths.h"
 #include "monitor/trace/fold.h"
 #include "monitor/trace/locate.h"
 #include "monitor/trace/reach.h"
@@ -225,7 +226,7 @@ static void keep(Tracer *tracer, Finding *finding)
     }
     for (size_t at = 0; at < finding->links.length; at += strlen(finding->links.data + at) + 1)
         add_once(&tracer->links, finding->links.data + at);
-    bool is_wanted = tracer->sandbox->is_learning
+    bool is_wanted = tracer->sandbox->needs.is_learning
                          ? use->ops && !(S_ISLNK(use->type) && use->is_look)
                          : use->ops == OP_CREATE;
     if (use->ops == OP_CONNECT) {

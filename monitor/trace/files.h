@@ -1,7 +1,7 @@
 /* Compares an access with the grant, and keeps it as a refusal, as a use, or not at all. */
 #pragma once
 
-#include "monitor/trace/tracer.h"
+#include "monitor/trace/state.h"
 
 void files_note(Tracer *tracer, const Access *access);
 /* A rename or a hard link works only within one granted folder. Keeps the one that it needs. */

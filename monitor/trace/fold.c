@@ -231,8 +231,7 @@ static void fold_listings(Folding *folder)
     EACH (use, folder->tracer->uses)
         if (use->ops == OP_LIST && needs_listing(folder, use, searched))
             PUSH(paths, use->path);
-    run_pass(folder, sandbox_has_file_rules(folder->tracer->sandbox) ? OP_LIST : OPS_READING,
-             paths);
+    run_pass(folder, folder->tracer->sandbox->spec.has_file_rules ? OP_LIST : OPS_READING, paths);
 }
 
 /* A link is there only if a rule covers it or is spelled through it. */

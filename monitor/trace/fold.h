@@ -2,7 +2,7 @@
 #pragma once
 
 #include "monitor/secrets/redact.h"
-#include "monitor/trace/tracer.h"
+#include "monitor/trace/state.h"
 
 /* Each rule has its real path, its spelling and its operations, all within the grant. */
 Entries fold_uses(const Tracer *tracer, const Redactor *redactor);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "monitor/trace/connections.h"
 #include "monitor/trace/fold.h"
 #include "policy/keys/amounts.h"
 #include "policy/keys/lists.h"

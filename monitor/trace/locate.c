@@ -6,13 +6,13 @@
 static const char *on_host(const Sandbox *sandbox, const char *path)
 {
     const Places *places = &sandbox->grant->places;
-    const char *workspace = grant_inside(sandbox->grant, places->workspace);
-    const char *moved = sandbox->plan.own ? path_join(sandbox->plan.own, "host") : NULL;
+
+    const char *moved = sandbox->spec.scratch ? path_join(sandbox->spec.scratch, "host") : NULL;
     if (sandbox->home && path_within(path, sandbox->home))
         return path_rebase(path, sandbox->home, places->home);
     if (moved && path_within(path, moved))
         return path_rebase(path, moved, "/");
-    return path_within(path, workspace) ? path_rebase(path, workspace, places->workspace) : path;
+    return grant_on_host(sandbox->grant, path);
 }
 
 static const char *below_root(const char *path)
@@ -38,7 +38,7 @@ static const char *in_sandbox_or_host(const void *tree, const char *path)
 
 dev_t locate_scratch(const Tracer *tracer)
 {
-    const char *own = tracer->sandbox->plan.own;
+    const char *own = tracer->sandbox->spec.scratch;
     struct stat info;
     return own && stat_inside(tracer, own, &info) ? info.st_dev : 0;
 }
@@ -46,9 +46,9 @@ dev_t locate_scratch(const Tracer *tracer)
 static bool is_scratch(const Tracer *tracer, const char *path, const struct stat *info)
 {
     const Sandbox *sandbox = tracer->sandbox;
-    return sandbox->plan.own &&
-           (sandbox->backend == BACKEND_NAMESPACES ? info->st_dev == tracer->scratch
-                                                   : path_within(path, sandbox->plan.own));
+    return sandbox->spec.scratch &&
+           (sandbox->has_own_root ? info->st_dev == tracer->scratch
+                                  : path_within(path, sandbox->spec.scratch));
 }
 
 static Resolved resolve_inside(const Tracer *tracer, const char *path, bool follows_link)

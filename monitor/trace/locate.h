@@ -1,7 +1,7 @@
 /* What a path of the command's means on the host, whether or not the sandbox has it. */
 #pragma once
 
-#include "monitor/trace/tracer.h"
+#include "monitor/trace/state.h"
 
 typedef struct {
     const char *path;         /* real, on the host; NULL if it leads nowhere */

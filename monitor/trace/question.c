@@ -30,7 +30,8 @@ static bool fail_question(const char *question)
                 text_join(ops_names(OPS_ALL), ", "));
 }
 
-bool question_answer(const Grant *grant, const char *question, Answer *answer)
+bool question_answer(const Grant *grant, const Sandbox *sandbox, const char *question,
+                     Answer *answer)
 {
     const char *colon = strchr(question, ':');
     Policy wanted = policy_empty("--can");
@@ -41,7 +42,7 @@ bool question_answer(const Grant *grant, const char *question, Answer *answer)
     if (!text_equal(verb, "connect")) {
         if (!ops_parse(verb, &op) || ops_names(op).count != 1)
             return fail_question(question);
-        *answer = reach_judge(grant, op, subject);
+        *answer = sandbox ? reach_judge(sandbox, op, subject) : (Answer){0};
     } else if (strchr("/.~", *subject)) {
         *answer = grant_judge_socket(grant, resolve(places_expand(&grant->places, subject)).real);
     } else if (!policy_set(&wanted, key_named("network"), subject)) {
@@ -51,7 +52,9 @@ bool question_answer(const Grant *grant, const char *question, Answer *answer)
     } else {
         *answer = judge_host(grant, wanted.network.at);
     }
-    if (!grant->confined)
+    if (!sandbox)
+        *answer = (Answer){false, "nothing would run"};
+    else if (!grant->confined)
         *answer = (Answer){true, "the command is not confined"};
     return true;
 }

@@ -1,28 +1,13 @@
 #include "monitor/trace/reach.h"
 
-#include <linux/mount.h>
-
-#include "monitor/plan/masks.h"
-#include "monitor/plan/sandbox.h"
+#include "monitor/plan/paths.h"
 #include "policy/grant/inside.h"
 #include "policy/grant/judge.h"
-
-/* A grant that has no plan is judged by its rules alone. */
-static Sandbox planned(const Grant *grant)
-{
-    bool is_landlock_only = grant->allowed.isolation == ISOLATION_LANDLOCK;
-    Sandbox sandbox = {.grant = grant,
-                       .backend = is_landlock_only ? BACKEND_LANDLOCK : BACKEND_NAMESPACES,
-                       .user = "",
-                       .masks = masks_find(grant, NULL)};
-    (is_landlock_only ? plan_landlock_only : plan_build)(&sandbox);
-    return sandbox;
-}
 
 static bool step_provides(const Sandbox *sandbox, const MountStep *step, Operation op,
                           const char *path)
 {
-    if (sandbox->backend == BACKEND_LANDLOCK)
+    if (!sandbox->has_own_root)
         return step->kind == STEP_RULE && step->ops & op && path_within(path, step->target) &&
                !rules_ops_at(sandbox->grant->view, step->target);
     if (step->kind == STEP_PROC)
@@ -39,7 +24,7 @@ static bool step_provides(const Sandbox *sandbox, const MountStep *step, Operati
 static bool sandbox_provides(const Sandbox *sandbox, Operation op, const char *path)
 {
     bool provides = false;
-    EACH (step, sandbox->plan.steps)
+    EACH (step, sandbox->spec.steps)
         provides =
             step_provides(sandbox, step, op, path) || (provides && !text_equal(step->target, path));
     return provides;
@@ -48,7 +33,7 @@ static bool sandbox_provides(const Sandbox *sandbox, Operation op, const char *p
 /* Where the plan puts a path of the host. It may move a part of /tmp aside. */
 static bool step_is_within(const Sandbox *sandbox, const MountStep *step, const char *path)
 {
-    const char *aside = text_format("%s/host", sandbox->plan.own);
+    const char *aside = text_format("%s/host", sandbox->spec.scratch);
     const char *target = step->target + (path_within(step->target, aside) ? strlen(aside) : 0);
     return path_within(target, grant_inside(sandbox->grant, path));
 }
@@ -56,7 +41,7 @@ static bool step_is_within(const Sandbox *sandbox, const MountStep *step, const 
 /* Whether a folder or link of the host is in the sandbox, if only on the way to something else. */
 static bool sandbox_has(const Sandbox *sandbox, const char *path)
 {
-    EACH (step, sandbox->plan.steps)
+    EACH (step, sandbox->spec.steps)
         if (step->kind != STEP_RULE && step_is_within(sandbox, step, path))
             return true;
     return grant_shows(sandbox->grant, path);
@@ -64,7 +49,7 @@ static bool sandbox_has(const Sandbox *sandbox, const char *path)
 
 static bool holds_mount(const Sandbox *sandbox, const char *path)
 {
-    EACH (step, sandbox->plan.steps)
+    EACH (step, sandbox->spec.steps)
         if ((step->kind == STEP_BIND || step->kind == STEP_MASK) &&
             step_is_within(sandbox, step, path))
             return true;
@@ -115,7 +100,7 @@ static const char *obstacle_on_way(const Sandbox *sandbox, const char *path, con
 {
     const Grant *grant = sandbox->grant;
     const char *obstacle = found->problem;
-    if (obstacle || sandbox->backend == BACKEND_LANDLOCK)
+    if (obstacle || !sandbox->has_own_root)
         return obstacle;
     if (plan_hides(grant, found->real))
         return HIDDEN_BY_OWN_FOLDER;
@@ -143,23 +128,19 @@ static Resolved resolve_for(Operation op, const char *path)
     return found;
 }
 
-Answer reach_judge(const Grant *grant, Operation op, const char *written)
+Answer reach_judge(const Sandbox *sandbox, Operation op, const char *written)
 {
-    const char *workspace = grant->places.workspace;
-    const char *path = places_expand(&grant->places, written);
-    const char *moved_to = grant_inside(grant, workspace);
-    if (path_within(path, moved_to)) /* spelled as the command would */
-        path = path_join(workspace, path_relative(path, moved_to));
-    Sandbox sandbox = planned(grant);
+    const Grant *grant = sandbox->grant;
+    const char *path = grant_on_host(grant, places_expand(&grant->places, written));
     Resolved found = resolve_for(op, path);
     Answer answer = grant_judge(grant, BY_COMMAND, op, found.real, S_ISDIR(found.type));
-    const char *obstacle = answer.allowed ? obstacle_on_way(&sandbox, path, &found) : NULL;
-    if (answer.allowed && !obstacle && op == OP_DELETE && holds_mount(&sandbox, found.real))
+    const char *obstacle = answer.allowed ? obstacle_on_way(sandbox, path, &found) : NULL;
+    if (answer.allowed && !obstacle && op == OP_DELETE && holds_mount(sandbox, found.real))
         obstacle = "a rule of its own holds it in place";
     if ((answer.allowed && !obstacle) || answer.is_final)
         return answer_naming_rule(answer);
-    if (sandbox_provides(&sandbox, op, path_normalise(path)))
-        return (Answer){true, sandbox.backend == BACKEND_LANDLOCK
+    if (sandbox_provides(sandbox, op, path_normalise(path)))
+        return (Answer){true, !sandbox->has_own_root
                                   ? "every command has it"
                                   : "the sandbox has its own, apart from the host's"};
     if (inside_image_provides(grant, op == OP_CREATE ? path_parent(path) : path))

@@ -2,12 +2,12 @@
  * links and folders on the way. */
 #pragma once
 
-#include "policy/grant/grant.h"
+#include "monitor/plan/sandbox.h"
 #include "policy/grant/judge.h"
 
 #define HIDDEN_BY_OWN_FOLDER "the sandbox has its own /tmp and /dev; grant this path by name"
 #define IMAGE_IS_READ_ONLY "the rootfs is read-only"
 
 /* `written` is as a person would spell it on the command line. */
-Answer reach_judge(const Grant *grant, Operation op, const char *written);
+Answer reach_judge(const Sandbox *sandbox, Operation op, const char *written);
 Answer reach_missing_link(const Grant *grant, const char *link);

@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "monitor/net/dns.h"
+#include "monitor/trace/connections.h"
 #include "monitor/trace/files.h"
 #include "monitor/trace/locate.h"
 #include "monitor/trace/restart.h"
@@ -40,7 +42,7 @@ static void note_call(Tracer *tracer, const struct seccomp_notif *notice)
     for (size_t i = 0; i < COUNT(call.accesses); i++)
         if (call.accesses[i].intent && !is_recent(tracer, &call.accesses[i]))
             files_note(tracer, &call.accesses[i]);
-    if (tracer->sandbox->is_learning && call.accesses[0].intent && call.accesses[1].intent &&
+    if (tracer->sandbox->needs.is_learning && call.accesses[0].intent && call.accesses[1].intent &&
         !call_is_from(notice, "mv")) /* which copies what it cannot rename */
         files_note_move(tracer, &call.accesses[0], &call.accesses[1]);
     if (notice->data.nr == SYS_rt_sigaction)
@@ -111,8 +113,8 @@ static void on_listener(void *owner, int listener)
 {
     Tracer *tracer = owner;
     const Sandbox *sandbox = tracer->sandbox;
-    const char *started[] = {sandbox->program.path,
-                             grant_inside(sandbox->grant, sandbox->program.real)};
+    const char *started[] = {sandbox->needs.program.path,
+                             grant_inside(sandbox->grant, sandbox->needs.program.real)};
     tracer->listener.fd = listener;
     tracer->has_listened = true;
     tracer->scratch = locate_scratch(tracer);
@@ -120,17 +122,17 @@ static void on_listener(void *owner, int listener)
     ask_to_run_first();
     for (size_t i = 0; i < COUNT(started); i++) {
         Access access = {INTENT_EXECUTE, true};
-        snprintf(access.path, sizeof access.path, "%s", path_join(sandbox->cwd, started[i]));
+        snprintf(access.path, sizeof access.path, "%s", path_join(sandbox->spec.cwd, started[i]));
         files_note(tracer, &access);
     }
     if (!loop_want(&tracer->listener, EPOLLIN))
         supervisor_abort(tracer->supervisor);
 }
 
-void tracer_open(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
+void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
 {
     const Sandbox *sandbox = supervisor->sandbox;
-    if (!sandbox->is_traced)
+    if (!sandbox->needs.is_traced)
         return;
     *tracer = (Tracer){
         .supervisor = supervisor,
@@ -142,7 +144,7 @@ void tracer_open(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
         .routine = routine_load(),
     };
     connections_open(&tracer->connections);
-    supervisor->options.sends_root = true;
+
     supervisor->tracing_hook = (Hook){on_listener, tracer};
 }
 
@@ -151,6 +153,7 @@ void tracer_finish(Tracer *tracer)
     if (!tracer->supervisor)
         return;
     loop_close(&tracer->listener);
+    dns_stop();
     if (tracer->unread)
         say("%zu calls could not be traced, because cordon may not read the memory of the "
             "process that made them",

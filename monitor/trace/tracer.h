@@ -6,46 +6,8 @@
  */
 #pragma once
 
-#include "monitor/supervise/attempts.h"
-#include "monitor/supervise/supervisor.h"
-#include "monitor/trace/calls.h"
-#include "monitor/trace/connections.h"
-#include "monitor/trace/routine.h"
+#include "monitor/trace/state.h"
 
-enum { USES_MAX = 200000 };
-
-/* Something that the grant allowed, and that a declaration would have to ask for. */
-typedef struct {
-    const char *path; /* real, on the host */
-    unsigned ops;
-    mode_t type;      /* 0 for a new file */
-    bool is_look;     /* only its metadata was wanted */
-    bool is_search;   /* see routine.h */
-    bool was_in_vain; /* there was nothing to delete */
-} Use;
-
-typedef struct Tracer {
-    Supervisor *supervisor; /* NULL if the run is not traced */
-    const Sandbox *sandbox;
-    Attempts *denied;
-    Watch listener;
-    bool has_listened;
-    uint64_t *recent;   /* hashes of the accesses that need no second look */
-    uint64_t salt;      /* of those hashes; a new one forgets them all */
-    uint64_t last_id;   /* of a notification */
-    size_t unread;      /* calls whose arguments could not be read */
-    size_t interrupted; /* calls that a signal ended before they were received */
-
-    dev_t scratch;
-    Entries unasked; /* what every run may read */
-    Routine routine;
-    VEC(Use) uses;
-    Strings links, sockets; /* of the host, that were followed or connected to */
-    Strings crossed;        /* folders that hold both ends of a rename */
-    Strings unsearched;     /* searches that were refused */
-    Connections connections;
-} Tracer;
-
-/* Before the sandbox starts, and once it has ended. */
-void tracer_open(Tracer *tracer, Supervisor *supervisor, Attempts *denied);
+/* Once the sandbox is ready, and once it has ended. */
+void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied);
 void tracer_finish(Tracer *tracer);

@@ -1,53 +1,60 @@
 #include "monitor/writes/cleanup.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/wait.h>
 
-#include "base/arguments.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "ipc/channel.h"
+#include "ipc/spawn.h"
+#include "ipc/wire.h"
+#include "monitor/writes/placeholder.h"
 
 enum { TRIES = 40, REST_MS = 50 };
 
-/* It leaves cordon's process group, which is often killed as a whole, and holds nothing open. */
-static bool cordon_is_killed(int line)
+/* It leaves cordon's process group, which is often killed as a whole. */
+bool cleanup_start(Cleanup *cleanup, Strings paths)
 {
-    char word;
-    setsid();
-    arguments_erase();
-    if (dup2(line, STDIN_FILENO) < 0 || !fd_close_others(NULL, 0))
-        return false;
-    close(STDOUT_FILENO);
-    close(STDERR_FILENO);
-    return TEMP_FAILURE_RETRY(read(STDIN_FILENO, &word, 1)) == 0;
-}
-
-bool cleanup_start(Cleanup *cleanup, bool (*tidy)(const void *subject), const void *subject)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return fail_errno("pipe");
-    AUTO_FD theirs = ends[0];
-    AUTO_FD ours = ends[1];
-    pid_t pid = fork();
-    if (pid < 0)
-        return fail_errno("fork");
-    if (pid > 0) {
-        *cleanup = (Cleanup){pid, fd_take(&ours)};
-        return true;
-    }
-    for (int tries = cordon_is_killed(theirs) ? TRIES : 0; tries > 0 && !tidy(subject); tries--)
-        poll(NULL, 0, REST_MS);
-    _exit(0);
+    AUTO_BUFFER body = {0};
+    wire_strings(&WIRE_WRITING(&body), &paths);
+    pid_t pid = spawn(&(Spawn){ROLE_CLEANUP, .has_own_session = true}, &cleanup->channel);
+    cleanup->pid = pid > 0 ? pid : 0;
+    return (pid > 0 && channel_send(cleanup->channel, 0, &body, -1, NO_DEADLINE)) ||
+           fail_errno("cannot start a process");
 }
 
 void cleanup_dismiss(Cleanup *cleanup)
 {
     if (!cleanup->pid)
         return;
-    write_all(cleanup->line, "", 1);
-    fd_close(&cleanup->line);
+    channel_send(cleanup->channel, 0, NULL, -1, NO_DEADLINE);
+    fd_close(&cleanup->channel);
     TEMP_FAILURE_RETRY(waitpid(cleanup->pid, NULL, 0));
     cleanup->pid = 0;
+}
+
+static bool remove_all(Strings paths)
+{
+    bool is_done = true;
+    for (size_t i = paths.count; i-- > 0;)
+        is_done &= placeholder_remove_if_unused(&(Placeholder){paths.at[i]});
+    return is_done;
+}
+
+int cleanup_main(int channel)
+{
+    AUTO_MESSAGE(order);
+    AUTO_MESSAGE(dismissal);
+    Wire wire = WIRE_READING(&order.body);
+    Strings paths = {0};
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    if (!fd_close_others(&channel, 1) || !channel_receive(channel, SIZE_MAX, &order, NO_DEADLINE) ||
+        channel_receive(channel, 0, &dismissal, NO_DEADLINE) || errno != EPIPE)
+        _exit(0);
+    wire_strings(&wire, &paths);
+    /* The claims of a cordon that was killed take a moment to go. */
+    for (int tries = 0; wire_is_done(&wire) && tries < TRIES && !remove_all(paths); tries++)
+        poll(NULL, 0, REST_MS);
+    _exit(0);
 }

@@ -1,14 +1,17 @@
-/* A process that tidies up if cordon is killed before it could do so itself. */
+/* A process that removes unused placeholders if cordon is killed before it could do so itself. It
+ * has the caller's authority, and reads nothing but their paths. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
+
+#include "base/text.h"
 
 typedef struct {
     pid_t pid; /* 0 if there is none */
-    int line;
+    int channel;
 } Cleanup;
 
-/* `tidy` sees `subject` as it is now. It is called again, for a while, until it returns true. */
-bool cleanup_start(Cleanup *cleanup, bool (*tidy)(const void *subject), const void *subject);
+/* `paths` are sorted. */
+bool cleanup_start(Cleanup *cleanup, Strings paths);
 void cleanup_dismiss(Cleanup *cleanup);
+int cleanup_main(int channel);

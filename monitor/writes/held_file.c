@@ -29,18 +29,19 @@ static int open_inside(const Sandbox *sandbox, int root, const char *path)
 {
     const char *place = grant_inside(sandbox->grant, path);
     int fd = open_without_links(root, place + 1, O_PATH, 0);
-    if (fd >= 0 || errno != ELOOP || sandbox->backend != BACKEND_NAMESPACES)
+    if (fd >= 0 || errno != ELOOP || !sandbox->has_own_root)
         return fd;
     /* The plan may move a branch of /tmp aside. */
-    return open_without_links(root, text_format("%s/host%s", sandbox->plan.own + 1, place), O_PATH,
-                              0);
+    return open_without_links(root, text_format("%s/host%s", sandbox->spec.scratch + 1, place),
+                              O_PATH, 0);
 }
 
 bool held_file_open(HeldFile *file, const Sandbox *sandbox, int root, const char *path)
 {
     const Grant *grant = sandbox->grant;
     *file = (HeldFile){path, -1};
-    if (!(rules_ops_at(grant->view, path) & OP_EDIT) || rules_ops_at(sandbox->masks.rules, path) ||
+    if (!(rules_ops_at(grant->view, path) & OP_EDIT) ||
+        rules_ops_at(sandbox->needs.masks.rules, path) ||
         !grant_judge(grant, BY_COMMAND, OP_EDIT, path, false).allowed)
         return errno = EPERM, false;
     AUTO_FD fd = open_inside(sandbox, root, path);

@@ -38,21 +38,21 @@ static void hold_single_files(LostWrites *lost_writes, int root)
 
 bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root)
 {
-    if (sandbox->backend == BACKEND_NONE)
+    if (!sandbox->spec.scratch)
         return true;
-    lost_writes->scratch = open_without_links(root, sandbox->plan.own + 1, O_PATH, 0);
+    lost_writes->scratch = open_without_links(root, sandbox->spec.scratch + 1, O_PATH, 0);
     lost_writes->home = lost_writes->scratch < 0 ? -1 : scratch_open(lost_writes->scratch, "home");
     if (lost_writes->home < 0)
         return fail_errno("cannot open the private home");
     lost_writes->sandbox = sandbox;
-    EACH (planned, sandbox->plan.scratch_links) {
+    EACH (planned, sandbox->scratch_links) {
         WatchedLink link = {planned, .fd = -1};
         if (hold(&link.file, sandbox, root, planned->real) &&
             (link.fd = scratch_open(lost_writes->scratch, planned->name)) < 0)
             return fail_errno("cannot open the link %s", planned->shown);
         PUSH(lost_writes->links, link);
     }
-    if (!sandbox->is_staged)
+    if (!sandbox->needs.is_staged)
         hold_single_files(lost_writes, root);
     return true;
 }
@@ -87,7 +87,7 @@ static bool changed_since_save(const LostWrites *lost_writes, const WatchedLink 
 {
     struct stat file, name;
     if (fstat(link->file.fd, &file) < 0 || fstat(link->fd, &name) < 0 || !file.st_nlink ||
-        (!lost_writes->sandbox->is_staged && held_file_is_stale(&link->file)))
+        (!lost_writes->sandbox->needs.is_staged && held_file_is_stale(&link->file)))
         return true;
     if (!file.st_ctim.tv_nsec)
         file.st_ctim.tv_sec += 2; /* some file systems round down by that much */
@@ -98,7 +98,7 @@ static bool changed_since_save(const LostWrites *lost_writes, const WatchedLink 
 /* Nothing tells whether the command or another program wrote to it before the save. */
 static bool keep_displaced(LostWrites *lost_writes, const WatchedLink *link, int contents)
 {
-    if (lost_writes->sandbox->is_staged || !held_file_was_written(&link->file) ||
+    if (lost_writes->sandbox->needs.is_staged || !held_file_was_written(&link->file) ||
         held_file_same_contents(contents, link->file.fd))
         return true;
     AUTO_FD old = held_file_reopen(link->file.fd, O_RDONLY);
@@ -198,7 +198,7 @@ static bool was_meant_to_stay(const Grant *grant, const char *name)
 static void check_home(LostWrites *lost_writes)
 {
     Strings names = {0}, missed = {0};
-    if (!scratch_list_home(&lost_writes->sandbox->plan, lost_writes->home, &names))
+    if (!scratch_list_home(lost_writes->sandbox, lost_writes->home, &names))
         NOTE(lost_writes->warnings,
              "not all that was discarded with the private home is listed: %s",
              errno == E2BIG ? "there are too many names" : strerror(errno));

@@ -35,10 +35,10 @@ typedef struct {
     Strings links, folders; /* sorted: what the plan made, named like a ScratchLink */
 } Planned;
 
-static Planned find_planned(const Plan *plan)
+static Planned find_planned(const Sandbox *sandbox)
 {
     Planned planned = {0};
-    EACH (link, plan->scratch_links) {
+    EACH (link, sandbox->scratch_links) {
         PUSH(planned.links, link->name);
         for (const char *slash = link->name; (slash = strchr(slash, '/')); slash++)
             PUSH(planned.folders, text_copy(link->name, (size_t)(slash - link->name)));
@@ -83,9 +83,9 @@ static bool is_as_planned(const Planned *planned, int parent, const char *path)
     return !name;
 }
 
-bool scratch_list_home(const Plan *plan, int home, Strings *names)
+bool scratch_list_home(const Sandbox *sandbox, int home, Strings *names)
 {
-    Planned planned = find_planned(plan);
+    Planned planned = find_planned(sandbox);
     size_t found[2] = {0}; /* without and with a dot, so that neither crowds the other out */
     DIR *listing = open_listing(home);
     if (!listing)

@@ -2,7 +2,7 @@
  * opened before its type is known, and the work is bounded. */
 #pragma once
 
-#include "monitor/plan/plan.h"
+#include "monitor/plan/sandbox.h"
 
 /* Opens `name` below `folder` as a path, even if it is a link or its folders have been closed. */
 int scratch_open(int folder, const char *name);
@@ -10,4 +10,4 @@ int scratch_open(int folder, const char *name);
 int scratch_read(int fd);
 /* The top-level names in the private `home` under which there is more than the plan put there.
  * False, with errno, if some may be missing. */
-bool scratch_list_home(const Plan *plan, int home, Strings *names);
+bool scratch_list_home(const Sandbox *sandbox, int home, Strings *names);

@@ -6,7 +6,7 @@
 #include "base/interrupt.h"
 #include "base/warning.h"
 #include "monitor/writes/change_limit.h"
-#include "monitor/writes/targets.h"
+#include "monitor/writes/placeholder.h"
 
 /* Larger files count as modified whenever their change time moves. */
 enum { LARGEST_HASHED = 64 << 20 };
@@ -71,7 +71,7 @@ static void survey_path(const Snapshot *snapshot, const char *path, TreeBudget *
     Seen seen = {.path = path};
     Strings names = {0};
     bool is_there = stamp_path(path, &seen.stamp) && seen.stamp.mode;
-    bool is_recorded = is_there && !target_is_another_runs(path, &seen.stamp);
+    bool is_recorded = is_there && !is_live_placeholder(path, &seen.stamp);
     arena_release(mark);
     if (is_there && S_ISDIR(seen.stamp.mode) && !list_folder(path, budget, &names)) {
         is_recorded &= errno != ENOENT && errno != ENOTDIR && errno != ELOOP; /* just taken away */

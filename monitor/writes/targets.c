@@ -3,52 +3,9 @@
 #include <poll.h>
 
 #include "base/fd.h"
-#include "base/replace.h"
 #include "policy/keys/lists.h"
 
-enum { MARK_NS = 271828100, MOST_HELD = 64, MOST_WAITS = 1000, MOST_TRIES = 8 };
-
-typedef struct Target {
-    const char *path;
-    Stamp as_made; /* has no mode if it is known only by its mark */
-} Target;
-
-bool target_is_placeholder(const Stamp *stamp)
-{
-    return stamp->mtime_ns == 1000000000 + MARK_NS &&
-           (S_ISDIR(stamp->mode) || (S_ISREG(stamp->mode) && stamp->size == 0));
-}
-
-static void mark(int folder, const char *name)
-{
-    utimensat(folder, name, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {1, MARK_NS}},
-              AT_SYMLINK_NOFOLLOW);
-}
-
-/* Each name has three bytes of its folder, on which runs say that they use it, that it is their
- * placeholder, or that they are removing it. A folder takes only shared locks, which are in no
- * program's way; flock would be. */
-typedef enum { CLAIM_USING, CLAIM_PLACEHOLDER, CLAIM_REMOVING, CLAIMS } Claim;
-
-static short lock_byte(int folder, int command, short type, const char *name, Claim claim)
-{
-    struct flock lock = {type, SEEK_SET, CLAIMS * (off_t)text_hash(name) + claim, 1};
-    return fcntl(folder, command, &lock) == 0 ? lock.l_type : (short)F_UNLCK;
-}
-
-static bool is_claimed(int folder, const char *name, Claim claim)
-{
-    return lock_byte(folder, F_OFD_GETLK, F_WRLCK, name, claim) != F_UNLCK;
-}
-
-/* One that may not be listed cannot be locked either, but can still be written. */
-static int open_folder(const char *path)
-{
-    int folder = open_without_links(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
-    return folder >= 0 || errno != EACCES
-               ? folder
-               : open_without_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
-}
+enum { MOST_HELD = 64, MOST_WAITS = 1000, MOST_TRIES = 8 };
 
 /* Returns a descriptor of the folder that shares its locks with one that stays open. */
 static int hold_folder(Targets *targets, const char *path)
@@ -57,16 +14,10 @@ static int hold_folder(Targets *targets, const char *path)
     EACH (held, targets->held)
         if (text_equal(held->path, path) && stamp_at(held->folder, "", &stamp) && stamp.links)
             return fcntl(held->folder, F_DUPFD_CLOEXEC, 3);
-    int folder = open_folder(path);
+    int folder = claims_open(path);
     if (folder >= 0 && targets->held.count < MOST_HELD)
         PUSH(targets->held, (HeldFolder){path, fcntl(folder, F_DUPFD_CLOEXEC, 3)});
     return folder;
-}
-
-bool target_is_another_runs(const char *path, const Stamp *stamp)
-{
-    AUTO_FD folder = target_is_placeholder(stamp) ? open_folder(path_parent(path)) : -1;
-    return folder >= 0 && is_claimed(folder, path_name(path), CLAIM_PLACEHOLDER);
 }
 
 static bool make(int folder, const char *name, mode_t type, Stamp *stamp)
@@ -74,8 +25,12 @@ static bool make(int folder, const char *name, mode_t type, Stamp *stamp)
     if ((S_ISDIR(type) ? mkdirat(folder, name, 0777) : mknodat(folder, name, S_IFREG | 0666, 0)) <
         0)
         return errno == EEXIST;
-    mark(folder, name);
-    return stamp_at(folder, name, stamp);
+    placeholder_mark(folder, name);
+    if (stamp_at(folder, name, stamp))
+        return true;
+    int cause = errno;
+    unlinkat(folder, name, S_ISDIR(type) ? AT_REMOVEDIR : 0);
+    return errno = cause, false;
 }
 
 static bool claim(Targets *targets, const char *path, mode_t type);
@@ -86,27 +41,28 @@ static bool claim_in_folder(Targets *targets, const char *path, mode_t type)
     Stamp around, found, made = {0};
     if (!stamp_path(path_parent(path), &around))
         return false;
-    bool is_in_placeholder = !around.mode || target_is_placeholder(&around);
+    bool is_in_placeholder = !around.mode || is_marked_placeholder(&around);
     if (is_in_placeholder && !claim(targets, path_parent(path), S_IFDIR))
         return false;
     AUTO_FD folder = hold_folder(targets, path_parent(path));
     if (folder < 0)
         return false;
-    lock_byte(folder, F_OFD_SETLK, F_RDLCK, name, CLAIM_USING);
-    for (int waits = 0; waits < MOST_WAITS && is_claimed(folder, name, CLAIM_REMOVING); waits++)
+    name_claim(folder, name, CLAIM_USING);
+    for (int waits = 0; waits < MOST_WAITS && name_is_claimed(folder, name, CLAIM_REMOVING);
+         waits++)
         poll(NULL, 0, 1);
     if (!stamp_at(folder, name, &found))
         return false;
     /* A command can forge the mark, and must not get a file removed that way. */
     if (found.mode &&
-        !(target_is_placeholder(&found) && is_claimed(folder, name, CLAIM_PLACEHOLDER)))
+        !(is_marked_placeholder(&found) && name_is_claimed(folder, name, CLAIM_PLACEHOLDER)))
         return true;
-    lock_byte(folder, F_OFD_SETLK, F_RDLCK, name, CLAIM_PLACEHOLDER);
+    name_claim(folder, name, CLAIM_PLACEHOLDER);
     if (!found.mode && !make(folder, name, type, &made))
         return false;
     if (made.mode && is_in_placeholder)
-        mark(folder, ".");
-    PUSH(targets->placeholders, (Target){path, made});
+        placeholder_mark(folder, ".");
+    PUSH(targets->placeholders, (Placeholder){path, made});
     return true;
 }
 
@@ -122,37 +78,6 @@ static bool claim(Targets *targets, const char *path, mode_t type)
     return false;
 }
 
-/* A folder that stays must not keep the mark. Returns false if another run is in the way. */
-static bool remove_if_unused(const Target *target)
-{
-    const char *name = path_name(target->path);
-    AUTO_FD folder = open_folder(path_parent(target->path));
-    Stamp now, around;
-    lock_byte(folder, F_OFD_SETLK, F_RDLCK, name, CLAIM_REMOVING);
-    if (is_claimed(folder, name, CLAIM_USING))
-        return false;
-    if (!stamp_at(folder, "", &around) || !stamp_at(folder, name, &now) || !now.mode ||
-        !(target_is_placeholder(&now) || stamp_same_contents(&target->as_made, &now)))
-        return true;
-    bool is_removed = S_ISDIR(now.mode) ? unlinkat(folder, name, AT_REMOVEDIR) == 0
-                                        : file_remove(folder, name, &now);
-    if (is_removed && target_is_placeholder(&around))
-        mark(folder, ".");
-    else if (!is_removed && target_is_placeholder(&now))
-        utimensat(folder, name, NULL, AT_SYMLINK_NOFOLLOW);
-    return true;
-}
-
-/* The locks of a cordon that was killed take a moment to go. */
-static bool remove_abandoned(const void *paths)
-{
-    const Strings *missing = paths;
-    bool is_done = true;
-    for (size_t i = missing->count; i-- > 0;)
-        is_done &= remove_if_unused(&(Target){missing->at[i]});
-    return is_done;
-}
-
 static bool provide_for_kill(Entries rules, Cleanup *cleanup)
 {
     Strings missing = {0};
@@ -161,7 +86,7 @@ static bool provide_for_kill(Entries rules, Cleanup *cleanup)
              path = path_parent(path))
             PUSH(missing, path);
     paths_sort(&missing);
-    return !missing.count || cleanup_start(cleanup, remove_abandoned, &missing) ||
+    return !missing.count || cleanup_start(cleanup, missing) ||
            fail_in("cannot provide for removing the write target %s", missing.at[0]);
 }
 
@@ -192,6 +117,15 @@ static Entries with_inner_targets(const Grant *grant)
     return rules;
 }
 
+/* 0 for a name that a glob holds back. */
+static mode_t type_to_make(const Grant *grant, Entries rules, const Entry *rule)
+{
+    bool is_file = names_a_file(rule) && !holds_another(rules, rule);
+    if (globs_judge(&grant->globs, rule->text, !is_file, NULL) != VERDICT_FREE)
+        return 0;
+    return is_file ? S_IFREG : S_IFDIR;
+}
+
 /* A target that was there a moment ago may have been another run's placeholder. */
 static bool provide(const Grant *grant, Entries rules, const Entry *rule, Targets *targets)
 {
@@ -200,9 +134,28 @@ static bool provide(const Grant *grant, Entries rules, const Entry *rule, Target
                       !path_within(grant->places.workspace, rule->text);
         return !may_go || claim(targets, rule->text, rule->type) || errno == ELOOP;
     }
-    bool is_file = names_a_file(rule) && !holds_another(rules, rule);
-    return globs_judge(&grant->globs, rule->text, !is_file, NULL) != VERDICT_FREE ||
-           claim(targets, rule->text, is_file ? S_IFREG : S_IFDIR);
+    mode_t type = type_to_make(grant, rules, rule);
+    return !type || claim(targets, rule->text, type);
+}
+
+static bool fail_to_create(const Entry *rule)
+{
+    return fail_errno("cannot create the write target %s", rule->text);
+}
+
+bool targets_check(const Grant *grant)
+{
+    Entries rules = with_inner_targets(grant);
+    EACH (rule, rules) {
+        const char *folder = rule->text;
+        if (rule->type || !type_to_make(grant, rules, rule))
+            continue;
+        while (!may_exist(NULL, folder))
+            folder = path_parent(folder);
+        if (access(folder, W_OK | X_OK) < 0)
+            return fail_to_create(rule);
+    }
+    return true;
 }
 
 bool targets_create(const Grant *grant, Targets *targets)
@@ -212,13 +165,13 @@ bool targets_create(const Grant *grant, Targets *targets)
         return false;
     EACH (rule, rules)
         if (!provide(grant, rules, rule, targets))
-            return fail_errno("cannot create the write target %s", rule->text);
+            return fail_to_create(rule);
     return true;
 }
 
 static int compare_targets(const void *a, const void *b)
 {
-    return path_compare(((const Target *)a)->path, ((const Target *)b)->path);
+    return path_compare(((const Placeholder *)a)->path, ((const Placeholder *)b)->path);
 }
 
 void targets_remove_unused(Targets *targets)
@@ -227,6 +180,6 @@ void targets_remove_unused(Targets *targets)
         fd_close(&held->folder);
     SORT(targets->placeholders, compare_targets);
     while (targets->placeholders.count > 0)
-        remove_if_unused(&targets->placeholders.at[--targets->placeholders.count]);
+        placeholder_remove_if_unused(&targets->placeholders.at[--targets->placeholders.count]);
     cleanup_dismiss(&targets->cleanup);
 }

@@ -2,8 +2,8 @@
  * placeholder, which the last run that is granted it removes if nobody has used it. */
 #pragma once
 
-#include "base/stamp.h"
 #include "monitor/writes/cleanup.h"
+#include "monitor/writes/placeholder.h"
 #include "policy/grant/grant.h"
 
 typedef struct {
@@ -12,15 +12,13 @@ typedef struct {
 } HeldFolder;
 
 typedef struct {
-    VEC(struct Target) placeholders;
+    VEC(Placeholder) placeholders;
     VEC(HeldFolder) held;
     Cleanup cleanup;
 } Targets;
 
+/* Fails where targets_create would for lack of permission. Changes nothing. */
+bool targets_check(const Grant *grant);
 /* Makes each missing target, and the folders above it. What was made is listed even on failure. */
 bool targets_create(const Grant *grant, Targets *targets);
 void targets_remove_unused(Targets *targets);
-/* A placeholder has a time that no write gives it, so any run knows it and any write shows. */
-bool target_is_placeholder(const Stamp *stamp);
-/* The same for one that a live run answers for, which no finished command can have forged. */
-bool target_is_another_runs(const char *path, const Stamp *stamp);

@@ -102,7 +102,8 @@ static bool words_match(Strings entry, Strings words)
     return true;
 }
 
-static void match_entry(const Grant *grant, const char *program, const Entry *entry, Match *match)
+static void match_entry(const Grant *grant, const char *program, const Entry *entry,
+                        GateMatch *match)
 {
     if (match->is_found || !words_match(entry->words, grant->command.words))
         return;
@@ -117,10 +118,10 @@ static void match_entry(const Grant *grant, const char *program, const Entry *en
                            : text_format("there, %s means no program that a run could write", name);
 }
 
-Match gate_match(const Grant *grant, const char *program, Entries allowed, Entries aliases)
+GateMatch gate_match(const Grant *grant, const char *program, Entries allowed, Entries aliases)
 {
     const Entry *alias = grant->command.alias ? list_find(aliases, grant->command.alias) : NULL;
-    Match match = {0};
+    GateMatch match = {0};
     EACH (entry, allowed)
         match_entry(grant, program, entry, &match);
     if (alias)

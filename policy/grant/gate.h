@@ -21,10 +21,10 @@ size_t gate_deciding_rule(const GateRule *rules, size_t count);
 typedef struct {
     bool is_found;
     const char *near_miss; /* why an entry with the command's words is for another program */
-} Match;
+} GateMatch;
 
 /* Looks for the command, whose program has this real path, on an allowlist and in `aliases`. */
-Match gate_match(const Grant *grant, const char *program, Entries allowed, Entries aliases);
+GateMatch gate_match(const Grant *grant, const char *program, Entries allowed, Entries aliases);
 /* Whether a bare name in an entry has a meaning that does not depend on PATH. */
 bool gate_is_system_program(const char *name);
 /* A warning if the entry allows any code at all, else NULL. */

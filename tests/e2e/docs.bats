@@ -4,8 +4,8 @@
 
 load helpers
 
-# These build, install or measure. install.bats and .ci/run cover the first two.
-NOT_RUN='^(make|sudo make|scripts/[^ ]+)( |$)'
+# These build, install, measure or need systemd. install.bats, .ci/run and systemd.bats cover them.
+NOT_RUN='^(make|sudo make|systemd-run|scripts/[^ ]+)( |$)'
 # These would dial a real host or take one of this machine's ports, so they are only explained.
 ONLY_EXPLAINED='^cordon run .*(--net|--host-net|--listen|--ceiling agent) '
 # The rest must exit 0, unless they start with one of these.

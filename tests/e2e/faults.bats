@@ -72,7 +72,7 @@ sweep() {
         -read:out/sub/hidden -write:out/sub/keep -move:out/sub -write:"$SKILL/SKILL.md" \
         -move:"$SKILL" -write:out/config/cordon/ceiling.yml -move:out/config \
         -read:out/local/state/cordon/approvals.json -move:out/local/state
-    output_has 'exited with 32 answers and 5 threads'
+    output_has 'exited with 32 answers and 4 threads'
 }
 
 @test "Landlock alone" {
@@ -97,7 +97,7 @@ sweep() {
     usual_ceiling
     sweep 'run --write-mode staged' "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}" +create:out/staged
     expect_absent out/staged
-    output_has 'exited with 22 answers and 5 threads'
+    output_has 'exited with 22 answers and 4 threads'
 }
 
 @test "no fault gets a command past the stored gate" {
@@ -109,13 +109,11 @@ sweep() {
     output_has 'refused with 0 answers'
 }
 
-@test "a stop signal just before exec does not wedge the launch" {
+@test "a command that is stopped just before exec is still timed out" {
     need_tool strace
     # With Landlock alone, only the command's own process installs filters.
-    background strace -fo "$BOX/trace" -e trace=seccomp -e inject=seccomp:signal=TSTP:when=1 \
-        cordon run --isolation landlock echo ran
-    wait_for_output ran
-    finish
-    expect_success ran
-    grep -q SIGTSTP "$BOX/trace"
+    try strace -fo "$BOX/trace" -e trace=seccomp -e inject=seccomp:signal=STOP:when=1 \
+        cordon run --quiet --isolation landlock --timeout 0.3 sleep 50
+    expect_error 124 'timed out'
+    grep -q SIGSTOP "$BOX/trace"
 }

@@ -112,9 +112,21 @@ static void on_call(Thread *thread)
         err(OWN_FAILURE, "cannot exchange %s and %s", order.paths[0], order.paths[1]);
 }
 
+/* cordon's other processes are executed too, under the names of their roles. */
+static bool is_cordons_own(pid_t id)
+{
+    char path[64], name[64] = "";
+    snprintf(path, sizeof path, "/proc/%d/cmdline", id);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 || read(file, name, sizeof name - 1) < 0)
+        err(OWN_FAILURE, "%s", path);
+    close(file);
+    return strcmp(name, "sandbox-init") == 0 || strncmp(name, "cordon-", strlen("cordon-")) == 0;
+}
+
 static void on_stop(Thread *thread, int signal, int event)
 {
-    if (event == PTRACE_EVENT_EXEC && order.has_begun) {
+    if (event == PTRACE_EVENT_EXEC && order.has_begun && !is_cordons_own(thread->id)) {
         order.is_over = true;
         ptrace(PTRACE_DETACH, thread->id, 0, 0);
         return;

@@ -23,6 +23,7 @@ WITHOUT_CAUSE = (
     "cannot drop capabilities",  # libcap hides it
     "the kernel refused the filter",  # libseccomp hides it
     "failed to map segment",  # the dynamic loader hides it
+    "the sandbox ended while",  # init failed before it had a channel to say why on
     "Broken pipe",  # it ended the process that the step was talking to
     "Landlock alone cannot hold files",  # the call asked whether there is Landlock
     "processes without /proc",  # the call asked whether there is one
@@ -44,9 +45,20 @@ class Expectation:
         return succeeded and self.excuse not in run.result.get("unenforced", [])
 
 
+def without_loading(calls):
+    """The dynamic loader works from each execve to the first call of main."""
+    loading = {0}
+    for call in calls:
+        if call.name == "fcntl":
+            loading.discard(call.thread)
+        if call.thread not in loading:
+            yield call
+        if call.name == "execve":
+            loading.add(call.thread)
+
+
 def calls_to_fail(calls, is_sample):
-    first_of_main = next(i for i, call in enumerate(calls) if call.name == "fcntl")
-    calls = [call for call in calls[first_of_main:] if call.name not in CANNOT_FAIL]
+    calls = [call for call in without_loading(calls) if call.name not in CANNOT_FAIL]
     places = {(call.thread, call.number, call.stack_depth): call for call in reversed(calls)}
     return sorted(places.values(), key=calls.index) if is_sample else calls
 

@@ -22,5 +22,5 @@ need_architecture() {
 }
 
 need_no_sanitizer() {
-    ! grep -q __asan_init "$BUILD/cordon" || skip "$1"
+    ! grep -q '__[at]san_init' "$BUILD/cordon" || skip "$1"
 }

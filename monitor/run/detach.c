@@ -1,9 +1,11 @@
-/* `start`: the same launch as `run`, by a supervisor that has let go of its caller. */
+#include "monitor/run/detach.h"
+
 #include <sys/wait.h>
 
 #include "base/fd.h"
-#include "cli/commands.h"
-#include "monitor/run/result.h"
+#include "monitor/run/carry_out.h"
+#include "monitor/run/conclude.h"
+#include "monitor/run/job.h"
 
 static Run *detached;
 
@@ -44,12 +46,13 @@ static _Noreturn void supervise_job(Run *run)
     if (supervisor > 0)
         _exit(0);
     detached = run;
+    run->is_detached = true;
     say_through(keep_message);
     if (supervisor == 0 ? let_go_of_caller(run) : fail_errno("cannot detach the job"))
         run_carry_out(run);
     else
         outcome_from_error(&run->outcome);
-    _exit(result_conclude(run));
+    _exit(run_conclude(run));
 }
 
 /* Returns once the job has started, or has failed to. */
@@ -73,15 +76,12 @@ static bool detach(Run *run)
            fail_errno("cannot wait for the job");
 }
 
-int command_start(const Options *options)
+bool run_detach(Run *run)
 {
-    Run *run = run_new(options, OUTPUT_DISCARD);
-    if (!run_decide(run))
-        return result_conclude(run);
     if (!run_make_job(run) || !detach(run)) {
         outcome_from_error(&run->outcome);
-        return result_conclude(run);
+        return false;
     }
     jobs_trim();
-    return show_job(options, run->job.id);
+    return true;
 }

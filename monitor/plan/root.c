@@ -1,18 +1,14 @@
-#include "monitor/plan/planning.h"
+#include "monitor/plan/root.h"
+
+#include "monitor/plan/home.h"
+#include "monitor/plan/image.h"
+#include "monitor/plan/paths.h"
+#include "monitor/plan/system.h"
 
 enum { SKELETON_SIZE = 16 << 20 };
 
 /* Writable folders of the sandbox's own, below which the host's paths may also have to appear. */
 static const char *const private_folders[] = {"/tmp", "/dev/shm"};
-
-bool ops_fit_mounts(const Entry *rule)
-{
-    unsigned ops = rule->ops;
-    if (rule->type && !S_ISDIR(rule->type))
-        return ops & OP_READ && (!(ops & OPS_WRITING) || ops & OP_EDIT);
-    ops &= ~(unsigned)OP_EXECUTE;
-    return ops == (OP_LIST | OP_READ) || ops == (OP_LIST | OP_READ | OPS_WRITING);
-}
 
 /* For /tmp/a/b, /tmp/a. NULL for a path that is not below a private folder. */
 static const char *private_branch(const Sandbox *sandbox, const char *path)
@@ -33,7 +29,7 @@ static void note_private_link(Sandbox *sandbox, const char *path, const char *ta
                               const char *real)
 {
     const char *name = path_join(path_name(path_parent(path)), path_name(path));
-    PUSH(sandbox->plan.scratch_links, (ScratchLink){name, path, target, real});
+    PUSH(sandbox->scratch_links, (ScratchLink){name, path, target, real});
 }
 
 /* A write beside the granted paths must fail, not vanish in the private folder. */
@@ -50,12 +46,12 @@ static void plan_branch(Sandbox *sandbox, const char *branch, Entries rules, Str
     const char *place = branch;
     EACH (rule, rules)
         if (!ops_fit_mounts(rule) && !S_ISSOCK(rule->type))
-            place = text_format("%s/host%s", sandbox->plan.own, branch);
+            place = text_format("%s/host%s", sandbox->spec.scratch, branch);
     if (place != branch) {
         PLAN(sandbox, STEP_LINK, branch, place);
         note_private_link(sandbox, branch, place, branch);
-        if (path_within(sandbox->cwd, branch))
-            PLAN(sandbox, STEP_FOLDER, path_join(place, path_relative(sandbox->cwd, branch)));
+        if (path_within(sandbox->spec.cwd, branch))
+            PLAN(sandbox, STEP_FOLDER, path_join(place, path_relative(sandbox->spec.cwd, branch)));
     } else if (!rules_ops_at(rules, branch)) {
         plan_skeleton(sandbox, branch, skeletons);
     }
@@ -65,7 +61,7 @@ static void plan_branch(Sandbox *sandbox, const char *branch, Entries rules, Str
 static void plan_host(Sandbox *sandbox, Entries rules, Strings *skeletons)
 {
     Entries open = {0};
-    const char *cwd_branch = private_branch(sandbox, sandbox->cwd);
+    const char *cwd_branch = private_branch(sandbox, sandbox->spec.cwd);
     for (size_t i = 0; i < rules.count;) {
         const char *branch = private_branch(sandbox, rules.at[i].text);
         Entries group = {0};
@@ -112,7 +108,7 @@ static bool plan_rules(Sandbox *sandbox, Strings *skeletons)
 
 static bool has_step_at(const Sandbox *sandbox, const char *target)
 {
-    EACH (step, sandbox->plan.steps)
+    EACH (step, sandbox->spec.steps)
         if (text_equal(step->target, target))
             return true;
     return false;
@@ -135,7 +131,7 @@ static void plan_spellings(Sandbox *sandbox, Strings *skeletons)
         }
         PLAN(sandbox, STEP_LINK, place, link->target);
         if (branch) /* plan_branch may have moved it */
-            PLAN(sandbox, STEP_LINK, text_format("%s/host%s", sandbox->plan.own, place),
+            PLAN(sandbox, STEP_LINK, text_format("%s/host%s", sandbox->spec.scratch, place),
                  link->target);
     }
 }
@@ -160,12 +156,12 @@ static const char *unused_name(const Grant *grant)
     return name;
 }
 
-bool plan_build(Sandbox *sandbox)
+bool plan_root(Sandbox *sandbox)
 {
     const Grant *grant = sandbox->grant;
     Strings skeletons = {0};
-    sandbox->plan = (Plan){.own = unused_name(grant)};
-    sandbox->cwd = grant_inside(grant, grant->places.cwd);
+    sandbox->spec.scratch = unused_name(grant);
+    sandbox->spec.cwd = grant_inside(grant, grant->places.cwd);
     PLAN(sandbox, STEP_TMPFS, "/", .size = SKELETON_SIZE);
     PUSH(skeletons, "/");
     if (!plan_proc(sandbox))
@@ -177,7 +173,7 @@ bool plan_build(Sandbox *sandbox)
     plan_etc(sandbox);
     plan_home_links(sandbox);
     plan_spellings(sandbox, &skeletons);
-    PLAN(sandbox, STEP_FOLDER, sandbox->cwd);
+    PLAN(sandbox, STEP_FOLDER, sandbox->spec.cwd);
     plan_listing(sandbox);
     EACH (skeleton, skeletons)
         PLAN(sandbox, STEP_SEAL, *skeleton);

@@ -1,10 +1,12 @@
-#include "cli/commands.h"
+#include "cli/dispatch.h"
 
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/warning.h"
-#include "monitor/run/result.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "monitor/run/conclude.h"
 
 typedef struct {
     const char *name, *operands, *summary;
@@ -23,7 +25,7 @@ enum {
 /* clang-format off */
 static const Subcommand subcommands[] = {
     {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_LAUNCH | GROUP_WRITES | GROUP_TRACE | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
-    {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted; runs nothing", command_explain, GROUPS_GRANT | GROUP_CAN | GROUP_JSON, 0, COMMAND_FOLLOWS},
+    {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted, and whether it would run", command_explain, GROUPS_GRANT | GROUP_WRITES | GROUP_AGENT | GROUP_CAN | GROUP_JSON, 0, COMMAND_FOLLOWS},
     {"learn", "[--] COMMAND [ARG...]", "run a command under the ceiling, and print the declaration it needs", command_learn, GROUPS_LAUNCH | GROUP_LEARN | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
     {"start", "[--] COMMAND [ARG...]", "run a command as a background job, and wait a while for it", command_start, GROUPS_LAUNCH | GROUP_WRITES | GROUP_TRACE | GROUP_WAIT, 1, COMMAND_FOLLOWS},
     {"watch", "ID", "wait a while for a job, and print its new output", command_watch, GROUP_WAIT | GROUP_JSON, 1, 1},
@@ -94,7 +96,7 @@ static int run_subcommand(const Subcommand *command, Strings words)
         (options.operands.count < command->least || options.operands.count > command->most))
         parsed = fail("too %s arguments; %s",
                       options.operands.count < command->least ? "few" : "many", usage_of(command));
-    return parsed ? command->run(&options) : command_failed(&options);
+    return parsed ? command->run(&options) : conclude_with_error(&options);
 }
 
 static Strings after(Strings words, size_t count)
@@ -151,13 +153,4 @@ int commands_dispatch(Strings words)
         return status;
     fail_errno("cannot write to standard output");
     return say_error();
-}
-
-int command_failed(const Options *options)
-{
-    Run *run = run_new(options, OUTPUT_PASS);
-    outcome_from_error(&run->outcome);
-    if (!output_file_open(options, "report", options->report, &run->report))
-        say_error();
-    return result_conclude(run);
 }

@@ -1,12 +1,12 @@
-/* `learn`: a traced run with all that the ceiling allows. */
-#include "monitor/trace/learn.h"
+#include "monitor/run/learn.h"
 
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "base/replace.h"
-#include "cli/commands.h"
-#include "monitor/run/result.h"
+#include "monitor/run/carry_out.h"
+#include "monitor/trace/learn.h"
 #include "policy/manifest/declare.h"
 #include "policy/yaml/emit.h"
 
@@ -54,6 +54,7 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
 static void declare(Run *run)
 {
     const Options *options = run->options;
+    interrupt_unblock(); /* names are looked up, which nothing else can cut short */
     Policy learnt = learn_declaration(&run->tracer, &run->network.used, &run->redactor);
     cJSON *json = declaration_json(&learnt);
     run->learnt = json;
@@ -83,18 +84,12 @@ static void run_with_output_on_stderr(Run *run)
     }
 }
 
-int command_learn(const Options *options)
+void run_learn(Run *run)
 {
-    Options wide = *options;
-    wide.request.ask_for_all = true;
-    Run *run = run_new(&wide, OUTPUT_PASS);
-    if (!run_decide(run))
-        return result_conclude(run);
-    if (options->update && !check_updatable(run))
+    if (run->options->update && !check_updatable(run))
         outcome_from_error(&run->outcome);
     else
         run_with_output_on_stderr(run);
     if (run->has_started && !run->outcome.error)
         declare(run);
-    return result_conclude(run);
 }

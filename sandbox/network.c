@@ -1,10 +1,12 @@
-#include "sandbox/netlink.h"
+#include "sandbox/network.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
+
+#include "base/fd.h"
 
 enum { LOOPBACK_INDEX = 1, MESSAGE_SIZE = 1024 };
 
@@ -35,9 +37,9 @@ static bool ask_kernel(const struct nlmsghdr *request)
     return agreed;
 }
 
-bool netlink_raise_loopback(Sandbox *sandbox)
+bool network_raise_loopback(Confinement *state)
 {
-    if (network_mode(sandbox->grant->granted.network) == NETWORK_HOST)
+    if (state->spec->has_host_network)
         return true;
     NetlinkBuffer message;
     struct nlmsghdr *request = begin(&message, RTM_NEWLINK, 0);
@@ -77,9 +79,9 @@ static bool add_local_default_route(unsigned char family)
     return ask_kernel(request);
 }
 
-bool netlink_route_all_to_loopback(Sandbox *sandbox)
+bool network_route_all_to_loopback(Confinement *state)
 {
-    if (!sandbox->has_relay)
+    if (!state->spec->has_relay)
         return true;
     /* Both are reserved for addresses that lead nowhere (RFC 7600 and RFC 6666). */
     if (!add_address(AF_INET, "192.0.0.8") || !add_local_default_route(AF_INET))
@@ -88,4 +90,22 @@ bool netlink_route_all_to_loopback(Sandbox *sandbox)
     return (has_ipv6 ? add_local_default_route(AF_INET6)
                      : errno == EOPNOTSUPP || errno == EACCES) ||
            fail_errno("netlink");
+}
+
+bool network_share_sockets(Confinement *state)
+{
+    static const int kinds[NETWORK_SOCKETS][3] = {
+        [SOCKET_UDP] = {AF_INET, SOCK_DGRAM, 0},
+        [SOCKET_RAW_IPV4] = {AF_INET, SOCK_RAW, IPPROTO_TCP},
+        [SOCKET_RAW_IPV6] = {AF_INET6, SOCK_RAW, IPPROTO_TCP},
+    };
+    int count = state->spec->has_relay ? NETWORK_SOCKETS : state->spec->shares_network;
+    for (int i = 0; i < count; i++) {
+        AUTO_FD fd = socket(kinds[i][0], kinds[i][1] | SOCK_NONBLOCK | SOCK_CLOEXEC, kinds[i][2]);
+        if (fd < 0 && errno == EAFNOSUPPORT && i == SOCKET_RAW_IPV6)
+            continue;
+        if (fd < 0 || !notice_send(state->channel, &(Notice){NOTICE_SOCKET, i}, fd))
+            return fail_errno("socket");
+    }
+    return true;
 }

@@ -1,0 +1,37 @@
+#include "ipc/spec.h"
+
+static void wire_step(Wire *wire, MountStep *step)
+{
+    WIRE_VALUE(wire, step->kind);
+    wire_text(wire, &step->target);
+    wire_text(wire, &step->source);
+    WIRE_VALUE(wire, step->attributes);
+    WIRE_VALUE(wire, step->ops);
+    WIRE_VALUE(wire, step->size);
+    WIRE_VALUE(wire, step->layer);
+}
+
+/* The whole structure goes first, so that no plain field can be forgotten. Each pointer in it is
+ * then replaced by what it points to. */
+void wire_sandbox_spec(Wire *wire, SandboxSpec *spec)
+{
+    WIRE_VALUE(wire, *spec);
+    WIRE_COUNT(wire, spec->steps);
+    EACH (step, spec->steps)
+        wire_step(wire, step);
+    wire_text(wire, &spec->scratch);
+    wire_text(wire, &spec->store);
+    wire_text(wire, &spec->cwd);
+    WIRE_COUNT(wire, spec->kept);
+    EACH (fd, spec->kept)
+        WIRE_VALUE(wire, *fd);
+}
+
+void wire_command_spec(Wire *wire, CommandSpec *spec)
+{
+    WIRE_VALUE(wire, *spec);
+    wire_text(wire, &spec->path);
+    wire_strings(wire, &spec->words);
+    wire_strings(wire, &spec->environment);
+    wire_strings(wire, &spec->denied_syscalls);
+}

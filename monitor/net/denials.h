@@ -1,0 +1,15 @@
+/* Telling the caller what was refused or could not be reached, and what would change that. */
+#pragma once
+
+#include "monitor/net/state.h"
+
+void network_deny(Network *network, const char *host, unsigned port, const char *key,
+                  const char *reason);
+void network_deny_unlisted(Network *network, const char *host, unsigned port);
+/* Whether the caller reaches the web through a proxy, which cordon does not use. Behind one, the
+ * host's resolver and a direct connection may give nothing but silence. */
+bool network_has_proxy(void);
+enum { PATIENCE_BEHIND_PROXY_MS = 4000 };
+void network_blame_proxy(Network *network, const char *host);
+/* One line with the refused hosts and the key that would grant them. */
+void network_say_refusals(const Attempts *denied);

@@ -1,0 +1,26 @@
+/* What the parts of the relay share during a run. */
+#pragma once
+
+#include "monitor/net/endpoint.h"
+#include "monitor/supervise/attempts.h"
+#include "monitor/supervise/supervisor.h"
+#include "monitor/workers/worker.h"
+
+typedef struct {
+    char name[HOST_MAX_LENGTH + 1];
+    Addresses addresses;
+} Answered;
+
+typedef struct Network {
+    Supervisor *supervisor; /* NULL if the run needs none of this */
+    const Grant *grant;
+    Attempts *denied, used;
+    Worker socket_maker;
+
+    VEC(Answered) answered; /* what the resolver gave out, the oldest first */
+    VEC(struct Listener *) listeners;
+    Watch resets[2];
+    struct Connection *connections;
+    size_t connection_count, connection_limit;
+    bool is_closing, has_blamed_proxy;
+} Network;

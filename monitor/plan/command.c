@@ -1,0 +1,27 @@
+#include "monitor/plan/command.h"
+
+#include "monitor/plan/environment.h"
+
+CommandSpec plan_command(const Sandbox *sandbox)
+{
+    const SandboxNeeds *needs = &sandbox->needs;
+    const Grant *grant = sandbox->grant;
+    /* With the host's network, only the command's own queries tell which names it uses. */
+    bool wants_datagrams = needs->is_learning && sandbox->spec.has_host_network;
+    CommandSpec command = {
+        .path = needs->program.path,
+        .words = needs->program.words,
+        .environment = environment_build(sandbox),
+        .tracing = !needs->is_traced ? TRACE_NONE
+                   : wants_datagrams ? TRACE_DATAGRAMS_TOO
+                                     : TRACE_CALLS,
+        .needs_tracing = needs->is_learning,
+        .ignores_hangup = needs->ignores_hangup,
+        .timeout_ms = grant->granted.timeout_ms,
+    };
+    EACH (call, grant->granted.deny_syscalls)
+        PUSH(command.denied_syscalls, call->text);
+    EACH (name, sandbox->denied_syscalls)
+        PUSH(command.denied_syscalls, *name);
+    return command;
+}

@@ -1,0 +1,14 @@
+#include "monitor/run/options.h"
+
+#include "monitor/output/spool.h"
+
+enum { DEFAULT_WAIT_MS = 30000 };
+
+const char *const write_mode_names[] = {"direct", "staged", "atomic", "ephemeral"};
+
+Options options_default(void)
+{
+    return (Options){.request.flags = policy_empty("flags"),
+                     .spool_limit = SPOOL_DEFAULT_LIMIT,
+                     .wait_ms = DEFAULT_WAIT_MS};
+}

@@ -1,0 +1,17 @@
+/* What init and its child carry from one step of the set-up to the next. */
+#pragma once
+
+#include "base/error.h"
+#include "base/path.h"
+#include "ipc/notice.h"
+#include "ipc/spec.h"
+
+typedef struct {
+    const SandboxSpec *spec;
+    const CommandSpec *command; /* NULL until the monitor has sent it */
+    int channel;
+    int cgroup;                /* a cgroup.procs to join, or -1 */
+    int ruleset;               /* Landlock's, while it is being filled */
+    bool reaches_only_sandbox; /* a signal to every process goes no further */
+    HostSymptom symptom;       /* if a step failed because the host allows no namespaces */
+} Confinement;

@@ -1,0 +1,11 @@
+/* The order of confinement. The command runs only if every step succeeds. */
+#pragma once
+
+#include "sandbox/confinement.h"
+
+/* Called by init. */
+bool setup_sandbox(Confinement *state);
+/* Called by its child, just before exec. */
+bool setup_command(Confinement *state);
+/* Called by init when every other process is gone, or none was started. */
+void setup_take_down(Confinement *state);

@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# What cordon's own processes hold and leave, and that `explain` foresees what `run` does.
+load helpers
+
+# memory_has PID TEXT. Init is not dumpable, so only root can look.
+memory_has() {
+    /usr/bin/python3 - "$@" <<'PYTHON'
+import sys
+with open(f"/proc/{sys.argv[1]}/maps") as maps, open(f"/proc/{sys.argv[1]}/mem", "rb", 0) as memory:
+    for span, mode, *rest in map(str.split, maps):
+        start, end = (int(edge, 16) for edge in span.split("-"))
+        if mode.startswith("rw"):
+            memory.seek(start)
+            if sys.argv[2].encode() in memory.read(end - start):
+                sys.exit(0)
+sys.exit(1)
+PYTHON
+}
+
+@test "init holds no variable that the command was not given" {
+    ((EUID == 0)) || skip "only root can read init's memory"
+    need_no_sanitizer 'its shadow memory is too large to read'
+    export UNGRANTED=private-value GRANTED=granted-text
+    for isolation in namespaces landlock; do
+        background cordon run --isolation "$isolation" --env GRANTED -- bash -c 'echo ready; sleep 50'
+        wait_for_output ready
+        init=$(pgrep -P "$PID" -x sandbox-init)
+        memory_has "$PID" private-value
+        memory_has "$init" granted-text
+        not memory_has "$init" private-value
+        kill "$PID"
+        finish
+    done
+}
+
+@test "a traced server serves a client that came before it listened" {
+    port=$((20000 + RANDOM % 10000))
+    background cordon run --trace --listen "$port" -- /usr/bin/python3 -c "
+import socket
+server = socket.create_server(('127.0.0.1', $port))
+print('listening', flush=True)
+while True: server.accept()[0].sendall(b'hi\n')"
+    until (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do kill -0 "$PID"; done
+    wait_for_output listening
+    read -rt 9 greeting <"/dev/tcp/127.0.0.1/$port"
+    [[ $greeting == hi ]]
+}
+
+@test "a run that is short of descriptors leaves no private folder" {
+    need_tool prlimit
+    need_no_sanitizer 'it needs descriptors of its own'
+    export TMPDIR=$BOX/tmp
+    mkdir "$TMPDIR"
+    for most in {7..32}; do
+        try prlimit --nofile="$most" cordon run --quiet --isolation landlock --write . true
+        ((most > 7)) || expect_status 125
+        [[ -z $(ls -A "$TMPDIR") ]] || fail "$most descriptors left a folder"
+    done
+    expect_success
+}
+
+# agree STATUS OPTION...: run ends so, and explain says the same, in the same words.
+agree() {
+    try cordon run --json "${@:2}"
+    expect_status "$1"
+    export SAID
+    SAID=$(jq -r '.error // ""' <<<"$output")
+    try cordon explain --json "${@:2}"
+    expect_json '(.refusal // "") == env.SAID'
+    try cordon explain --can read:data/in.txt "${@:2}"
+    expect_status $(($1 != 0))
+    output_has "$SAID"
+}
+
+@test "explain foresees what a back end cannot hold" {
+    put .env PRIVATE
+    agree 0 --isolation namespaces --ceiling workspace --write-mode staged true
+    agree 125 --isolation landlock --ceiling workspace --write-mode staged true
+    agree 125 --isolation landlock --ceiling workspace true
+    agree 0 --listen 8123 true
+    agree 125 --listen 8123 --net localhost:8123 true
+}
+
+@test "explain foresees a missing program, secret or write target" {
+    try cordon explain no-such-program
+    stderr_has 'nothing would run' no-such-program
+    try cordon explain --secret token=TOKEN true
+    expect_success
+    stderr_has 'nothing would run' TOKEN
+    try cordon explain --strict --secret token=TOKEN true
+    expect_success
+    agree 125 --secret token=TOKEN true
+    TOKEN=long-enough-value agree 0 --secret token=TOKEN true
+    ((EUID == 0)) && return
+    chmod 555 data
+    agree 125 --write data/new true
+}
+
+@test "explain foresees the gate, and logs nothing" {
+    ceiling 'fs_read: [.]' 'exec: {security: allowlist, ask: off, allow: [/usr/bin/true]}'
+    try cordon explain --strict /usr/bin/false
+    expect_status 126
+    expect_absent "$HOME/.local/state"
+    agree 0 /usr/bin/true
+    agree 126 /usr/bin/false
+}
+
+@test "explain foresees a host without namespaces" {
+    need_tool unshare
+    without_namespaces() {
+        unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"' - cordon "$@"
+    }
+    try without_namespaces explain --json true
+    expect_json '.isolation == "landlock" and .refusal == null'
+    try without_namespaces explain --json --isolation namespaces true
+    expect_json '.refusal | test("cannot create namespaces.*To fix it")'
+    try cordon explain --json true
+    expect_json '.isolation == "namespaces"'
+}
+
+@test "explain makes no target, job or folder of cordon's" {
+    before=$(find "$BOX" | sort)
+    try cordon explain --write new/deep --write ~ --write-mode staged true
+    expect_success
+    [[ $(find "$BOX" | sort) == "$before" ]]
+}
