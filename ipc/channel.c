@@ -54,6 +54,7 @@ bool channel_send(int channel, uint32_t kind, const Buffer *body, int fd, int64_
         packet.msg_controllen = sizeof control;
     }
     while (parts[0].iov_len + parts[1].iov_len > 0) {
+        /* The tracing filter knows these flags, and lets its own listener pass by them. */
         ssize_t sent = sendmsg(channel, &packet, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent >= 0)
             skip_sent(&packet, (size_t)sent);
