@@ -1,11 +1,23 @@
 #include "monitor/staging/upper.h"
 
 #include <linux/limits.h>
+#include <search.h>
 #include <sys/xattr.h>
 
 #include "base/fd.h"
 
 #define OVERLAY "user.overlay."
+
+typedef struct {
+    uint64_t inode;
+    mode_t mode;
+} Unlocked;
+
+static int by_inode(const void *a, const void *b)
+{
+    const Unlocked *first = a, *second = b;
+    return (first->inode > second->inode) - (first->inode < second->inode);
+}
 
 bool upper_stamp(Upper *upper, int folder, const char *name, Stamp *stamp)
 {
@@ -14,14 +26,18 @@ bool upper_stamp(Upper *upper, int folder, const char *name, Stamp *stamp)
     mode_t mode = stamp->mode;
     if (S_ISCHR(mode) || S_ISSOCK(mode))
         *stamp = (Stamp){0};
-    EACH (earlier, upper->unlocked)
-        if (earlier->inode == stamp->inode)
-            stamp->mode = earlier->mode;
+    const Unlocked *const *earlier =
+        stamp->links > 1 ? tfind(&(Unlocked){stamp->inode}, &upper->unlocked, by_inode) : NULL;
+    if (earlier)
+        stamp->mode = (*earlier)->mode;
     mode_t needed = S_ISDIR(mode) ? S_IRUSR | S_IXUSR : S_ISREG(mode) ? S_IRUSR : 0;
     if ((mode & needed) == needed)
         return true;
-    if (stamp->links > 1 && S_ISREG(mode))
-        PUSH(upper->unlocked, *stamp);
+    if (stamp->links > 1 && S_ISREG(mode)) {
+        Unlocked *file = must_have(malloc(sizeof *file));
+        *file = (Unlocked){stamp->inode, mode};
+        must_have(tsearch(file, &upper->unlocked, by_inode));
+    }
     return fchmodat(folder, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0;
 }
 

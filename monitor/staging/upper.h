@@ -7,7 +7,7 @@
 
 typedef struct {
     int store;
-    VEC(Stamp) unlocked; /* files with several names, as they were before they were made readable */
+    void *unlocked; /* a search tree of the modes that files with several names had */
 } Upper;
 
 /* A deleted name and a socket count as nothing. The command may have left a file unreadable; its
