@@ -113,7 +113,7 @@ bool job_is_running(const Job *job)
     return job->control >= 0 && poll(&(struct pollfd){.fd = job->control}, 1, 0) == 0;
 }
 
-/* The supervisor saves its result before it lets go of the FIFO, so the FIFO is looked at first. */
+/* The monitor saves its result before it lets go of the FIFO, so the FIFO is looked at first. */
 cJSON *job_load(const Job *job)
 {
     bool is_running = job_is_running(job);
@@ -129,7 +129,7 @@ cJSON *job_load(const Job *job)
     } else {
         json_set(record, "status", json_text("lost"));
         json_set(record, "exit_code", cJSON_CreateNumber(EXIT_CORDON));
-        json_set(record, "error", json_text("the job's supervisor died, and the job with it"));
+        json_set(record, "error", json_text("the job's monitor died, and the job with it"));
     }
     return record;
 }
@@ -185,7 +185,7 @@ static Removal removal_after_error(const char *id)
     if (errno == ENOENT)
         return REMOVAL_GONE;
     if (errno == EWOULDBLOCK)
-        return REMOVAL_IN_USE; /* by its supervisor, a reader or another remover */
+        return REMOVAL_IN_USE; /* by its monitor, a reader or another remover */
     fail_errno("cannot remove job %s", id);
     return REMOVAL_FAILED;
 }

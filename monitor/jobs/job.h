@@ -4,10 +4,10 @@
  *   reserve    room for the last job.json, taken while the disk still has some
  *   output     the merged, redacted output
  *   cursor     how much of that `watch` has shown
- *   control    a FIFO that the supervisor holds open
+ *   control    a FIFO that the monitor holds open
  *   staged/    changes that await `commit`
  *
- * No pid is stored. The FIFO has a reader exactly as long as the supervisor lives, so it tells
+ * No pid is stored. The FIFO has a reader exactly as long as the monitor lives, so it tells
  * whether the job runs, wakes those who wait for it, and carries the request to stop. */
 #pragma once
 
@@ -20,7 +20,7 @@
 typedef struct {
     const char *id; /* NULL if there is no job */
     int folder;     /* locked against pruning while it is open */
-    int control;    /* the reading end in the supervisor, the writing end elsewhere; or -1 */
+    int control;    /* the reading end in the monitor, the writing end elsewhere; or -1 */
 } Job;
 
 /* Makes a job appear, whole and running. Sets "job" in the record. */
@@ -34,7 +34,7 @@ bool is_lack_of_room(int error);
 bool job_open(const char *id, Job *job);
 void job_close(Job *job);
 bool job_is_running(const Job *job);
-/* The record, corrected for the present: a job without a supervisor is lost. */
+/* The record, corrected for the present: a job without a monitor is lost. */
 cJSON *job_load(const Job *job);
 /* Returns when the job has ended, `also` (unless -1) is readable, or the time is up. */
 void job_await(const Job *job, int also, int64_t milliseconds);

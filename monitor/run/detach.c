@@ -41,7 +41,7 @@ static bool let_go_of_caller(Run *run)
 
 static _Noreturn void supervise_job(Run *run)
 {
-    /* A second fork leaves the supervisor nobody's child, and unable to gain a terminal. */
+    /* A second fork leaves the monitor nobody's child, and unable to gain a terminal. */
     pid_t supervisor = setsid() < 0 ? -1 : fork();
     if (supervisor > 0)
         _exit(0);

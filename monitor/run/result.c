@@ -26,7 +26,7 @@ static void add_confinement(cJSON *json, const Result *result)
     const Grant *grant = result->grant;
     json_set(json, "isolation", json_text(result->isolation));
     json_set(json, "unenforced", json_strings(result->unenforced));
-    json_set(json, "limits", json_text(result->limits));
+    json_set(json, "limits", json_text(result->limits ? result->limits : "none"));
     json_set(json, "grant", grant ? explain_grant_json(grant) : cJSON_CreateNull());
     json_set(json, "dropped", grant ? explain_drops_json(grant) : cJSON_CreateArray());
     json_set(json, "denied", attempts_json(denied));

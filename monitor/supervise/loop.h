@@ -1,4 +1,4 @@
-/* The supervisor's one event loop. It sleeps until a descriptor is ready; timers and signals are
+/* The monitor's one event loop. It sleeps until a descriptor is ready; timers and signals are
  * descriptors too. */
 #pragma once
 

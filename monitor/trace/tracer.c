@@ -12,7 +12,7 @@
 #include "monitor/trace/locate.h"
 #include "monitor/trace/restart.h"
 
-/* Linux 6.6: run the supervisor on the caller's processor, which halves the round trip. */
+/* Linux 6.6: run the monitor on the caller's processor, which halves the round trip. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define NOTIF_SYNC_WAKE_UP 1UL
 
@@ -93,7 +93,7 @@ static void on_call(void *owner)
         supervisor_abort(tracer->supervisor);
 }
 
-/* Since Linux 6.12, a short time slice lets the supervisor run ahead of the command's others. */
+/* Since Linux 6.12, a short time slice lets the monitor run ahead of the command's others. */
 static void ask_to_run_first(void)
 {
     struct {

@@ -8,8 +8,8 @@ teardown() {
     leave_box
 }
 
-# supervisor_of COMMAND: prints the pid of the cordon that supervises this running command.
-supervisor_of() {
+# monitor_of COMMAND: prints the pid of the cordon that monitors this running command.
+monitor_of() {
     local init
     read -r init < <(ps -o ppid= -p "$(pgrep -fx "$1")")
     ps -o ppid= -p "$init" | tr -d ' '
@@ -158,17 +158,17 @@ supervisor_of() {
     cordon start --wait 0 bash -c "exec $hidden" 7>"$BOX/held" <&7 >&7 2>&7 || (($? == 75))
     finish
     wait_until is_running "$hidden"
-    [[ $(readlink "/proc/$(supervisor_of "$hidden")/cwd") != "$WS" ]]
+    [[ $(readlink "/proc/$(monitor_of "$hidden")/cwd") != "$WS" ]]
 }
 
-@test "a job whose supervisor died is lost, and its watcher wakes" {
+@test "a job whose monitor died is lost, and its watcher wakes" {
     hidden=$(sleeper)
     start_job "await go; echo before; exec $hidden"
     touch go
     wait_until is_running "$hidden"
     wait_until job_printed before
     background cordon watch --json --wait 1h "$JOB"
-    kill -KILL "$(supervisor_of "$hidden")"
+    kill -KILL "$(monitor_of "$hidden")"
     finish
     expect_status 125
     expect_result '.status == "lost" and .output == "before\n"'

@@ -95,7 +95,8 @@ s.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack('ii', 1, 0)); s.cl
     background cordon run --net "granted.test:$DIGEST" /usr/bin/python3 -uIS -c "$PYTHON_PRELUDE
 s = dial('granted.test', $DIGEST); $(named gone); s.sendall(open('payload', 'rb').read()); print('sent')"
     wait_for_output sent
-    wait_until not pgrep -P "$PID"
+    init=$(pgrep -P "$PID" -x sandbox-init)
+    wait_until not pgrep -P "$init"
     touch "$NET/gone"
     finish
     expect_success sent
