@@ -80,6 +80,13 @@ static int listen_at(Network *network, ListenerKind kind, Endpoint endpoint)
     return fd_take(&fd);
 }
 
+bool listener_port_is_free(unsigned port)
+{
+    AUTO_FD ipv4 = listen_at(NULL, LISTENER_OUTSIDE, endpoint_at("127.0.0.1", port));
+    AUTO_FD ipv6 = ipv4 < 0 ? -1 : listen_at(NULL, LISTENER_OUTSIDE, endpoint_at("::1", port));
+    return ipv6 >= 0 || (ipv4 >= 0 && errno != EADDRINUSE);
+}
+
 /* Listeners stay in the order in which they were last needed. */
 static Listener *move_to_end(Network *network, size_t index)
 {

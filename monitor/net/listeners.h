@@ -18,5 +18,7 @@ bool listener_open(Network *network, ListenerKind kind, Endpoint endpoint,
 /* A host without IPv6 does without the second. */
 bool listener_open_pair(Network *network, ListenerKind kind, const char *ipv4, const char *ipv6,
                         unsigned port, ListenerHandler *handler);
+/* On the host's loopback. Reports through errno. */
+bool listener_port_is_free(unsigned port);
 /* Lets through those who are already waiting to leave, and closes every listener. */
 void listeners_close(Network *network);

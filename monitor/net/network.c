@@ -18,13 +18,26 @@ static void on_incoming(Network *network, int client, Endpoint dialled)
     dial(network, client, DIAL_IN, "localhost", &loopback, dialled.port);
 }
 
+static bool fail_to_publish(unsigned port)
+{
+    return fail_errno("cannot publish port %u on the host's loopback", port);
+}
+
+bool network_check_ports(const Sandbox *sandbox)
+{
+    EACH (entry, sandbox->grant->granted.listen)
+        if (sandbox->spec.shares_network && !listener_port_is_free(entry->port))
+            return fail_to_publish(entry->port);
+    return true;
+}
+
 static bool publish_ports(Network *network)
 {
     const Policy *granted = &network->grant->granted;
     EACH (entry, granted->listen) {
         if (!listener_open_pair(network, LISTENER_OUTSIDE, "127.0.0.1", "::1", entry->port,
                                 on_incoming))
-            return fail_errno("cannot publish port %u on the host's loopback", entry->port);
+            return fail_to_publish(entry->port);
     }
     return true;
 }

@@ -8,6 +8,8 @@
 
 #include "monitor/net/state.h"
 
+/* Fails where network_begin would, for a port of `listen` that is taken. */
+bool network_check_ports(const Sandbox *sandbox);
 /* Once the sandbox is ready, and once it has ended. */
 bool network_begin(Network *network, Supervisor *supervisor, Attempts *denied);
 void network_finish(Network *network);

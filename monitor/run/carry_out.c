@@ -50,8 +50,7 @@ static bool begin_services(Run *run)
 static void supervise(Run *run)
 {
     Supervisor *supervisor = &run->supervisor;
-    if (!run->is_detached)
-        say_through(say_without_waiting);
+    say_with_patience(run);
     bool is_ready = begin_services(run);
     interrupt_handle(NULL, NULL, 0);
     run->has_started = true;
@@ -60,6 +59,7 @@ static void supervise(Run *run)
     else
         supervisor_abort(supervisor);
     supervisor_wait(supervisor);
+    say_with_patience(run);
     tracer_finish(&run->tracer);
     streams_finish(&run->streams);
     network_finish(&run->network);

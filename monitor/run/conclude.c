@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
@@ -13,15 +12,25 @@
 #include "monitor/trace/advice.h"
 #include "policy/keys/amounts.h"
 
-enum { STDERR_PATIENCE_MS = 300 };
+static struct {
+    Supervisor *supervisor;
+    bool has_stalled;
+} speaker;
 
-void say_without_waiting(const char *line)
+static void say_if_read(const char *line)
 {
-    static bool has_stalled;
-    has_stalled = has_stalled ||
-                  poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, STDERR_PATIENCE_MS) == 0;
-    if (!has_stalled)
+    speaker.has_stalled =
+        speaker.has_stalled || !supervisor_await_reader(speaker.supervisor, STDERR_FILENO);
+    if (!speaker.has_stalled)
         write_all(STDERR_FILENO, line, strlen(line));
+}
+
+void say_with_patience(Run *run)
+{
+    speaker.supervisor = &run->supervisor;
+    speaker.has_stalled = false;
+    if (!run->is_detached)
+        say_through(say_if_read);
 }
 
 static void say_outcome(Run *run)
@@ -75,7 +84,7 @@ static bool write_in_time(Run *run, int fd, const char *line)
     sink_open(&sink, fd, NULL, NULL);
     sink_write(&sink, line, strlen(line));
     supervisor_flush(&run->supervisor, &sink);
-    errno = sink.error;
+    errno = sink.error == ETIMEDOUT && run->supervisor.interrupt ? EINTR : sink.error;
     return !sink.error;
 }
 
@@ -121,6 +130,8 @@ int run_conclude(Run *run)
         own_failure = say_error();
     if (own_failure)
         say_if_committed(run);
+    if (own_failure && run->supervisor.interrupt)
+        return EXIT_SIGNAL_BASE + run->supervisor.interrupt;
     return own_failure && status != EXIT_TIMEOUT ? own_failure : status;
 }
 

@@ -7,5 +7,5 @@
 int run_conclude(Run *run);
 /* Says the recorded error, also as a result if --json or --report asked for one. */
 int conclude_with_error(const Options *options);
-/* For say_through: a stalled stderr must not hold up the run or cordon's exit. */
-void say_without_waiting(const char *line);
+/* From now on, a stalled stderr holds up neither the command nor cordon's exit past its time. */
+void say_with_patience(Run *run);

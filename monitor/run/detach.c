@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "monitor/run/carry_out.h"
 #include "monitor/run/conclude.h"
 #include "monitor/run/job.h"
@@ -55,6 +56,27 @@ static _Noreturn void supervise_job(Run *run)
     _exit(run_conclude(run));
 }
 
+static const char *farewell;
+
+static void say_farewell(int number)
+{
+    (void)!write(STDERR_FILENO, farewell, strlen(farewell));
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* Ending a wait never ends a job, so the caller must learn its id. */
+static void name_job_if_interrupted(const char *id)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    farewell =
+        text_format("cordon: interrupted, but the job goes on; `cordon kill %s` stops it\n", id);
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        if (signal(numbers[i], say_farewell) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+    interrupt_unblock();
+}
+
 /* Returns once the job has started, or has failed to. */
 static bool detach(Run *run)
 {
@@ -71,6 +93,7 @@ static bool detach(Run *run)
     if (child < 0)
         return fail_errno("cannot start the job");
     fd_close(&run->job.control);
+    name_job_if_interrupted(run->job.id);
     waitpid(child, NULL, 0);
     return TEMP_FAILURE_RETRY(read(waiting, &unused, 1)) >= 0 ||
            fail_errno("cannot wait for the job");
@@ -78,6 +101,7 @@ static bool detach(Run *run)
 
 bool run_detach(Run *run)
 {
+    interrupt_block();
     if (!run_make_job(run) || !detach(run)) {
         outcome_from_error(&run->outcome);
         return false;

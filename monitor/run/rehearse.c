@@ -1,5 +1,6 @@
 #include "monitor/run/rehearse.h"
 
+#include "monitor/net/network.h"
 #include "monitor/run/decide.h"
 #include "monitor/run/launch.h"
 #include "monitor/run/probe.h"
@@ -19,7 +20,8 @@ const Run *run_rehearse(const Options *options)
 {
     Run *run = run_new(options, OUTPUT_PASS);
     run->purpose = RUN_REHEARSAL;
-    if (run_decide(run) && !(writes_open(run) && launch_by(run, plan_sandbox))) {
+    if (run_decide(run) &&
+        !(writes_open(run) && launch_by(run, plan_sandbox) && network_check_ports(run->sandbox))) {
         run->sandbox = NULL;
         outcome_from_error(&run->outcome);
     }

@@ -69,7 +69,10 @@ bool writes_open(Run *run)
         return false;
     if (grant->confined)
         run->needs.masks = masks_find(grant, is_rehearsal, &lookups);
-    return lookups_check(&lookups);
+    return lookups_check(&lookups) &&
+           (rules_ops_at(run->needs.masks.rules, grant->places.cwd) != MASK_HIDDEN ||
+            fail("cannot enter the working folder %s, which is denied; choose another with --cwd",
+                 grant->places.cwd));
 }
 
 bool writes_begin(Run *run)

@@ -11,8 +11,9 @@
 #include "monitor/workers/worker.h"
 #include "policy/grant/judge.h"
 
-/* Each file adds a little to the total, so that large ones do not crowd out the small. */
-enum { BYTES_IN_ALL = 512 << 20, BYTES_PER_VERSION = 16 << 20, BYTES_ADDED = 16 << 10 };
+enum { BYTES_IN_ALL = 256 << 20, BYTES_PER_VERSION = 16 << 20 };
+/* Given out a little for each file, so that large ones do not crowd out the small. */
+enum { BYTES_IN_RESERVE = 256 << 20, SMALL_FILE = 16 << 10 };
 enum { LONGEST_REPLIES = 128 << 20 }; /* to one request */
 enum { CHUNK_SIZE = 64 << 10, MOST_NAMED = 8, PATIENCE_MS = 120000 };
 
@@ -24,7 +25,7 @@ typedef struct {
     int file;
     Worker *worker; /* or NULL, to name the changes and no more */
     Buffer batch;   /* records of any number of files, since each call has a cost */
-    int64_t bytes_left;
+    int64_t bytes_left, reserve_used;
     bool has_gaps, has_failed;
 } Patch;
 
@@ -127,7 +128,10 @@ static const char *not_shown(const Change *change, const char *name, const char 
 static void print_change(Patch *patch, const Change *change, DiffRecord record, const char *name)
 {
     const Grant *grant = patch->grant;
-    patch->bytes_left += BYTES_ADDED;
+    if (patch->bytes_left < SMALL_FILE && patch->reserve_used < BYTES_IN_RESERVE) {
+        patch->reserve_used += SMALL_FILE - patch->bytes_left;
+        patch->bytes_left = SMALL_FILE;
+    }
     if (change->before.mode &&
         !grant_judge(grant, BY_COMMAND, OP_READ, change->path, false).allowed) {
         print_line(patch, not_shown(change, name, "it may not be read"));

@@ -18,6 +18,8 @@
 enum { BACKSTOP_MS = GRACE_MS + 1000 };
 /* How long output gets to reach its reader when the time is already up. */
 enum { LAST_CHANCE_MS = 500 };
+/* The same for one of cordon's own lines, while the loop has the command to serve. */
+enum { RUNNING_PATIENCE_MS = 300 };
 /* The same for all readers together after a signal to end, and for each of the last. */
 enum { INTERRUPTED_PATIENCE_MS = 400, LEAST_PATIENCE_MS = 50 };
 
@@ -337,4 +339,17 @@ void supervisor_flush(Supervisor *supervisor, Sink *sink)
 {
     supervisor_linger(supervisor, is_sink_busy, sink);
     sink_close(sink, sink_is_busy(sink) ? ETIMEDOUT : 0);
+}
+
+bool supervisor_await_reader(Supervisor *supervisor, int fd)
+{
+    struct pollfd ready[] = {{fd, POLLOUT},
+                             {supervisor->has_ended ? supervisor->signals.fd : -1, POLLIN}};
+    for (;;) {
+        int64_t patience = supervisor->has_ended ? patience_ms(supervisor) : RUNNING_PATIENCE_MS;
+        int count = poll(ready, COUNT(ready), patience > INT32_MAX ? -1 : (int)patience);
+        if (count <= 0 || ready[0].revents)
+            return count != 0;
+        on_signal(supervisor);
+    }
 }

@@ -58,5 +58,8 @@ void supervisor_abort(Supervisor *supervisor);
 /* After the run, runs the loop while `is_busy`: until the timeout, or a signal to end. */
 void supervisor_linger(Supervisor *supervisor, bool (*is_busy)(const void *subject),
                        const void *subject);
-/* Lingers for a sink, and closes it; with ETIMEDOUT if its reader did not take everything. */
+/* Lingers for a sink, and closes it; with ETIMEDOUT if its reader did not take everything.
+ */
 void supervisor_flush(Supervisor *supervisor, Sink *sink);
+/* Waits until `fd` can be written, with the same patience; only briefly while the command runs. */
+bool supervisor_await_reader(Supervisor *supervisor, int fd);

@@ -121,3 +121,21 @@ is_undone() {
     expect_success ready caught
     [[ $(count_files) == 80 ]]
 }
+
+@test "an interrupted start names the job that it leaves running" {
+    background cordon start --wait 50 -- bash -c 'echo ready; sleep 50'
+    wait_until only_job
+    signal_and_finish TERM
+    expect_status 143
+    stderr_has "cordon kill $(only_job)"
+    stop_jobs
+}
+
+@test "a signal ends the wait for a reader of the result" {
+    mkfifo "$BOX/unread"
+    exec 7<>"$BOX/unread"
+    background bash -c 'exec cordon run --json -- bash -c "yes | head -c 900000" >"$BOX/unread"'
+    read -rn 1 -u 7
+    signal_and_finish TERM
+    expect_error 143 Interrupted
+}

@@ -96,6 +96,20 @@ agree() {
     agree 125 --write data/new true
 }
 
+@test "explain foresees a denied working folder and a port that is taken" {
+    mkdir sub
+    agree 0 --read . --cwd sub true
+    agree 125 --read . --deny sub --cwd sub true
+    serve tcp
+    agree 125 --listen "$PORT" true
+}
+
+@test "a slow reader of stderr gets every line" {
+    cordon run --write . --changes bash -c 'touch a-long-file-name-{1..4000}' 2>&1 |
+        { sleep 1 && cat; } >"$BOX/said"
+    [[ $(grep -c ': created ' "$BOX/said") == 4000 ]]
+}
+
 @test "explain foresees the gate, and logs nothing" {
     ceiling 'fs_read: [.]' 'exec: {security: allowlist, ask: off, allow: [/usr/bin/true]}'
     try cordon explain --strict /usr/bin/false
