@@ -1,6 +1,7 @@
 #include "monitor/staging/draft.h"
 
 #include <sys/sendfile.h>
+#include <sys/xattr.h>
 
 #include "base/attributes.h"
 #include "base/contents.h"
@@ -16,10 +17,13 @@ enum { SMALL_FILE = 4096 };
  * anyone's. */
 static void inherit_owner(const Swap *swap, const Change *change, int old, int file)
 {
-    struct stat info;
+    struct stat info, own;
+    if (fstat(old, &info) < 0 ||
+        (fstat(file, &own) == 0 && info.st_uid == own.st_uid && info.st_gid == own.st_gid))
+        return;
     bool is_granted_alone = upper_is_layer(change->source);
-    if (fstat(old, &info) == 0 && (is_granted_alone || info.st_uid == geteuid()) &&
-        !owner_copy(old, file) && is_granted_alone)
+    if ((is_granted_alone || info.st_uid == geteuid()) && !owner_copy(old, file) &&
+        is_granted_alone)
         warning("%s had another owner or group, and now has yours",
                 change_name(change, swap->journal->workspace));
 }
@@ -31,9 +35,9 @@ static bool is_not_the_commands(const char *name)
 
 /* A copy of a real file, edited or moved, brings that file's attributes along. A new file takes
  * those of the one that it replaces. If that has gone, the swap will notice. */
-static bool inherit_attributes(const Swap *swap, const Change *change, int source, int file)
+static bool inherit_attributes(const Swap *swap, const Change *change, bool is_copy, int file)
 {
-    bool is_copy = upper_is_copy(source), replaces = S_ISREG(change->before.mode);
+    bool replaces = S_ISREG(change->before.mode);
     if ((is_copy || replaces) && !access_list_remove(file))
         return false;
     if (!replaces)
@@ -45,7 +49,8 @@ static bool inherit_attributes(const Swap *swap, const Change *change, int sourc
     if (old < 0)
         return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
     inherit_owner(swap, change, old, file);
-    return attributes_copy(old, file, is_copy ? is_not_the_commands : NULL);
+    return flistxattr(old, NULL, 0) == 0 ||
+           attributes_copy(old, file, is_copy ? is_not_the_commands : NULL);
 }
 
 static bool copy_staged_attributes(const Swap *swap, const Change *change, int source, int to)
@@ -74,11 +79,12 @@ static bool copy_contents(int source, int file, int64_t size)
 /* A setuid or setgid bit is never carried over to new contents. */
 static bool write_file(const Swap *swap, Change *change, int source, const Place *place)
 {
+    UpperMarks marks = upper_marks(source);
     AUTO_FD file =
         openat(place->folder, place->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0 || !copy_contents(source, file, change->size) ||
-        !inherit_attributes(swap, change, source, file) ||
-        !copy_staged_attributes(swap, change, source, file) ||
+        !inherit_attributes(swap, change, marks.is_copy, file) ||
+        (marks.may_have_attributes && !copy_staged_attributes(swap, change, source, file)) ||
         fchmod(file, change->after & ACCESSPERMS) < 0 || !stamp_at(file, "", &change->draft))
         return false;
     errno = EIO; /* the staged file did not survive a crash */

@@ -63,6 +63,18 @@ bool upper_attribute_counts(const char *name)
            (text_starts(name, "user.") && !text_starts(name, OVERLAY));
 }
 
+UpperMarks upper_marks(int fd)
+{
+    char names[256];
+    ssize_t size = flistxattr(fd, names, sizeof names);
+    UpperMarks marks = {size < 0 && upper_is_copy(fd), size < 0};
+    for (ssize_t at = 0; at < size; at += (ssize_t)strlen(names + at) + 1) {
+        marks.is_copy |= text_equal(names + at, OVERLAY "origin");
+        marks.may_have_attributes |= upper_attribute_counts(names + at);
+    }
+    return marks;
+}
+
 static bool differs_in(int staged, int real, const char *name)
 {
     static char ours[XATTR_SIZE_MAX], theirs[XATTR_SIZE_MAX];

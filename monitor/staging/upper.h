@@ -21,5 +21,10 @@ bool upper_is_copy(int fd);
 bool upper_is_layer(const char *source);
 /* Whether an extended attribute is one that the command can set, and not the overlay's own. */
 bool upper_attribute_counts(const char *name);
+/* What one short listing of a staged file's attributes tells. */
+typedef struct {
+    bool is_copy, may_have_attributes; /* that count */
+} UpperMarks;
+UpperMarks upper_marks(int fd);
 /* Whether the command has set such an attribute on something that it has otherwise left alone. */
 bool upper_has_own_attributes(int staged, int real);

@@ -112,14 +112,14 @@ expect_no_drafts() {
 }
 
 @test "a chmod of a folder that has gone is refused, and passing through it is not" {
-    local outside
-    for outside in 'mv d e' 'rm -r d' 'rm -r d; echo MINE >d'; do
+    local meddling
+    for meddling in 'mv d e' 'rm -r d' 'rm -r d; echo MINE >d'; do
         rm -rf d e && put d/f OLD
-        during 'chmod 700 d' "$outside"
-        expect_status 126 && stderr_has 'cannot commit d' 'moved or removed' || fail "after $outside"
+        during 'chmod 700 d' "$meddling"
+        expect_status 126 && stderr_has 'cannot commit d' 'moved or removed' || fail "after $meddling"
         rm -rf d e && put d/f OLD
-        during 'touch d/t; rm d/t' "$outside"
-        expect_status 0 || fail "after $outside"
+        during 'touch d/t; rm d/t' "$meddling"
+        expect_status 0 || fail "after $meddling"
     done
 }
 

@@ -106,7 +106,6 @@ class Commit:
         self.meddled = set()
         self.effects = {}  # from a path to what another program last found and left there
         self.carried = set()  # what other programs moved after the commit had placed it
-        self.strays = set()  # drafts that were moved to where cordon has no business
 
     def note(self, paths, changed):
         """Another program named these paths, and changed those."""
@@ -119,7 +118,6 @@ class Commit:
             was for path, (was, _) in changed.items() if was and was == self.job.left.get(path)
         }
         self.carried |= {now for _, now in changed.values() if now in placed}
-        self.strays |= {path for path in changed if is_draft(path) and is_within(path, "away")}
 
     def unit(self, path):
         """A folder that the command made or removed comes and goes as a whole."""
@@ -130,8 +128,7 @@ class Commit:
     def check(self, tree, is_committed, staged):
         """`staged` are the tokens in the job's folder, or None once the job is discarded."""
         for path in tree:
-            is_excused = self.job.was_killed and path in self.strays
-            is_own = f".cordon-{self.job.id}" in path and not is_excused
+            is_own = f".cordon-{self.job.id}" in path
             require(not is_own, "no draft is left", f"{path}: {tree[path]}")
         self.check_tokens(tree, is_committed, staged)
         tree = visible(tree)
@@ -152,7 +149,7 @@ class Commit:
 
     def check_tokens(self, tree, is_committed, staged):
         job = self.job
-        present = tokens_in(visible(tree).values()) | tokens_in(map(tree.get, self.strays))
+        present = tokens_in(visible(tree).values())
         spent = [
             found
             for path, (found, _) in job.changes().items()

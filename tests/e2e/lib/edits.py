@@ -124,7 +124,8 @@ def swap(path, other):
 
 
 def chmod(path, mode):
-    os.chmod(path, int(mode, 8))
+    """The mode may have been chosen for a file that is a folder here, which must stay open."""
+    os.chmod(path, int(mode, 8) | (stat.S_IXUSR if os.path.isdir(path) else 0))
 
 
 def touch(path):
