@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -9,7 +10,7 @@
 
 enum { PAUSE_MS = 5 };
 
-static bool is_cancelled;
+static volatile sig_atomic_t is_cancelled;
 
 void commit_cancel(void)
 {

@@ -1,11 +1,11 @@
-/* Where the swaps of a commit take place, and holding on to those folders. */
+#include "monitor/staging/swap_folders.h"
+
 #include <sys/resource.h>
 
 #include "base/fd.h"
 #include "base/replace.h"
 #include "base/warning.h"
 #include "monitor/staging/folder_search.h"
-#include "monitor/staging/swap.h"
 
 enum { SPARE_DESCRIPTORS = 64 };
 

@@ -278,6 +278,11 @@ expect_no_drafts() {
     expect_error 126 'cannot commit data/'
     expect_file a OLD
     expect_no_drafts
+    put d/f OLD
+    stage 'echo NEW >d/f'
+    ulimit -n 64 # too few to hold the folder open
+    stopped_at fsync 1 'mv d e; echo MINE >d' commit "$JOB"
+    expect_error 126 'cannot commit d/f' 'during the commit'
 }
 
 @test "a folder that is moved after a kill is found and put right" {

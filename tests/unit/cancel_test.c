@@ -52,7 +52,7 @@ static void interrupt(void)
 /* The kernel sends the signal from within the first rename in the tree. */
 static void cancel_after_first_swap(void)
 {
-    signal(SIGIO, cancel_on_signal);
+    sigaction(SIGIO, &(struct sigaction){.sa_handler = cancel_on_signal}, NULL);
     fcntl(open(".", O_RDONLY | O_CLOEXEC), F_NOTIFY, DN_RENAME);
 }
 
