@@ -119,5 +119,7 @@ void dial(Network *network, int client, Direction direction, const char *host,
         .timer = WATCH(-1, try_next, dialling),
     };
     snprintf(dialling->host, sizeof dialling->host, "%s", host);
+    if (direction == DIAL_OUT)
+        relay_name(dialling->connection, host, port);
     try_next(dialling);
 }

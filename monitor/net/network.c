@@ -73,6 +73,8 @@ void network_finish(Network *network)
     resets_finish(network);
     listeners_close(network);
     relay_finish(network);
+    if (network->interceptor.finish)
+        network->interceptor.finish(network->interceptor.owner);
     worker_stop(&network->socket_maker);
     dns_stop();
 }

@@ -70,7 +70,7 @@ void outgoing_note_refusal(Network *network, Endpoint dialled)
 }
 
 /* Every address that may be dialled passes the guard here, whatever the resolver said earlier. */
-static void on_outgoing(Network *network, int client, Endpoint dialled)
+void outgoing_connect(Network *network, int client, Endpoint dialled)
 {
     Destination to = destination_of(network, dialled);
     Addresses allowed = {{dialled.address}, 1};
@@ -94,7 +94,7 @@ static bool has_listener_everywhere(const Entry *entry)
 
 static bool open_listener_for(Network *network, const char *name, Endpoint endpoint)
 {
-    if (listener_open(network, LISTENER_ON_DEMAND, endpoint, on_outgoing))
+    if (listener_open(network, LISTENER_ON_DEMAND, endpoint, outgoing_connect))
         return true;
     if (errno == EADDRINUSE)
         network_deny(network, name, endpoint.port, NULL,
@@ -138,9 +138,9 @@ static bool open_fixed_listener(Network *network, const Entry *entry)
     Endpoint listed = {.port = entry->port};
     if (host_is_localhost(entry->text))
         return listener_open_pair(network, LISTENER_INSIDE, "127.0.0.1", "::1", entry->port,
-                                  on_outgoing);
+                                  outgoing_connect);
     return !address_parse(entry->text, &listed.address) ||
-           listener_open(network, LISTENER_INSIDE, listed, on_outgoing);
+           listener_open(network, LISTENER_INSIDE, listed, outgoing_connect);
 }
 
 /* The listeners for every address come first, since they could not be opened beside another. */
@@ -150,7 +150,7 @@ bool outgoing_begin(Network *network)
     EACH (entry, granted)
         if (has_listener_everywhere(entry) &&
             !listener_open_pair(network, LISTENER_INSIDE, "0.0.0.0", "::", entry->port,
-                                on_outgoing))
+                                outgoing_connect))
             return fail_errno("cannot relay port %u", entry->port);
     EACH (entry, granted)
         if (!open_fixed_listener(network, entry))

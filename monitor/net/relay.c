@@ -2,6 +2,7 @@
 
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
@@ -26,6 +27,9 @@ struct Connection {
     Network *network;
     Connection *next, **link;
     End inside, outside;
+    char host[HOST_MAX_LENGTH + 1]; /* empty for one that comes in */
+    unsigned port;
+    Tally *tally;
     bool is_reset;
     void (*abandon)(void *dialler);
     void *dialler; /* NULL once both ends are there */
@@ -39,6 +43,26 @@ void relay_refuse(int fd)
     fd_close(&fd);
 }
 
+static void unlist(Connection *connection)
+{
+    if ((*connection->link = connection->next))
+        connection->next->link = connection->link;
+}
+
+void relay_count(Connection *connection, uint64_t sent, uint64_t received)
+{
+    if (!connection->tally)
+        return;
+    connection->tally->sent += sent;
+    connection->tally->received += received;
+}
+
+void relay_release(Connection *connection)
+{
+    connection->network->connection_count--;
+    free(connection);
+}
+
 static void destroy(Connection *connection)
 {
     End *ends[] = {&connection->inside, &connection->outside};
@@ -48,10 +72,8 @@ static void destroy(Connection *connection)
             relay_refuse(fd_take(&ends[i]->watch.fd));
         loop_close(&ends[i]->watch);
     }
-    if ((*connection->link = connection->next))
-        connection->next->link = connection->link;
-    connection->network->connection_count--;
-    free(connection);
+    unlist(connection);
+    relay_release(connection);
 }
 
 /* A failed send ends only this direction: what the peer sent before its reset is still carried. */
@@ -67,6 +89,9 @@ static void carry(Connection *connection, End *from, End *to)
             length > 0 ? send(to->watch.fd, chunk, (size_t)length, MSG_NOSIGNAL) : length;
         if (sent > 0) {
             bytes_carried += (uint64_t)recv(from->watch.fd, chunk, (size_t)sent, MSG_TRUNC);
+            bool is_outward = from == &connection->inside;
+            relay_count(connection, is_outward ? (uint64_t)sent : 0,
+                        is_outward ? 0 : (uint64_t)sent);
         } else if (sent == 0 || errno != EAGAIN) {
             from->flow = FLOW_ENDED;
             connection->is_reset |= sent < 0;
@@ -136,6 +161,24 @@ Connection *relay_accept(Network *network, int client, bool client_is_inside,
     return network->connections = connection;
 }
 
+void relay_name(Connection *connection, const char *host, unsigned port)
+{
+    snprintf(connection->host, sizeof connection->host, "%s", host);
+    connection->port = port;
+}
+
+static bool hand_over(Connection *connection)
+{
+    const Interceptor *interceptor = &connection->network->interceptor;
+    if (!*connection->host || !interceptor->wants ||
+        !interceptor->wants(interceptor->owner, connection->host, connection->port))
+        return false;
+    unlist(connection);
+    interceptor->take(interceptor->owner, connection, connection->inside.watch.fd,
+                      connection->outside.watch.fd, connection->host, connection->port);
+    return true;
+}
+
 void relay_connect(Connection *connection, int server)
 {
     static const int on = 1, idle = KEEP_ALIVE_SECONDS;
@@ -153,7 +196,11 @@ void relay_connect(Connection *connection, int server)
     /* The command's own keep-alive probes go no further than the relay. */
     setsockopt(connection->outside.watch.fd, IPPROTO_TCP, TCP_KEEPIDLE, &idle, sizeof idle);
     setsockopt(connection->outside.watch.fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
-    on_ready(connection);
+    if (*connection->host)
+        connection->tally =
+            traffic_add(&connection->network->traffic, connection->host, connection->port);
+    if (!hand_over(connection))
+        on_ready(connection);
 }
 
 typedef struct {

@@ -4,13 +4,13 @@
 
 #include "monitor/net/state.h"
 
-typedef struct Connection Connection;
-
 /* Resets and closes a socket. */
 void relay_refuse(int fd);
 /* If the run ends before relay_connect, `abandon` is called and must call it. */
 Connection *relay_accept(Network *network, int client, bool client_is_inside,
                          void (*abandon)(void *dialler), void *dialler);
+/* Names where an outgoing connection leads, before relay_connect. */
+void relay_name(Connection *connection, const char *host, unsigned port);
 /* Starts carrying, or with a `server` of -1, resets the client. */
 void relay_connect(Connection *connection, int server);
 /* After the run, delivers what the command had sent. */

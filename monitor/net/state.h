@@ -2,6 +2,8 @@
 #pragma once
 
 #include "monitor/net/endpoint.h"
+#include "monitor/net/interceptor.h"
+#include "monitor/net/traffic.h"
 #include "monitor/supervise/attempts.h"
 #include "monitor/supervise/supervisor.h"
 #include "monitor/workers/worker.h"
@@ -15,6 +17,8 @@ typedef struct Network {
     Supervisor *supervisor; /* NULL if the run needs none of this */
     const Grant *grant;
     Attempts *denied, used;
+    Traffic traffic;
+    Interceptor interceptor; /* set after network_begin, before the command starts */
     Worker socket_maker;
 
     VEC(Answered) answered; /* what the resolver gave out, the oldest first */

@@ -1,0 +1,44 @@
+#include "monitor/net/traffic.h"
+
+#include "base/warning.h"
+
+enum { TALLIES_MAX = 1024 };
+
+static Tally *tally_of(Traffic *traffic, const char *host, unsigned port)
+{
+    EACH (known, traffic->tallies)
+        if ((*known)->port == port && text_equal((*known)->host, host))
+            return *known;
+    if (traffic->tallies.count == TALLIES_MAX) {
+        if (!traffic->rest.count)
+            warning("`connections` lists only the first %d hosts and ports", TALLIES_MAX);
+        return &traffic->rest;
+    }
+    Tally *tally = arena_alloc(sizeof *tally);
+    *tally = (Tally){text_format("%s", host), port};
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
+    PUSH(traffic->tallies, tally);
+    return tally;
+}
+
+Tally *traffic_add(Traffic *traffic, const char *host, unsigned port)
+{
+    Tally *tally = tally_of(traffic, host, port);
+    tally->count++;
+    return tally;
+}
+
+cJSON *traffic_json(const Traffic *traffic)
+{
+    cJSON *array = must_have(cJSON_CreateArray());
+    for (size_t i = 0; traffic && i < traffic->tallies.count; i++) {
+        const Tally *tally = traffic->tallies.at[i];
+        cJSON *item = json_append(array, cJSON_CreateObject());
+        json_set(item, "host", json_text(tally->host));
+        json_set(item, "port", cJSON_CreateNumber(tally->port));
+        json_set(item, "count", cJSON_CreateNumber((double)tally->count));
+        json_set(item, "sent", cJSON_CreateNumber((double)tally->sent));
+        json_set(item, "received", cJSON_CreateNumber((double)tally->received));
+    }
+    return array;
+}
