@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/tree.h"
-#include "cli/commands.h"
+#include "cli/dispatch.h"
 #include "monitor/gate/settings.h"
 #include "monitor/jobs/state.h"
 #include "monitor/staging/journal.h"
