@@ -183,15 +183,24 @@ static bool remove_spares(Builder *builder)
     return true;
 }
 
+/* fstat would ask the server of a mount, which may be dead or stalled. Another user's FUSE mount
+ * tells nothing at all. A wrong answer makes the mount on top fail. */
+static bool is_folder_unasked(int fd)
+{
+    struct statx info;
+    return statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &info) < 0 ||
+           S_ISDIR(info.stx_mode);
+}
+
 static bool do_mask(Builder *builder, const MountStep *step)
 {
     AUTO_FD target = open_inside(builder, step->target);
-    struct stat info;
-    if (target < 0 || fstat(target, &info) < 0)
+    if (target < 0)
         return errno == ENOENT; /* gone since it matched, and so nothing to hide */
-    int *mask = &builder->masks[S_ISDIR(info.st_mode)];
+    bool is_folder = is_folder_unasked(target);
+    int *mask = &builder->masks[is_folder];
     if (*mask < 0)
-        *mask = make_spare(builder, S_ISDIR(info.st_mode) ? S_IFDIR : 0, "");
+        *mask = make_spare(builder, is_folder ? S_IFDIR : 0, "");
     AUTO_FD tree = mount_clone(*mask, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
     return mount_at(builder, tree, target, step);
 }

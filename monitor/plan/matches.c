@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/fd.h"
+#include "policy/paths/stall.h"
 
 enum { LISTING_SIZE = 32 << 10 };
 
@@ -76,12 +77,25 @@ static void visit(Walk *walk, Folder *folder, const char *name, mode_t type)
     folder->weakest = MIN(folder->weakest, verdict);
 }
 
+/* Without a word to the server of what may be mounted there. 0 on failure. */
+static mode_t type_unasked(int folder, const char *name)
+{
+    struct statx info;
+    if (statx(folder, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC, STATX_TYPE,
+              &info) == 0)
+        return info.stx_mode & S_IFMT;
+    if (errno != EACCES)
+        return 0;
+    AUTO_FD foreign_mount = openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return foreign_mount >= 0 ? S_IFDIR : 0;
+}
+
 static bool visit_named(Walk *walk, Folder *folder, const char *name)
 {
-    struct stat info;
-    if (fstatat(folder->fd, name, &info, AT_SYMLINK_NOFOLLOW) < 0)
+    mode_t type = type_unasked(folder->fd, name);
+    if (!type)
         return errno == ENOENT || errno == ENAMETOOLONG;
-    visit(walk, folder, name, info.st_mode & S_IFMT);
+    visit(walk, folder, name, type);
     return true;
 }
 
@@ -113,8 +127,8 @@ static bool visit_children(Walk *walk, int parent, const char *name, Folder *fol
     Strings names = {0};
     bool are_known =
         !folder->weakest && globs_next_names(walk->globs, folder->state, folder->depth, &names);
-    AUTO_FD fd = openat(parent, name,
-                        (are_known ? O_PATH : O_RDONLY) | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_FD fd = open_if_answering(parent, name, *walk->path ? walk->path : "/",
+                                   (are_known ? O_PATH : O_RDONLY) | O_DIRECTORY);
     folder->fd = fd;
     if (fd < 0)
         return false;

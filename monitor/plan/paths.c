@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 
+#include "base/warning.h"
 #include "policy/keys/lists.h"
+#include "policy/paths/stall.h"
 
 typedef struct {
     Sandbox *sandbox;
@@ -31,9 +33,13 @@ static void add_root_entries(Sandbox *sandbox, const Entry *root, Entries *rules
     DIR *folder = opendir("/");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *path = path_normalise(entry->d_name);
-        Resolved found = resolve(path);
         if (text_equal(path, "/") || is_sandboxes_own(sandbox, path))
             continue;
+        if (!path_answers(path)) {
+            warning("%s is left out, because its mount does not answer", path);
+            continue;
+        }
+        Resolved found = resolve(path);
         if (found.links.count)
             PLAN(sandbox, STEP_LINK, path, found.links.at->target);
         else if (found.type)

@@ -1,0 +1,15 @@
+/* Looking at paths that may lie on a mount whose server does not answer. Any call there blocks,
+ * so ask first wherever the run can do without the path. */
+#pragma once
+
+#include "base/text.h"
+
+/* False if the absolute path, or a link in it, leads to such a mount. A missing path answers.
+ * It takes one call on the root's file system, and half a second at worst for each mount. */
+bool path_answers(const char *absolute);
+/* A value of PATH less the folders that do not answer, each of which gets a warning. The result
+ * lasts until the next call with another value. */
+const char *search_path_answering(const char *search_path);
+/* Opens `name` in `folder`, where it has the absolute `path`, without following a link. Fails
+ * with ETIMEDOUT if it is a mount that does not answer. */
+int open_if_answering(int folder, const char *name, const char *path, int flags);
