@@ -3,12 +3,15 @@
 #include <sys/param.h>
 
 #include "policy/grant/anchor.h"
+#include "policy/grant/arguments.h"
 #include "policy/grant/drops.h"
+#include "policy/grant/entitle.h"
 #include "policy/grant/guards.h"
 #include "policy/grant/inside.h"
 #include "policy/grant/view.h"
 #include "policy/keys/glob_lists.h"
 #include "policy/keys/lists.h"
+#include "policy/sources/saved.h"
 #include "policy/yaml/source.h"
 
 static bool find_ceiling(Grant *grant, const Request *request)
@@ -43,7 +46,7 @@ static bool find_declaration(Grant *grant, const Request *request)
     bool is_named_inside = inside_find_command(grant);
     if (request->skill && !skill_at(request->skill, &grant->command, &grant->places, &grant->skill))
         return false;
-    if (!request->skill && !request->no_skill)
+    if (!request->skill && !request->no_skill && grant->allowed.skills)
         grant->skill = skill_search(&grant->command, &grant->places);
     if (is_named_inside) /* unconfined, that name would mean another file, so it earns no trust */
         grant->skill.script = NULL;
@@ -52,6 +55,11 @@ static bool find_declaration(Grant *grant, const Request *request)
     if (request->declare)
         return declaration_from_file(request->declare, &grant->declared, &grant->warnings);
     if (!grant->skill.folder)
+        return true;
+    bool is_saved;
+    if (!saved_load(&grant->places, grant->skill.folder, &grant->declared, &is_saved))
+        return false;
+    if (is_saved)
         return true;
     const char *text = source_read_start(grant->skill.manifest);
     return text && declaration_from_manifest(text, grant->skill.manifest, &grant->declared,
@@ -111,8 +119,10 @@ static void compose_request(Grant *grant, const Request *request)
 {
     Policy flags = prepare_flags(grant, request);
     grant->asked = grant->is_bare ? everything_but_secrets(grant) : grant->declared;
-    if (!grant->is_bare)
+    if (!grant->is_bare) {
+        arguments_ask(grant, &grant->asked);
         anchor_declared_paths(grant, &grant->asked);
+    }
     grant->asked.secrets = bind_secrets(grant, grant->declared.secrets, false);
     policy_add(&grant->asked, &flags);
     if (request->no_network)
@@ -156,31 +166,11 @@ static void drop_missing(Grant *grant)
     }
 }
 
-static bool is_trusted(const Grant *grant, const char *path)
-{
-    return list_covers(key_named("trusted"), grant->allowed.trusted, &(Entry){.text = path});
-}
-
-static bool is_working_tree(const Grant *grant, const char *path)
-{
-    const char *workspace = grant->places.workspace;
-    return !text_equal(workspace, "/") && path_within(path, workspace) && !is_trusted(grant, path);
-}
-
 static const char *reason_to_distrust(const Grant *grant)
 {
-    if (!grant->skill.folder || !is_trusted(grant, grant->skill.folder))
-        return "the ceiling's `trusted` does not list this skill's folder";
-    if (!grant->skill.script)
-        return "the command is not a script of this skill";
-    const Command *command = &grant->command;
-    bool is_interpreted = command->script || command_is_interpreter(path_name(command->program));
-    if (is_interpreted && !command->runs_only_script)
-        return "the interpreter or its options could run code from outside the skill";
-    EACH (link, command->links)
-        if (is_working_tree(grant, link->path))
-            return "a link in the workspace leads to the script; name its real path";
-    return NULL;
+    if (!grant->ceilings.was_chosen)
+        return "it needs a ceiling whose `trusted` lists this skill's folder";
+    return entitle_objection(grant, list_texts(grant->allowed.trusted), "the ceiling's `trusted`");
 }
 
 static void decide_trust(Grant *grant)
@@ -238,6 +228,7 @@ static Grant *decide(const Request *request, Lookups *lookups)
     drop_what_was_clamped(grant);
     drop_missing(grant);
     decide_trust(grant);
+    entitle_secrets(grant, request);
     guards_apply(grant);
     view_compose(grant);
     if (!grant->confined)

@@ -41,6 +41,16 @@ static void guard_skill(Grant *grant)
     add_guard(grant, grant->skill.manifest, "the skill's SKILL.md", false);
 }
 
+/* Whoever could change those skills would have the secret in a later run. */
+static void guard_secrets_skills(Grant *grant, Entries secrets)
+{
+    EACH (secret, secrets)
+        if (secret->skills)
+            EACH (folder, *secret->skills)
+                add_guard(grant, places_expand(&grant->places, *folder),
+                          "a folder in a secret's `skills`", false);
+}
+
 static void find_guards(Grant *grant)
 {
     bool can_write = false;
@@ -53,6 +63,8 @@ static void find_guards(Grant *grant)
         add_guard(grant, *file, "a ceiling file", false);
     EACH (folder, grant->ceilings.trusted)
         add_guard(grant, places_expand(&grant->places, *folder), "a trusted folder", false);
+    EACH (ceiling, grant->ceilings.each)
+        guard_secrets_skills(grant, ceiling->secrets);
     EACH (image, grant->allowed.rootfs)
         add_guard(grant, image->text, "the rootfs", false);
     if (grant->skill.folder)

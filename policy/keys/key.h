@@ -10,6 +10,7 @@
 /* Each choice is listed from the strictest up, so that the smaller number wins. */
 enum { SYSCALLS_STRICT, SYSCALLS_DEFAULT, SYSCALLS_NESTED };
 enum { TRUST_EXTERNAL, TRUST_CORE };
+enum { FS_ARGS_NONE, FS_ARGS_READ, FS_ARGS_WRITE };
 enum { MODE_FULL, MODE_JAIL, MODE_OFF };
 enum { ISOLATION_NAMESPACES, ISOLATION_LANDLOCK, ISOLATION_AUTO };
 enum { SECURITY_DENY, SECURITY_ALLOWLIST, SECURITY_FULL };
@@ -27,6 +28,8 @@ typedef struct {
     unsigned port;        /* of a host or of `listen` */
     const char *variable; /* of a secret */
     Strings words;        /* of an alias, an allowed command or a list of globs */
+
+    const Strings *skills; /* of a secret: the folders whose skills may have it; NULL for any */
 } Entry;
 
 typedef VEC(Entry) Entries;
@@ -39,9 +42,10 @@ typedef struct {
     int64_t timeout_ms, memory, pids, tmp_size, max_output, syscalls;
 
     /* Of a declaration alone. */
-    int64_t trust;
+    int64_t trust, fs_args;
 
     /* Of a ceiling alone. */
+    int64_t skills;
     int64_t mode, enabled, isolation, exec_security, exec_ask;
     Entries trusted, base_read, private_networks, commands, exec_allow, rootfs, workspace_at;
 } Policy;

@@ -5,7 +5,7 @@
 
 #include "policy/keys/lists.h"
 
-static bool is_name(const char *text, size_t length, const char *also)
+bool is_name(const char *text, size_t length, const char *also)
 {
     for (size_t i = 0; i < length; i++)
         if (!isalnum((unsigned char)text[i]) && text[i] != '_' && !strchr(also, text[i]))
@@ -31,42 +31,6 @@ static bool covers_variable(const Entry *wide, const Entry *narrow)
 static const char *prefix_of_variable(const Entry *entry)
 {
     return text_copy(entry->text, strcspn(entry->text, "*"));
-}
-
-/* NAME or NAME=VARIABLE. A bare name is bound to the ceiling's variable later. */
-static bool read_secret(const Key *key, const char *text, Entries *list)
-{
-    size_t length = strcspn(text, "=");
-    const char *variable = text[length] ? text + length + 1 : NULL;
-    if (!is_name(text, length, "-") || (variable && !is_name(variable, strlen(variable), "")))
-        return false;
-    const char *name = text_copy(text, length);
-    PUSH(*list, (Entry){.text = name, .spelled = name, .key = key, .variable = variable});
-    return true;
-}
-
-static bool read_secrets(const Key *key, const Node *value, Entries *list)
-{
-    if (value->type != NODE_MAP)
-        return list_read(key, value, list);
-    if (value->items.count > LIST_MAX_ITEMS)
-        return fail_at(value, "secrets: more than the limit of %d items", LIST_MAX_ITEMS);
-    EACH (member, value->items) {
-        if (list_has(*list, member->name))
-            return fail_at(member, "secrets: %s is given twice; keep one", member->name);
-        /* The value is not shown: it may be the secret itself, put here by mistake. */
-        if (member->type != NODE_SCALAR ||
-            !read_secret(key, text_format("%s=%s", member->name, member->text), list))
-            return fail_at(member, "secrets: %s must map to the name of an environment variable",
-                           member->name);
-    }
-    return true;
-}
-
-static bool covers_secret(const Entry *wide, const Entry *narrow)
-{
-    return covers_same(wide, narrow) && text_equal(wide->variable ? wide->variable : "",
-                                                   narrow->variable ? narrow->variable : "");
 }
 
 static bool read_syscall(const Key *key, const char *text, Entries *list)
@@ -109,14 +73,6 @@ const Kind kind_env = {
     .intersect = intersect_nested,
     .covers = covers_variable,
     .prefix = prefix_of_variable,
-};
-const Kind kind_secrets = {
-    .forms = "names such as [github]; in a ceiling, a map such as {github: GITHUB_TOKEN}",
-    .item = read_secret,
-    .node = read_secrets,
-    .intersect = intersect_nested,
-    .covers = covers_secret,
-    .prefix = prefix_is_text,
 };
 const Kind kind_syscalls = {
     .forms = "names of system calls, such as [ptrace, chmod]",

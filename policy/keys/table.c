@@ -7,6 +7,7 @@
 #include "policy/keys/lists.h"
 #include "policy/keys/names.h"
 #include "policy/keys/rules.h"
+#include "policy/keys/secrets.h"
 
 #define FIELD(name) .field = offsetof(Policy, name)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
@@ -32,9 +33,11 @@ const Key policy_keys[] = {
     {"deny_syscalls", SIDE_BOTH, &kind_syscalls, FIELD(deny_syscalls)},
 
     {"trust", SIDE_DECLARATION, &kind_choice, FIELD(trust), TRUST_EXTERNAL, CHOICES("external", "core"), .in_front_matter = true},
+    {"fs_args", SIDE_DECLARATION, &kind_choice, FIELD(fs_args), FS_ARGS_NONE, CHOICES("none", "read", "write"), .is_shorthand = true},
 
     {"mode", SIDE_CEILING, &kind_choice, FIELD(mode), MODE_FULL, CHOICES("full", "jail", "off")},
     {"enabled", SIDE_CEILING, &kind_boolean, FIELD(enabled), true, .is_shorthand = true},
+    {"skills", SIDE_CEILING, &kind_boolean, FIELD(skills), true},
     {"trusted", SIDE_CEILING, &kind_folders, FIELD(trusted)},
     {"base_read", SIDE_CEILING, &kind_paths, FIELD(base_read), .ops = OPS_READING},
     {"private_networks", SIDE_CEILING, &kind_ranges, FIELD(private_networks)},

@@ -45,21 +45,20 @@ static bool is_subcommand(const char *interpreter, const char *word)
     return strings_have(text_split(known, ","), text_format("%s %s", path_name(interpreter), word));
 }
 
-/* The script's word, or NULL. */
-static const char *script_word(const Interpreter *interpreter, Strings words,
-                               bool *options_harmless)
+/* The place of the script among the words, or 0. */
+static size_t script_index(const Interpreter *interpreter, Strings words, bool *options_harmless)
 {
     *options_harmless = true;
     for (size_t i = 1; i < words.count; i++) {
         const char *word = words.at[i];
         if (text_equal(word, "--"))
-            return i + 1 < words.count ? words.at[i + 1] : NULL;
+            return i + 1 < words.count ? i + 1 : 0;
         if (is_subcommand(words.at[0], word)) {
             *options_harmless = false;
             continue;
         }
         if (*word != '-' && *word != '+')
-            return word;
+            return i;
         *options_harmless &= word[1 + strspn(word + 1, interpreter->harmless)] == '\0';
         if (word[1] == '-') {
             i += strings_have(text_split(long_options_with_value, " "), word);
@@ -67,10 +66,10 @@ static const char *script_word(const Interpreter *interpreter, Strings words,
         }
         size_t flags = strcspn(word, interpreter->take_value);
         if (!word[1] || strcspn(word, interpreter->inline_code) < flags)
-            return NULL;
+            return 0;
         i += word[flags] && !word[flags + 1];
     }
-    return NULL;
+    return 0;
 }
 
 const char *command_search_path(void)
@@ -132,12 +131,22 @@ static bool is_callers_interpreter(const Places *places, const Command *command)
            !path_within(command->program, places->workspace);
 }
 
+Strings words_from(Strings words, size_t first)
+{
+    Strings rest = {0};
+    for (size_t i = first; i < words.count; i++)
+        PUSH(rest, words.at[i]);
+    return rest;
+}
+
 static void find_script(const Places *places, Command *command)
 {
     const char *first = command->words.at[0];
     const Interpreter *interpreter = interpreter_named(path_name(first));
     bool harmless;
-    const char *word = interpreter ? script_word(interpreter, command->words, &harmless) : NULL;
+    size_t index = interpreter ? script_index(interpreter, command->words, &harmless) : 0;
+    const char *word = index ? command->words.at[index] : NULL;
+    command->arguments = words_from(command->words, index + 1);
     Resolved script = word ? lookup(places->lookups, path_join(places->cwd, word)) : (Resolved){0};
     if (!word || !S_ISREG(script.type))
         return;

@@ -8,6 +8,7 @@
 
 typedef struct {
     Strings words;       /* with an alias expanded; empty if there is no command */
+    Strings arguments;   /* the words after the script, or else after the program */
     const char *alias;   /* the alias that was used, or NULL */
     const char *found;   /* the program by the name it was found under, or NULL */
     const char *program; /* its real path */
@@ -23,3 +24,5 @@ Strings command_candidates(const char *name, const char *cwd);
 const char *command_search_path(void);
 /* Whether a program of this name runs whatever code its arguments name. */
 bool command_is_interpreter(const char *name);
+/* A copy without the words before `first`. */
+Strings words_from(Strings words, size_t first);

@@ -1,5 +1,6 @@
 #include "policy/sources/skill.h"
 
+#include "base/warning.h"
 #include "policy/sources/shared_yaml.h"
 #include "policy/yaml/source.h"
 
@@ -14,19 +15,36 @@ static bool can_be_skill(const char *folder, const Places *places)
            !text_equal(folder, "/var/tmp");
 }
 
-static bool has_manifest(const char *folder, const Places *places)
+static bool holds(const char *folder, const char *name, const Places *places)
 {
     struct stat info;
-    return lookup_stat(places->lookups, path_join(folder, "SKILL.md"), &info) &&
-           !S_ISDIR(info.st_mode);
+    return lookup_stat(places->lookups, path_join(folder, name), &info) && !S_ISDIR(info.st_mode);
 }
 
-static Skill skill_in(const char *folder, const Command *command)
+static bool has_manifest(const char *folder, const Places *places)
+{
+    return holds(folder, "SKILL.md", places) || holds(folder, "skill.md", places);
+}
+
+/* The two names may be one file, through a link or on a file system that ignores case. */
+static const char *manifest_in(const char *folder, const Places *places)
+{
+    const char *upper = path_join(folder, "SKILL.md"), *lower = path_join(folder, "skill.md");
+    struct stat first, second;
+    if (!holds(folder, "SKILL.md", places))
+        return lower;
+    if (stat(lower, &second) == 0 && stat(upper, &first) == 0 && first.st_ino != second.st_ino)
+        warning("%s is ignored for the SKILL.md beside it; keep one",
+                places_shorten(places, lower));
+    return upper;
+}
+
+static Skill skill_in(const char *folder, const Command *command, const Places *places)
 {
     const char *script = command->script ? command->script : command->program;
     return (Skill){
         .folder = folder,
-        .manifest = path_join(folder, "SKILL.md"),
+        .manifest = manifest_in(folder, places),
         .script = script && path_within(script, folder) ? script : NULL,
     };
 }
@@ -37,7 +55,7 @@ Skill skill_search(const Command *command, const Places *places)
     for (size_t i = 0; i < COUNT(starts); i++)
         for (const char *at = starts[i]; at && !text_equal(at = path_parent(at), "/");)
             if (has_manifest(at, places) && can_be_skill(at, places))
-                return skill_in(at, command);
+                return skill_in(at, command, places);
     return (Skill){0};
 }
 
@@ -51,7 +69,7 @@ bool skill_at(const char *folder, const Command *command, const Places *places, 
         return fail("--skill %s: the home folder, its parents and shared folders are never a "
                     "skill; give it a folder of its own",
                     folder);
-    *skill = skill_in(found.real, command);
+    *skill = skill_in(found.real, command, places);
     return true;
 }
 
