@@ -118,6 +118,7 @@ static bool keep_descriptor(const Option *, const char *value, Options *options)
 /* clang-format off */
 const Option option_table[] = {
     {SIDES, "--ceiling", "FILE|PROFILE", "the most that may be granted; repeat to apply several", TEXTS(request.ceilings)},
+    {SIDES, "--profile", "FILE|PROFILE", "start from this in place of `default`; flags add to it", TEXT(request.profile)},
     {SIDES, "--declare", "FILE", "use this YAML or JSON in place of the skill's declaration", TEXT(request.declare)},
     {SIDES, "--skill", "DIR", "the skill's folder, instead of searching above the script", TEXT(request.skill)},
     {SIDES, "--no-skill", NULL, "do not search for a SKILL.md", SWITCH(request.no_skill)},

@@ -8,6 +8,7 @@
 #include "policy/grant/entitle.h"
 #include "policy/grant/guards.h"
 #include "policy/grant/inside.h"
+#include "policy/grant/profile.h"
 #include "policy/grant/view.h"
 #include "policy/keys/glob_lists.h"
 #include "policy/keys/lists.h"
@@ -16,7 +17,9 @@
 
 static bool find_ceiling(Grant *grant, const Request *request)
 {
-    if (!ceilings_load(request->ceilings, &grant->places, &grant->ceilings))
+    if (!ceilings_load(request->ceilings, &grant->places, &grant->ceilings) ||
+        (request->profile &&
+         !ceilings_start_from(request->profile, &grant->places, &grant->ceilings)))
         return false;
     EACH (ceiling, grant->ceilings.each) {
         anchor_operator_paths(grant, ceiling, true);
@@ -91,42 +94,57 @@ static Policy prepare_flags(Grant *grant, const Request *request)
     anchor_operator_paths(grant, &flags, false);
     flags.secrets = bind_secrets(grant, flags.secrets, true);
     grant->secrets = list_concat(grant->secrets, flags.secrets);
-    if (!grant->ceilings.was_chosen) {
-        if (grant->is_bare)
-            grant->allowed.timeout_ms = NO_LIMIT;
-        policy_add(&grant->allowed, &flags);
-    }
-    grant->allowed.isolation = MIN(grant->allowed.isolation, flags.isolation);
-    grant->allowed.fs = rules_normalise(grant->allowed.fs);
     return flags;
 }
 
-static Policy everything_but_secrets(const Grant *grant)
+/* `start` is what a bare command asks for. */
+static bool add_flags(Grant *grant, const Request *request, const Policy *flags, Policy *start)
 {
-    Policy all = grant->allowed;
+    if (request->profile && !profile_apply(grant, flags, start))
+        return false;
+    if (!request->profile && !grant->ceilings.was_chosen) {
+        if (grant->is_bare)
+            grant->allowed.timeout_ms = NO_LIMIT;
+        policy_add(&grant->allowed, flags);
+    }
+    grant->allowed.isolation = MIN(grant->allowed.isolation, flags->isolation);
+    grant->allowed.fs = rules_normalise(grant->allowed.fs);
+    if (!request->profile || !grant->ceilings.was_chosen)
+        *start = grant->allowed;
+    return true;
+}
+
+static Policy everything_but_secrets(const Policy *start)
+{
+    Policy all = *start;
     all.origin = "a bare command";
     all.stated = 0;
     all.secrets = all.deny = all.protect = (Entries){0};
     /* The operator's flags are added in a moment, and the ceiling's missing paths are no loss. */
     all.fs = (Entries){0};
-    EACH (rule, grant->allowed.fs)
+    EACH (rule, start->fs)
         if (rule->type || rule->ops & OPS_WRITING)
             PUSH(all.fs, *rule);
     return all;
 }
 
-static void compose_request(Grant *grant, const Request *request)
+static bool compose_request(Grant *grant, const Request *request)
 {
-    Policy flags = prepare_flags(grant, request);
-    grant->asked = grant->is_bare ? everything_but_secrets(grant) : grant->declared;
+    Policy flags = prepare_flags(grant, request), start;
+    if (!add_flags(grant, request, &flags, &start))
+        return false;
+    grant->asked = grant->is_bare ? everything_but_secrets(&start) : grant->declared;
     if (!grant->is_bare) {
         arguments_ask(grant, &grant->asked);
         anchor_declared_paths(grant, &grant->asked);
     }
     grant->asked.secrets = bind_secrets(grant, grant->declared.secrets, false);
+    if (request->profile)
+        grant->asked.secrets = list_concat(grant->asked.secrets, profile_secrets(grant));
     policy_add(&grant->asked, &flags);
     if (request->no_network)
         grant->asked.network = (Entries){0};
+    return true;
 }
 
 /* cordon makes a missing write target itself, so that too must lie within the ceiling. */
@@ -220,8 +238,8 @@ static Grant *decide(const Request *request, Lookups *lookups)
     if (!places_find(lookups, request->workspace, request->cwd, &grant->places) ||
         !find_ceiling(grant, request) || !find_declaration(grant, request))
         return NULL;
-    compose_request(grant, request);
-    if (!policy_intersect(&grant->asked, &grant->allowed, SIDE_BOTH, &grant->granted))
+    if (!compose_request(grant, request) ||
+        !policy_intersect(&grant->asked, &grant->allowed, SIDE_BOTH, &grant->granted))
         return NULL;
     grant->asked_rules = rules_normalise(grant->asked.fs);
     grant->globs = globs_compile(&grant->granted, &grant->places);

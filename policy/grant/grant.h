@@ -11,6 +11,7 @@
 typedef struct {
     Strings command, ceilings;
     const char *workspace, *cwd, *skill, *declare;
+    const char *profile;
     bool no_skill, no_network;
     bool ask_for_all; /* treat a skill like a bare command, to learn what it needs */
     Policy flags;

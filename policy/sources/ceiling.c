@@ -158,3 +158,14 @@ bool ceilings_load(Strings named, const Places *places, Ceilings *ceilings)
             return false;
     return named.count || load_one(ambient ? ambient : "default", places, ceilings);
 }
+
+bool ceilings_start_from(const char *profile, const Places *places, Ceilings *ceilings)
+{
+    Ceilings loaded = *ceilings;
+    memset(&ceilings->each, 0, sizeof ceilings->each);
+    if (!load_one(profile, places, ceilings))
+        return fail_in("--profile");
+    for (size_t i = 0; loaded.was_chosen && i < loaded.each.count; i++)
+        PUSH(ceilings->each, loaded.each.at[i]);
+    return true;
+}

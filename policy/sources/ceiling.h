@@ -13,5 +13,7 @@ typedef struct {
 
 /* Loads the files and profiles in `named`; else $CORDON_CEILING; else the configured one. */
 bool ceilings_load(Strings named, const Places *places, Ceilings *ceilings);
+/* Puts a file or profile first: in place of the default one, or before those that were chosen. */
+bool ceilings_start_from(const char *profile, const Places *places, Ceilings *ceilings);
 bool ceiling_parse(const char *text, const char *origin, Policy *ceiling);
 Strings ceiling_profile_names(void);
