@@ -4,6 +4,7 @@
 
 #include "monitor/plan/program.h"
 #include "policy/keys/lists.h"
+#include "policy/keys/names.h"
 
 static const char *const always_passed[] = {
     "LANG",        "LANGUAGE", "TERM",           "TZ", "COLORTERM", "NO_COLOR",
@@ -43,7 +44,8 @@ static bool holds_secret(Entries secrets, const char *name)
 
 static bool env_grants(const Grant *grant, const char *name)
 {
-    return list_covers(key_named("env"), grant->granted.env, &(Entry){.text = name});
+    return list_covers(key_named("env"), grant->granted.env, &(Entry){.text = name}) &&
+           !variable_is_excepted(grant->granted.env, name);
 }
 
 /* A pattern in `env` does not reach a secret: that takes its own key. */
@@ -51,6 +53,8 @@ static bool is_passed(const Grant *grant, const char *name)
 {
     if (holds_secret(grant->secrets, name))
         return holds_secret(grant->granted.secrets, name);
+    if (variable_is_excepted(grant->granted.env, name))
+        return false;
     for (size_t i = 0; i < COUNT(always_passed); i++)
         if (text_equal(name, always_passed[i]))
             return true;

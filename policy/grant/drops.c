@@ -1,6 +1,7 @@
 #include "policy/grant/drops.h"
 
 #include "policy/keys/lists.h"
+#include "policy/keys/names.h"
 #include "policy/keys/rules.h"
 
 void drop(Grant *grant, const Entry *entry, const char *reason)
@@ -36,7 +37,9 @@ static void drop_clamped_items(Grant *grant, const Key *key)
     Entries asked = key_list(key, &grant->asked);
     PrefixIndex granted = prefix_index_build(key, key_list(key, &grant->granted));
     EACH (entry, asked)
-        if (!prefix_index_covers(&granted, entry))
+        if (key->kind == &kind_env && variable_is_excepted(grant->granted.env, entry->text))
+            drop(grant, entry, "an exception in `env` holds it back");
+        else if (!prefix_index_covers(&granted, entry))
             drop(grant, entry,
                  prefix_index_touches(&granted, entry) ? "narrowed to what the ceiling lists"
                                                        : "not allowed by the ceiling");

@@ -15,7 +15,8 @@ bool is_name(const char *text, size_t length, const char *also)
 
 static bool read_variable(const Key *key, const char *text, Entries *list)
 {
-    if (!text_equal(text, "*") && !is_name(text, strlen(text) - text_ends(text, "*"), ".-"))
+    const char *name = text + (*text == '!');
+    if (!text_equal(name, "*") && !is_name(name, strlen(name) - text_ends(name, "*"), ".-"))
         return false;
     PUSH(*list, (Entry){.text = text, .spelled = text, .key = key});
     return true;
@@ -25,7 +26,31 @@ static bool covers_variable(const Entry *wide, const Entry *narrow)
 {
     if (!text_ends(wide->text, "*"))
         return covers_same(wide, narrow);
-    return strncmp(wide->text, narrow->text, strlen(wide->text) - 1) == 0;
+    return (*wide->text == '!') == (*narrow->text == '!') &&
+           strncmp(wide->text, narrow->text, strlen(wide->text) - 1) == 0;
+}
+
+bool variable_is_excepted(Entries list, const char *name)
+{
+    Entry exception = {.text = text_format("!%s", name)};
+    EACH (entry, list)
+        if (covers_variable(entry, &exception))
+            return true;
+    return false;
+}
+
+/* An exception on either side holds. */
+static bool intersect_variables(const Key *key, Entries a, Entries b, Entries *common)
+{
+    Entries both = list_concat(a, b), shared, exceptions = {0}, left = {0};
+    EACH (entry, both)
+        if (*entry->text == '!')
+            PUSH(exceptions, *entry);
+    intersect_nested(key, a, b, &shared);
+    EACH (entry, shared)
+        if (!exceptions.count || !variable_is_excepted(exceptions, entry->text))
+            PUSH(left, *entry);
+    return intersect_restrictions(key, left, exceptions, common);
 }
 
 static const char *prefix_of_variable(const Entry *entry)
@@ -68,9 +93,9 @@ static cJSON *ports_json(const Key *key, const Policy *policy)
 }
 
 const Kind kind_env = {
-    .forms = "names of environment variables, such as [CI, \"AWS_*\"]",
+    .forms = "names of environment variables, such as [CI, \"AWS_*\", \"!AWS_SECRET_*\"]",
     .item = read_variable,
-    .intersect = intersect_nested,
+    .intersect = intersect_variables,
     .covers = covers_variable,
     .prefix = prefix_of_variable,
 };

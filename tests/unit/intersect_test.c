@@ -40,6 +40,8 @@ static const struct {
     {"syscalls", "strict default nested"},
     {"deny_syscalls", "ptrace chmod kill"},
     {"trust", "external core"},
+    {"fs_args", "none read write"},
+    {"skills", "true false"},
     {"mode", "full jail off"},
     {"enabled", "true false"},
     {"trusted", PATHS},
