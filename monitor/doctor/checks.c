@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/tree.h"
+#include "monitor/plan/diagnosis.h"
 #include "monitor/run/probe.h"
 #include "monitor/supervise/cgroup.h"
 
@@ -46,12 +47,15 @@ static void check_landlock(Checks *checks)
          LANDLOCK_ABI_UNIX_PATHS},
     };
     int abi = landlock_abi();
+    const char *unblock = diagnose_landlock();
     for (size_t i = 0; i < COUNT(features); i++)
-        PUSH(*checks, (Check){features[i].name, abi >= features[i].abi,
-                              text_format("%s (takes Landlock ABI %d; this is %d)",
-                                          features[i].what, features[i].abi, abi),
-                              text_format("use Linux %s or later%s", features[i].kernel,
-                                          abi ? "" : ", with landlock in its lsm= boot option")});
+        PUSH(*checks,
+             (Check){features[i].name, abi >= features[i].abi,
+                     text_format("%s (takes Landlock ABI %d; this is %d)", features[i].what,
+                                 features[i].abi, abi),
+                     unblock ? unblock
+                             : text_format("use Linux %s or later%s", features[i].kernel,
+                                           abi ? "" : ", with landlock in its lsm= boot option")});
 }
 
 static Check check_cgroup(void)

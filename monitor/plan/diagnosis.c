@@ -1,6 +1,7 @@
 #include "monitor/plan/diagnosis.h"
 
 #include "base/fd.h"
+#include "base/kernel.h"
 #include "base/text.h"
 
 static bool setting_is(const char *name, const char *value)
@@ -22,6 +23,20 @@ static const char *limit_at_zero(void)
         if (setting_is(text_format("user/max_%s_namespaces", counted[i]), "0"))
             return counted[i];
     return NULL;
+}
+
+#define NAMESPACE_CALLS                                                                           \
+    "clone, unshare, setns, sethostname, mount, umount2, pivot_root, fsopen, fsconfig, fsmount, " \
+    "move_mount, open_tree and mount_setattr"
+
+/* No capability is needed. */
+static const char *container_fix(const char *for_docker, const char *for_kubernetes)
+{
+    return getenv("KUBERNETES_SERVICE_HOST")
+               ? text_format(
+                     "give the pod hostUsers: false, and the container's securityContext %s",
+                     for_kubernetes)
+               : text_format("start the container with %s", for_docker);
 }
 
 Diagnosis diagnose_host(HostSymptom symptom, const char *error)
@@ -55,10 +70,12 @@ Diagnosis diagnose_host(HostSymptom symptom, const char *error)
           "give the outer run a write grant that holds no protected path"}},
         {at_proc,
          {"parts of /proc are masked, as in a container, so no new /proc can be mounted",
-          "start the container with --security-opt systempaths=unconfined"}},
-        {!at_clone && file_has("/proc/self/attr/current", "docker-default"),
+          container_fix("--security-opt systempaths=unconfined", "procMount: Unmasked")}},
+        {!at_clone && (file_has("/proc/self/attr/current", "docker-default") ||
+                       file_has("/proc/self/attr/current", "cri-containerd")),
          {"the container's AppArmor profile refuses mounts",
-          "start the container with --security-opt apparmor=unconfined"}},
+          container_fix("--security-opt apparmor=unconfined",
+                        "an appArmorProfile of type Unconfined")}},
         {!(at_clone && is_filtered) &&
              setting_is("kernel/apparmor_restrict_unprivileged_userns", "1"),
          {"AppArmor restricts user namespaces (kernel.apparmor_restrict_unprivileged_userns)",
@@ -69,11 +86,27 @@ Diagnosis diagnose_host(HostSymptom symptom, const char *error)
           "run cordon as another user, or start the container with --cap-add SETFCAP"}},
         {is_filtered,
          {"a seccomp filter, as in a container, refuses new namespaces",
-          "start the container with --security-opt seccomp=unconfined --security-opt "
-          "apparmor=unconfined --security-opt systempaths=unconfined"}},
+          container_fix("--security-opt systempaths=unconfined --security-opt apparmor=unconfined "
+                        "--security-opt seccomp=FILE, where FILE adds " NAMESPACE_CALLS
+                        " to the default profile (seccomp=unconfined allows more)",
+                        "procMount: Unmasked, an appArmorProfile of type Unconfined, and a "
+                        "Localhost seccompProfile that adds " NAMESPACE_CALLS
+                        " to the runtime's default")}},
     };
     for (size_t i = 0; i < COUNT(causes); i++)
         if (causes[i].applies)
             return causes[i].refusal;
     return (Diagnosis){error, "cordon needs Linux 5.15 with user namespaces, outside any chroot"};
+}
+
+const char *diagnose_landlock(void)
+{
+    bool is_missing = landlock_abi() == 0;
+    if (!is_missing || errno == EOPNOTSUPP || !file_has("/proc/self/status", "Seccomp:\t2"))
+        return NULL;
+    return errno == ENOSYS && !kernel_is_at_least(5, 13)
+               ? NULL
+               : "a seccomp filter seems to block Landlock; allow landlock_create_ruleset, "
+                 "landlock_add_rule and "
+                 "landlock_restrict_self in the container's profile, as current runtimes do";
 }

@@ -9,3 +9,5 @@ typedef struct {
 
 /* `error` is the cause where no better one is found. */
 Diagnosis diagnose_host(HostSymptom symptom, const char *error);
+/* The fix if it is a filter, and not the kernel, that keeps Landlock away; else NULL. */
+const char *diagnose_landlock(void);

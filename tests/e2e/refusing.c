@@ -1,4 +1,4 @@
-/* usage: refusing clone|mount|fsopen COMMAND...
+/* usage: refusing clone|mount|fsopen|landlock COMMAND...
  * Runs COMMAND behind a seccomp filter that answers EPERM to that call, as a stricter host would.
  * clone is refused only when it asks for a user namespace. */
 #include <errno.h>
@@ -22,6 +22,7 @@ static const struct {
     {"clone", SYS_clone, CLONE_NEWUSER},
     {"mount", SYS_mount, 0},
     {"fsopen", SYS_fsopen, 0},
+    {"landlock", SYS_landlock_create_ruleset, 0},
 };
 
 static int refuse(uint32_t number, uint32_t flags)
