@@ -174,6 +174,8 @@ bool plan_root(Sandbox *sandbox)
     plan_home_links(sandbox);
     plan_spellings(sandbox, &skeletons);
     PLAN(sandbox, STEP_FOLDER, sandbox->spec.cwd);
+    if (grant->wrappers && !grant->is_bare && !grant_shows(grant, grant->call.cwd))
+        PLAN(sandbox, STEP_FOLDER, grant_inside(grant, grant->call.cwd)); /* for `cd DIR &&` */
     plan_listing(sandbox);
     EACH (skeleton, skeletons)
         PLAN(sandbox, STEP_SEAL, *skeleton);

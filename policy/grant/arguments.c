@@ -1,20 +1,39 @@
 #include "policy/grant/arguments.h"
 
+#include <glob.h>
 #include <limits.h>
 
 #include "base/fd.h"
 #include "policy/keys/lists.h"
 
+/* The shell sees only what is granted, so its patterns are expanded here too. */
+static void add_matches(const Grant *grant, const char *pattern, Entries *paths)
+{
+    AUTO_BUFFER whole = {0};
+    glob_t found;
+    for (const char *at = grant->call.cwd; *pattern != '/' && *at; at++)
+        buffer_format(&whole, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    buffer_format(&whole, "%s%s", whole.length ? "/" : "", pattern);
+    if (glob(whole.data, 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = text_format("%s", found.gl_pathv[i]);
+        PUSH(*paths, (Entry){.text = path, .spelled = path_relative(path, grant->call.cwd)});
+    }
+    globfree(&found);
+}
+
 Entries arguments_paths(const Grant *grant)
 {
     Entries paths = {0};
-    Grant if_confined = *grant; /* which may not be decided yet */
-    if_confined.confined = true;
-    EACH (argument, grant->command.arguments) {
+    EACH (argument, grant->inner.arguments) {
         const char *equals = **argument == '-' ? strchr(*argument, '=') : NULL;
         const char *word = equals ? equals + 1 : *argument;
-        const char *path = path_join(grant->places.cwd, grant_on_host(&if_confined, word));
-        if (*word && strlen(path) < PATH_MAX)
+        const char *path = path_join(grant->call.cwd, grant_if_moved(grant, word));
+        size_t before = paths.count;
+        if (strings_have(grant->call.patterns, *argument))
+            add_matches(grant, *argument, &paths);
+        if (paths.count == before && *word && strlen(path) < PATH_MAX)
             PUSH(paths, (Entry){.text = path, .spelled = word});
     }
     return paths;
@@ -41,8 +60,26 @@ static bool names_new_file(const Grant *grant, const char *word, const Resolved 
            S_ISDIR(lookup(grant->places.lookups, path_parent(found->real)).type);
 }
 
+/* The caller's shell opens these, as it could for a bare command. */
+static void ask_for_redirections(const Grant *grant, Strings files, const Key *key, Policy *asked)
+{
+    Entries wanted = {0};
+    EACH (file, files) {
+        const char *path = grant_if_moved(grant, *file);
+        Resolved found = lookup(grant->places.lookups, path);
+        unsigned ops = key->ops & rules_ops_at(grant->allowed.fs, found.real);
+        bool is_new = !found.type && !found.problem && ops & OP_CREATE && !strchr(path, '$');
+        if (ops & (key->ops & OP_EDIT ? OP_EDIT : OP_READ) && (S_ISREG(found.type) || is_new))
+            PUSH(wanted,
+                 (Entry){path, places_shorten(&grant->places, path), key, ops, .is_file = true});
+    }
+    asked->fs = list_concat(asked->fs, wanted);
+}
+
 void arguments_ask(const Grant *grant, Policy *asked)
 {
+    ask_for_redirections(grant, grant->call.reads, key_named("fs_read"), asked);
+    ask_for_redirections(grant, grant->call.writes, key_named("fs_write"), asked);
     if (asked->fs_args == FS_ARGS_NONE)
         return;
     bool writes = asked->fs_args == FS_ARGS_WRITE;

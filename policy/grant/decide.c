@@ -4,6 +4,7 @@
 
 #include "policy/grant/anchor.h"
 #include "policy/grant/arguments.h"
+#include "policy/grant/discover.h"
 #include "policy/grant/drops.h"
 #include "policy/grant/entitle.h"
 #include "policy/grant/guards.h"
@@ -47,10 +48,8 @@ static bool find_declaration(Grant *grant, const Request *request)
     if (!command_find(request->command, grant->allowed.commands, &grant->places, &grant->command))
         return false;
     bool is_named_inside = inside_find_command(grant);
-    if (request->skill && !skill_at(request->skill, &grant->command, &grant->places, &grant->skill))
+    if (!discover_skill(grant, request))
         return false;
-    if (!request->skill && !request->no_skill && grant->allowed.skills)
-        grant->skill = skill_search(&grant->command, &grant->places);
     if (is_named_inside) /* unconfined, that name would mean another file, so it earns no trust */
         grant->skill.script = NULL;
     grant->is_bare = request->ask_for_all || (!request->declare && !grant->skill.folder);

@@ -27,6 +27,8 @@ const char *entitle_objection(const Grant *grant, Strings folders, const char *l
     const Command *command = &grant->command;
     if (!grant->skill.folder || !is_listed(folders, grant->skill.folder))
         return text_format("%s does not list this skill's folder", list);
+    if (grant->wrappers && grant->skill.script)
+        return "a wrapper could run code from outside the skill; start the script without one";
     if (!grant->skill.script)
         return "the command is not a script of this skill";
     bool is_interpreted = command->script || command_is_interpreter(path_name(command->program));

@@ -32,9 +32,15 @@ const char *grant_inside(const Grant *grant, const char *path)
 
 const char *grant_on_host(const Grant *grant, const char *path)
 {
+    return grant->confined ? grant_if_moved(grant, path) : path;
+}
+
+const char *grant_if_moved(const Grant *grant, const char *path)
+{
     const char *workspace = grant->places.workspace;
     const Entries *moved_to = &grant->allowed.workspace_at;
-    if (!grant->confined || !moved_to->count || !path_within(path, moved_to->at->text))
+    if (grant->allowed.mode != MODE_FULL || !moved_to->count ||
+        !path_within(path, moved_to->at->text))
         return path;
     const char *rest = path + strlen(moved_to->at->text);
     return *rest && text_equal(workspace, "/") ? rest : text_format("%s%s", workspace, rest);

@@ -5,6 +5,7 @@
 #include "policy/keys/rules.h"
 #include "policy/paths/glob.h"
 #include "policy/sources/ceiling.h"
+#include "policy/sources/invocation.h"
 #include "policy/sources/skill.h"
 
 /* What the operator said on the command line. */
@@ -34,6 +35,9 @@ typedef struct {
     Places places;
     Ceilings ceilings;
     Command command;
+    size_t wrappers; /* how many were taken off `command` in the search for its skill */
+    Invocation call; /* what is left then; its `cwd` is real */
+    Command inner;   /* and what that starts */
     Skill skill;
     bool is_bare;  /* nothing was declared, so all that the ceiling allows is asked for */
     bool confined; /* whether commands are; for the file tools see `allowed.mode` */
@@ -63,3 +67,5 @@ bool grant_shows_link(const Grant *grant, const Link *link);
 const char *grant_inside(const Grant *grant, const char *path);
 /* The reverse. Links and ".." in the path stay as they are. */
 const char *grant_on_host(const Grant *grant, const char *path);
+/* The same, while it is not yet decided whether the command is confined. */
+const char *grant_if_moved(const Grant *grant, const char *path);

@@ -29,6 +29,7 @@ typedef struct {
     const char *variable; /* of a secret */
     Strings words;        /* of an alias, an allowed command or a list of globs */
 
+    bool is_file;          /* of a missing path: it is made as a file, whatever its name */
     const Strings *skills; /* of a secret: the folders whose skills may have it; NULL for any */
 } Entry;
 

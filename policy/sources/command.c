@@ -22,15 +22,28 @@ static const Interpreter interpreters[] = {
 };
 static const char long_options_with_value[] = "--require --import --loader --rcfile --init-file";
 
-static const Interpreter *interpreter_named(const char *name)
+bool command_is_named(const char *name, const char *names)
 {
     size_t length = strcspn(name, "0123456789");
-    if (name[length + strspn(name + length, "0123456789.")] != '\0')
-        return NULL;
+    return name[length + strspn(name + length, "0123456789.")] == '\0' &&
+           strings_have(text_split(names, " "), text_copy(name, length));
+}
+
+static const Interpreter *interpreter_named(const char *name)
+{
     for (size_t i = 0; i < COUNT(interpreters); i++)
-        if (strings_have(text_split(interpreters[i].names, " "), text_copy(name, length)))
+        if (command_is_named(name, interpreters[i].names))
             return &interpreters[i];
     return NULL;
+}
+
+Strings command_module_files(const char *module)
+{
+    const char *path = text_join(text_split(module, "."), "/");
+    Strings files = {0};
+    PUSH(files, text_format("./%s/__main__.py", path));
+    PUSH(files, text_format("./%s.py", path));
+    return files;
 }
 
 bool command_is_interpreter(const char *name)

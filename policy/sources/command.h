@@ -26,3 +26,7 @@ const char *command_search_path(void);
 bool command_is_interpreter(const char *name);
 /* A copy without the words before `first`. */
 Strings words_from(Strings words, size_t first);
+/* Whether a program's name, less a version number, is among the words of `names`. */
+bool command_is_named(const char *name, const char *names);
+/* The relative paths of the files that `python -m` might run for a module, in order. */
+Strings command_module_files(const char *module);

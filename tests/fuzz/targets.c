@@ -9,6 +9,7 @@ const Target targets[] = {
     {"ceiling", fuzz_ceiling},
     {"globs", fuzz_globs},
     {"hosts", fuzz_hosts},
+    {"wrappers", fuzz_wrappers},
     {"dns", fuzz_dns},
     {"redaction", fuzz_redaction},
     {"state", fuzz_state},

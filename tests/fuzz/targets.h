@@ -16,6 +16,7 @@ void fuzz_front_matter(const char *bytes, size_t length);
 void fuzz_ceiling(const char *bytes, size_t length);
 void fuzz_globs(const char *bytes, size_t length);
 void fuzz_hosts(const char *bytes, size_t length);
+void fuzz_wrappers(const char *bytes, size_t length);
 void fuzz_dns(const char *bytes, size_t length);
 void fuzz_redaction(const char *bytes, size_t length);
 void fuzz_state(const char *bytes, size_t length);
