@@ -34,4 +34,7 @@ void wire_command_spec(Wire *wire, CommandSpec *spec)
     wire_strings(wire, &spec->words);
     wire_strings(wire, &spec->environment);
     wire_strings(wire, &spec->denied_syscalls);
+    WIRE_COUNT(wire, spec->trace_filter);
+    EACH (instruction, spec->trace_filter)
+        WIRE_VALUE(wire, *instruction);
 }

@@ -2,6 +2,7 @@
  * works both out as data (monitor/plan), and nothing changes them afterwards. */
 #pragma once
 
+#include <linux/filter.h>
 #include <sys/types.h>
 
 #include "base/operation.h"
@@ -68,6 +69,7 @@ typedef struct {
     int landlock_abi;    /* 0 if Landlock is not used */
     bool has_file_rules; /* Landlock judges file access */
     bool filters[FILTER_KINDS];
+    bool defers_filters; /* see sandbox/deferred_filters.h */
     int64_t pids;
 
     bool has_host_network;
@@ -81,12 +83,14 @@ typedef struct {
 } SandboxSpec;
 
 typedef enum { TRACE_NONE, TRACE_CALLS, TRACE_DATAGRAMS_TOO } Tracing;
+typedef VEC(struct sock_filter) FilterCode;
 
 typedef struct {
     const char *path;
     Strings words, environment;
     Strings denied_syscalls;
     Tracing tracing;
+    FilterCode trace_filter; /* if any, it stands in for the lists and `denied_syscalls` too */
     bool needs_tracing; /* the run is pointless without it */
     bool ignores_hangup;
     int64_t timeout_ms;

@@ -13,5 +13,6 @@ typedef struct {
     int cgroup;                /* a cgroup.procs to join, or -1 */
     int ruleset;               /* Landlock's, while it is being filled */
     bool reaches_only_sandbox; /* a signal to every process goes no further */
+    bool reports_refusals;     /* the tracing filter stands in for the lists */
     HostSymptom symptom;       /* if a step failed because the host allows no namespaces */
 } Confinement;

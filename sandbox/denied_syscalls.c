@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "base/syscall_names.h"
 
 /* The kernel reads only 32 bits of these arguments. */
 #define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, (uint32_t)(value))
@@ -41,16 +42,13 @@ static bool draft_load(const Draft *draft)
 bool denied_syscalls_install(Confinement *state)
 {
     Strings names = state->command->denied_syscalls;
-    if (!names.count)
+    if (!names.count || state->reports_refusals)
         return true;
     Draft draft = draft_new();
     EACH (name, names) {
-        /* A call that this architecture lacks has a negative number. Callers of clone3 and openat2
-         * fall back to the older call only on ENOSYS. */
-        int number = seccomp_syscall_resolve_name(*name);
+        int number = syscall_number(*name);
         if (number >= 0)
-            refuse(&draft, number == SYS_clone3 || number == SYS_openat2 ? ENOSYS : EPERM, number,
-                   0, NULL);
+            refuse(&draft, (unsigned)syscall_denial_errno(number), number, 0, NULL);
     }
     return draft_load(&draft);
 }

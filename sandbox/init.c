@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/processes.h"
+#include "sandbox/deferred_filters.h"
 #include "sandbox/exec.h"
 #include "sandbox/setup.h"
 
@@ -238,7 +239,8 @@ static bool start_command(Init *init)
     init->command = fork();
     if (init->command == 0)
         exec_command(state);
-    return init->command > 0 || fail_errno("cannot start the command");
+    return init->command > 0 ? filters_install_if_deferred(state)
+                             : fail_errno("cannot start the command");
 }
 
 int init_main(int channel)

@@ -38,7 +38,11 @@ bool seccomp_start_tracing(Confinement *state)
         return true;
     if (!privileges_forbid_gaining(state))
         return false;
-    AUTO_FD listener = listen_to(tracing == TRACE_CALLS ? &filter_trace : &filter_trace_datagrams);
+    Filter own = {state->command->trace_filter.at,
+                  (unsigned short)state->command->trace_filter.count};
+    const Filter *plain = tracing == TRACE_CALLS ? &filter_trace : &filter_trace_datagrams;
+    AUTO_FD listener = listen_to(own.length ? &own : plain);
+    state->reports_refusals = own.length && listener >= 0;
     Notice notice = {NOTICE_TRACING};
     if (listener < 0)
         notice.text = errno == EBUSY

@@ -7,6 +7,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "sandbox/deferred_filters.h"
 #include "sandbox/denied_syscalls.h"
 #include "sandbox/descriptors.h"
 #include "sandbox/host_rules.h"
@@ -70,10 +71,11 @@ static const struct {
             {"hide PID 1", privileges_hide_self},
             {"enforce Landlock", landlock_enforce},
             {"close descriptors", descriptors_close_others},
-            {"filter system calls", seccomp_install_lists},
+            {"filter system calls", filters_install_unless_deferred},
         },
         .by_command = {
             {"trace the command", seccomp_start_tracing},
+            {"filter system calls", filters_install_if_deferred},
             {"apply deny_syscalls", denied_syscalls_install},
         },
     },

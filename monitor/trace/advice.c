@@ -2,95 +2,26 @@
 
 #include "monitor/plan/paths.h"
 #include "monitor/trace/fold.h"
+#include "monitor/trace/remedies.h"
 #include "policy/keys/lists.h"
 #include "policy/yaml/emit.h"
 
-enum { MOST_SHOWN = 12 };
+enum { MOST_SHOWN = 12, MOST_WITHHELD = 3, MOST_ROUTINE = 6 };
 
-/* A remedy is the Entry that its key would have to list. These are the keys, with their flags. */
+/* The keys that a remedy can have, with their flags. */
 static const struct {
     const char *key, *flag;
 } granting[] = {
-    {"fs_read", "--read"},
-    {"fs_write", "--write"},
-    {"network", "--net"},
-    {"unix_sockets", "--unix-socket"},
+    {"fs_read", "--read"}, {"fs_write", "--write"},           {"fs", "--allow"},
+    {"network", "--net"},  {"unix_sockets", "--unix-socket"}, {"syscalls", "--syscalls"},
 };
 
-static const char *flag_for(const char *key)
+static const char *flag_for(const Key *key)
 {
-    for (size_t i = 0; key && i < COUNT(granting); i++)
-        if (text_equal(granting[i].key, key))
-            return granting[i].flag;
-    return NULL;
-}
-
-static Entry remedy_at(const Key *key, const char *path, unsigned ops)
-{
-    return (Entry){.text = resolve(path).real,
-                   .spelled = path_normalise(path),
-                   .key = key,
-                   .ops = ops,
-                   .type = text_ends(path, "/") ? S_IFDIR : 0}; /* if it needs its final slash */
-}
-
-static void add_remedy(const Attempt *attempt, Entries *remedies)
-{
-    const Key *key = key_named(attempt->key);
-    Policy host = policy_empty("advice");
-    unsigned op = 0;
-    if (key->ops && ops_parse(attempt->operation, &op))
-        PUSH(*remedies, remedy_at(key, attempt->remedy, op));
-    else if (*attempt->target == '/')
-        PUSH(*remedies, remedy_at(key, attempt->target, 0));
-    else if (policy_set(&host, key, attempt->target))
-        PUSH(*remedies,
-             (Entry){host.network.at->text, attempt->target, key, .port = host.network.at->port});
-}
-
-static bool policy_has(const Policy *policy, const Entry *remedy)
-{
-    return remedy->ops ? !(remedy->ops & ~rules_ops_at(rules_normalise(policy->fs), remedy->text))
-                       : list_covers(remedy->key, key_list(remedy->key, policy), remedy);
-}
-
-/* Many refusals in one folder ask for the folder, unless only that would need a wider ceiling. */
-static Entry folded(const Grant *grant, Entries remedies, const Entry *remedy)
-{
-    const char *parent = path_parent(remedy->spelled);
-    size_t siblings = 0;
-    EACH (other, remedies)
-        siblings += other->key == remedy->key && text_equal(path_parent(other->spelled), parent);
-    if (!remedy->ops || !fold_is_due(grant, parent, siblings))
-        return *remedy;
-    Entry folder = remedy_at(remedy->key, parent, remedy->ops);
-    return policy_has(&grant->allowed, &folder) == policy_has(&grant->allowed, remedy) ? folder
-                                                                                       : *remedy;
-}
-
-static bool makes_needless(const Entry *wide, const Entry *narrow)
-{
-    return wide->ops && narrow->ops && !(narrow->key->ops & ~wide->key->ops) &&
-           path_within(narrow->spelled, wide->spelled) && path_within(narrow->text, wide->text) &&
-           (wide->key != narrow->key || !text_equal(wide->spelled, narrow->spelled));
-}
-
-static Entries find_remedies(const Grant *grant, const Attempts *denied)
-{
-    Entries each = {0}, wide = {0}, needed = {0};
-    EACH (attempt, denied->kept)
-        if (flag_for(attempt->key))
-            add_remedy(attempt, &each);
-    EACH (remedy, each)
-        PUSH(wide, folded(grant, each, remedy));
-    EACH (remedy, wide) {
-        bool is_needless = false;
-        EACH (other, wide)
-            is_needless |= makes_needless(other, remedy);
-        if (!is_needless)
-            PUSH(needed, *remedy);
-    }
-    return needed;
+    size_t i = 0;
+    while (!text_equal(granting[i].key, key->name))
+        i++;
+    return granting[i].flag;
 }
 
 /* A path counts as asked for only under the name that the command used. */
@@ -98,13 +29,21 @@ static bool must_ask(const Grant *grant, const Entry *remedy)
 {
     bool is_misnamed = remedy->ops && (!text_equal(remedy->text, remedy->spelled) ||
                                        plan_hides(grant, remedy->text));
-    return is_misnamed || (!grant->is_bare && !policy_has(&grant->asked, remedy));
+    return is_misnamed || (!grant->is_bare && !remedy_is_in(&grant->asked, remedy));
+}
+
+/* An item of `fs` carries its operations. */
+static const char *as_item(const Entry *entry, const char *path)
+{
+    return entry->ops && !entry->key->ops
+               ? text_format("%s:%s", text_join(ops_names(entry->ops), ","), path)
+               : path;
 }
 
 static const char *as_written(const Grant *grant, const Entry *remedy, const char *path)
 {
-    const char *brief = remedy->port ? remedy->spelled : places_shorten(&grant->places, path);
-    return remedy->type ? fold_spell_folder(brief) : brief;
+    const char *brief = *path == '/' ? places_shorten(&grant->places, path) : remedy->spelled;
+    return as_item(remedy, remedy->type ? fold_spell_folder(brief) : brief);
 }
 
 static void add_once(Strings *list, const char *text)
@@ -113,47 +52,82 @@ static void add_once(Strings *list, const char *text)
         PUSH(*list, text);
 }
 
-/* The whole line, because a key may stand only once, and replaces a profile's or a default. */
-static void say_line(const char *where, const Policy *policy, const Key *key, Strings additions)
+/* The whole value, because a key may stand only once, and replaces a profile's or a default. */
+static cJSON *whole_value(const Policy *policy, const Key *key, Strings additions)
 {
+    if (key->choices)
+        return json_text(*additions.at);
     Strings values = {0};
     Entries present = key_list(key, policy);
     EACH (entry, present)
-        if (!key->ops || entry->key == key)
-            add_once(&values, entry->spelled);
+        if (!entry->ops || entry->key == key)
+            add_once(&values, as_item(entry, entry->spelled));
     EACH (addition, additions)
         add_once(&values, *addition);
-    AUTO_JSON *list = json_strings(values);
-    say("in %s, set %s: %s", where, key->name, yaml_text(list, true));
-}
-
-static void advise_declaration(const Grant *grant, Entries remedies, const Key *key)
-{
-    const char *file = places_shorten(&grant->places, grant->declared.origin);
-    bool is_nested = !key->in_front_matter && text_ends(file, ".md");
-    Strings additions = {0};
-    EACH (remedy, remedies)
-        if (remedy->key == key && must_ask(grant, remedy))
-            PUSH(additions, as_written(grant, remedy, remedy->spelled));
-    if (additions.count)
-        say_line(is_nested ? text_format("%s under metadata.cordon", file) : file, &grant->declared,
-                 key, additions);
+    return json_strings(values);
 }
 
 /* A ceiling's paths may not lead through the workspace's links, so it gets the real ones. */
-static void advise_ceiling(const Grant *grant, const Policy *ceiling, Entries remedies,
-                           const Key *key)
+static cJSON *keys_to_set(const Grant *grant, const Policy *policy, Entries remedies)
+{
+    bool is_ceiling = policy != &grant->declared;
+    cJSON *keys = must_have(cJSON_CreateObject());
+    for (size_t i = 0; i < COUNT(granting); i++) {
+        const Key *key = key_named(granting[i].key);
+        Strings additions = {0};
+        EACH (remedy, remedies)
+            if (remedy->key == key &&
+                (is_ceiling ? !remedy_is_in(policy, remedy) : must_ask(grant, remedy)))
+                PUSH(additions,
+                     as_written(grant, remedy, is_ceiling ? remedy->text : remedy->spelled));
+        if (additions.count)
+            json_set(keys, key->name, whole_value(policy, key, additions));
+    }
+    return keys;
+}
+
+static void say_lines(const char *where, const cJSON *keys)
+{
+    for (const cJSON *key = keys->child; key; key = key->next)
+        say("in %s, set %s: %s", where, key->string,
+            cJSON_IsString(key) ? key->valuestring : yaml_text(key, true));
+}
+
+/* Under `metadata` and in block style, which is all that the validators of skills accept. */
+static void say_front_matter(const Grant *grant, const char *file, const cJSON *keys)
+{
+    bool replaces = false;
+    for (const cJSON *key = keys->child; key; key = key->next)
+        replaces |= key_is_stated(key_named(key->string), &grant->declared);
+    say("in %s, set%s:", file,
+        replaces ? " (in place of the same keys, here or at the top level)" : "");
+    say("  metadata:");
+    say("    cordon:");
+    for (const char *line = yaml_text(keys, false); *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\n");
+        say("      %.*s", length, line);
+        line += length;
+    }
+}
+
+static void advise_declaration(const Grant *grant, Entries remedies)
+{
+    const char *file = places_shorten(&grant->places, grant->declared.origin);
+    AUTO_JSON *keys = keys_to_set(grant, &grant->declared, remedies);
+    if (keys->child && text_ends(file, ".md"))
+        say_front_matter(grant, file, keys);
+    else
+        say_lines(file, keys);
+}
+
+static void advise_ceiling(const Grant *grant, const Policy *ceiling, Entries remedies)
 {
     const char *profile = "profile ", *origin = ceiling->origin;
-    Strings additions = {0};
-    EACH (remedy, remedies)
-        if (remedy->key == key && !policy_has(ceiling, remedy))
-            PUSH(additions, as_written(grant, remedy, remedy->text));
-    if (additions.count)
-        say_line(text_starts(origin, profile)
-                     ? text_format("a --ceiling file with `extends: %s`", origin + strlen(profile))
-                     : text_format("the ceiling %s", origin),
-                 ceiling, key, additions);
+    AUTO_JSON *keys = keys_to_set(grant, ceiling, remedies);
+    say_lines(text_starts(origin, profile)
+                  ? text_format("a --ceiling file with `extends: %s`", origin + strlen(profile))
+                  : text_format("the ceiling %s", origin),
+              keys);
 }
 
 /* None if a flag would be dropped for a link that leaves the workspace. */
@@ -162,52 +136,94 @@ static Strings flags_for(const Grant *grant, Entries remedies)
     Strings flags = {0};
     EACH (remedy, remedies) {
         Resolved found = remedy->ops ? resolve(remedy->spelled) : (Resolved){0};
-        const char *words[] = {flag_for(remedy->key->name),
-                               as_written(grant, remedy, remedy->spelled)};
+        const char *words[] = {flag_for(remedy->key), as_written(grant, remedy, remedy->spelled)};
         if (remedy->ops && resolved_escape(&found, grant->places.workspace))
             return (Strings){0};
-        if (!grant->ceilings.was_chosen || must_ask(grant, remedy))
+        if (!grant->ceilings.was_chosen ||
+            (must_ask(grant, remedy) && remedy_is_in(&grant->allowed, remedy)))
             add_once(&flags, text_quote_words((Strings){words, COUNT(words), 0}));
     }
     return flags;
 }
 
 /* Flags stand in for the declaration, and for the ceiling too if none was chosen. */
-static void say_advice(const Grant *grant, Entries remedies)
+static void say_advice(const Grant *grant, Remedies remedies)
 {
-    Strings flags = flags_for(grant, remedies);
-    bool needs_ceiling = grant->ceilings.was_chosen || !grant->is_bare || !flags.count;
-    for (size_t i = 0; needs_ceiling && i < COUNT(granting); i++)
+    Strings flags = flags_for(grant, remedies.each);
+    for (size_t i = 0; i < remedies.withheld.count && i < MOST_WITHHELD; i++)
+        say("no advice for %s", remedies.withheld.at[i]);
+    if (remedies.withheld.count > MOST_WITHHELD)
+        say("nor for %zu more", remedies.withheld.count - MOST_WITHHELD);
+    if (!grant->is_bare)
+        advise_declaration(grant, remedies.each);
+    if (grant->ceilings.was_chosen || !grant->is_bare || !flags.count)
         EACH (ceiling, grant->ceilings.each)
-            advise_ceiling(grant, ceiling, remedies, key_named(granting[i].key));
-    for (size_t i = 0; !grant->is_bare && i < COUNT(granting); i++)
-        advise_declaration(grant, remedies, key_named(granting[i].key));
+            advise_ceiling(grant, ceiling, remedies.each);
     if (flags.count)
         say("%s pass: %s",
             grant->is_bare               ? "to allow that,"
-            : grant->ceilings.was_chosen ? "or, in place of changing the declaration,"
+            : grant->ceilings.was_chosen ? "or, for what the ceiling allows already,"
                                          : "or, in place of all that,",
             text_join(flags, " "));
 }
 
+static void say_refusal(const Grant *grant, const Attempt *attempt)
+{
+    bool may_be_private = attempt->key && text_equal(attempt->key, "private_networks");
+    say("refused %s %s%s: %s%s%s", attempt->operation,
+        places_shorten(&grant->places, attempt->target),
+        attempt->count ? text_format(" (%zu times in that folder)", attempt->count) : "",
+        attempt->reason,
+        may_be_private ? "; list that address in the ceiling's private_networks" : "",
+        attempt->credentials ? text_format("; it holds credentials (%s)", attempt->credentials)
+                             : "");
+}
+
+/* The kinds take turns for the lines, and are then said in order. */
 static void say_refusals(const Grant *grant, const Attempts *denied)
 {
-    for (size_t i = 0; i < denied->kept.count && i < MOST_SHOWN; i++) {
-        const Attempt *attempt = &denied->kept.at[i];
-        bool may_be_private = attempt->key && text_equal(attempt->key, "private_networks");
-        say("refused %s %s: %s%s", attempt->operation,
-            places_shorten(&grant->places, attempt->target), attempt->reason,
-            may_be_private ? "; list that address in the ceiling's private_networks" : "");
+    bool is_shown[ATTEMPTS_MAX] = {0};
+    size_t shown = 0, count = denied->kept.count;
+    for (size_t turn = 0; turn < MOST_SHOWN; turn++) {
+        for (size_t i = 0; i < count && (!turn || shown < MOST_SHOWN); i++) {
+            if (attempts_alike(denied, i, &denied->kept.at[i]) == turn) {
+                is_shown[i] = true;
+                shown++;
+            }
+        }
     }
-    if (denied->kept.count > MOST_SHOWN)
-        say("and %zu%s more; --json or --report lists them", denied->kept.count - MOST_SHOWN,
-            denied->has_overflowed ? " or" : "");
+    for (size_t i = 0; i < count; i++)
+        if (is_shown[i])
+            say_refusal(grant, &denied->kept.at[i]);
+    if (count > shown)
+        say("and %zu%s more; --json or --report lists them", count - shown,
+            count == ATTEMPTS_MAX ? " or" : "");
+}
+
+/* The last ones, which came closest to the failure. */
+static void say_routine(const Grant *grant, const char *what, const Attempts *refused)
+{
+    Strings names = {0};
+    for (size_t i = refused->kept.count; i-- && names.count <= MOST_ROUTINE;)
+        add_once(&names, names.count < MOST_ROUTINE
+                             ? places_shorten(&grant->places, refused->kept.at[i].target)
+                             : "and more");
+    if (names.count)
+        say("it was refused %s that most programs try and can do without: %s", what,
+            text_join(names, ", "));
 }
 
 /* What else could explain a failure. */
 static void say_suspects(const Tracer *tracer)
 {
-    if (tracer->unsearched.count && !tracer->denied->kept.count)
+    const Grant *grant = tracer->sandbox->grant;
+    Attempts paths = {0};
+    refusals_report(&tracer->routine_paths, &paths);
+    say_routine(grant, "system calls", &tracer->routine_calls);
+    say_routine(grant, "paths", &paths);
+    if (!tracer->denied->kept.count)
+        say_advice(grant, remedies_find(tracer, &tracer->routine_paths));
+    if (tracer->unsearched.count)
         say("it looked for libraries or a project in %s, which %s not granted",
             text_join(tracer->unsearched, ", "), tracer->unsearched.count > 1 ? "are" : "is");
     if (tracer->interrupted)
@@ -216,13 +232,27 @@ static void say_suspects(const Tracer *tracer)
             tracer->interrupted);
 }
 
+static void say_none_refused(const Tracer *tracer, bool has_failed)
+{
+    if (tracer->routine_paths.each.count || tracer->routine_calls.kept.count ||
+        tracer->unsearched.count) {
+        if (!has_failed)
+            say("only routine probes were refused");
+    } else if (!tracer->unread) {
+        say(tracer->lists.count ? "nothing was refused"
+                                : "no path or connection was refused; refused system calls "
+                                  "cannot be traced in this run");
+    }
+}
+
 void advice_say(const Tracer *tracer)
 {
     const Grant *grant = tracer->sandbox->grant;
+    bool has_failed = tracer->supervisor->outcome.exit_status;
     say_refusals(grant, tracer->denied);
     if (!tracer->denied->kept.count && tracer->has_listened && !tracer->sandbox->needs.is_learning)
-        say("no path or connection was refused");
-    say_advice(grant, find_remedies(grant, tracer->denied));
-    if (tracer->supervisor->outcome.exit_status)
+        say_none_refused(tracer, has_failed);
+    say_advice(grant, remedies_find(tracer, &tracer->refused));
+    if (has_failed)
         say_suspects(tracer);
 }

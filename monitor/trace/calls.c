@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 
 #include "base/fd.h"
+#include "base/syscall_names.h"
 #include "base/text.h"
 
 enum { NO = -1 };
@@ -50,10 +51,13 @@ static const Shape shapes[] = {
     {SYS_renameat2,  INTENT_REPLACE,       false, 2,  3, NO},
     {SYS_truncate,   INTENT_EDIT,          true,  NO, 0, NO},
     {SYS_fchmodat,   INTENT_EDIT,          true,  0,  1, NO},
+    {SYSCALL_FCHMODAT2, INTENT_EDIT,       true,  0,  1, 3},
     {SYS_fchownat,   INTENT_EDIT,          true,  0,  1, 4},
     {SYS_utimensat,  INTENT_EDIT,          true,  0,  1, 3},
     {SYS_setxattr,   INTENT_EDIT,          true,  NO, 0, NO},
     {SYS_lsetxattr,  INTENT_EDIT,          false, NO, 0, NO},
+    {SYS_removexattr, INTENT_EDIT,         true,  NO, 0, NO},
+    {SYS_lremovexattr, INTENT_EDIT,        false, NO, 0, NO},
 #ifdef SYS_open
     {SYS_open,       INTENT_NONE,          true,  NO, 0, 1},
     {SYS_creat,      INTENT_WRITE,         true,  NO, 0, NO},
@@ -75,6 +79,7 @@ static const Shape shapes[] = {
     {SYS_lchown,     INTENT_EDIT,          false, NO, 0, NO},
     {SYS_utime,      INTENT_EDIT,          true,  NO, 0, NO},
     {SYS_utimes,     INTENT_EDIT,          true,  NO, 0, NO},
+    {SYS_futimesat,  INTENT_EDIT,          true,  0,  1, NO},
 #endif
 };
 /* clang-format on */

@@ -17,6 +17,7 @@ typedef struct {
     Use use;
     const char *refused, *key; /* the operation, and the key that would grant it */
     char path[PATH_MAX], remedy[PATH_MAX], reason[512], interpreter[256];
+    bool may_be_there;
     Buffer links; /* each with its NUL */
 } Finding;
 
@@ -81,15 +82,12 @@ static const char *through_missing_link(const Located *at)
 }
 
 /* Making or removing a name takes its folder, but cordon can make a granted folder itself. */
-static const char *path_to_grant(const Grant *grant, Operation op, const Located *at,
-                                 const Use *use)
+static const char *path_to_grant(Operation op, const Located *at, const Use *use)
 {
     const char *path = at->missing_link ? through_missing_link(at) : at->path;
-    bool takes_folder = op == OP_DELETE || (op == OP_CREATE && !S_ISDIR(use->type));
-    if (op == OP_CREATE && !takes_folder)
+    if (op == OP_CREATE && S_ISDIR(use->type))
         return fold_spell_folder(path);
-    return takes_folder && !path_within(grant->places.home, path_parent(path)) ? path_parent(path)
-                                                                               : path;
+    return op == OP_DELETE || op == OP_CREATE ? path_parent(path) : path;
 }
 
 static Answer judge_operation(const Grant *grant, Operation op, const Located *at)
@@ -120,7 +118,7 @@ static void judge_file(const Grant *grant, const Located *at, Finding *finding)
                                   : "fs_read",
                answer.reason);
         snprintf(finding->remedy, sizeof finding->remedy, "%s",
-                 path_to_grant(grant, op, at, &finding->use));
+                 path_to_grant(op, at, &finding->use));
     }
 }
 
@@ -178,26 +176,43 @@ static void judge_use(const Tracer *tracer, Located at, Finding *finding)
             buffer_add(&finding->links, *link, strlen(*link) + 1);
 }
 
+/* The sandbox makes some of these up, such as /etc/passwd. */
+static bool is_provided(const Tracer *tracer, const char *spelled, const Located *at, unsigned ops)
+{
+    const Sandbox *sandbox = tracer->sandbox;
+    if (ops & (OPS_WRITING | OP_CONNECT))
+        return false;
+    return sandbox_provides(sandbox, ops & OP_LIST ? OP_LIST : OP_READ, spelled) ||
+           (sandbox->has_own_root && at->is_there && !rules_ops_at(sandbox->grant->view, at->path));
+}
+
 static void examine(const Tracer *tracer, const Access *access, Finding *finding)
 {
     const Grant *grant = tracer->sandbox->grant;
     const char *spelled = path_normalise(access->path);
     Intent intent = access->intent;
-    if (routine_is_probe(&tracer->routine, grant, spelled, intent))
+    if (routine_is_own(&tracer->routine, spelled))
         return;
     bool changes_name = makes_name(intent) || intent == INTENT_DELETE;
     Located at = locate(tracer, access->path, access->follows_link, changes_name);
     if (!at.path || (at.is_in_scratch && (at.is_there || makes_name(intent))) ||
-        (!text_equal(at.path, spelled) &&
-         routine_is_probe(&tracer->routine, grant, at.path, intent)))
+        routine_is_own(&tracer->routine, at.path))
         return;
     unsigned ops = operations_for(intent, &at);
+    const char *routine = routine_probe(&tracer->routine, grant, spelled, intent);
+    if (!routine && !text_equal(at.path, spelled))
+        routine = routine_probe(&tracer->routine, grant, at.path, intent);
+    if (routine && (!ops || is_images(tracer, &at) || is_provided(tracer, spelled, &at, ops)))
+        return;
+    finding->may_be_there =
+        (intent == INTENT_WRITE || intent == INTENT_READ_WRITE) && !at.missing_link;
     snprintf(finding->path, sizeof finding->path, "%s", at.path);
     if (is_images(tracer, &at)) {
         if (ops & OPS_WRITING)
             refuse(finding, ops_names(ops & OPS_WRITING).at[0], NULL, IMAGE_IS_READ_ONLY);
     } else if (ops) {
         finding->use = use_of(tracer, intent, &at, ops);
+        finding->use.routine = routine;
         judge_use(tracer, at, finding);
     } else if (intent == INTENT_DELETE && !at.is_in_scratch) {
         finding->use = (Use){.ops = OP_DELETE, .was_in_vain = true};
@@ -218,13 +233,19 @@ static void keep(Tracer *tracer, Finding *finding)
             add_once(&tracer->unsearched, finding->path);
         return;
     }
+    bool is_optional = use->routine && strings_have(tracer->routine.any, use->routine);
     if (finding->refused) {
-        attempts_add(tracer->denied,
-                     (Attempt){finding->refused, finding->path, finding->reason, finding->key,
-                               *finding->remedy ? finding->remedy : NULL});
+        refusals_add(use->routine ? &tracer->routine_paths : &tracer->refused, &tracer->credentials,
+                     (Attempt){finding->refused, finding->path, finding->reason,
+                               is_optional ? NULL : finding->key,
+                               *finding->remedy ? finding->remedy : finding->path,
+                               .is_look = use->is_look, .may_be_there = finding->may_be_there});
         return;
     }
-    for (size_t at = 0; at < finding->links.length; at += strlen(finding->links.data + at) + 1)
+    if (is_optional)
+        return;
+    for (size_t at = 0; !use->routine && at < finding->links.length;
+         at += strlen(finding->links.data + at) + 1)
         add_once(&tracer->links, finding->links.data + at);
     bool is_wanted = tracer->sandbox->needs.is_learning
                          ? use->ops && !(S_ISLNK(use->type) && use->is_look)
@@ -248,7 +269,7 @@ static bool note_one(Tracer *tracer, const Access *access, char *interpreter)
     buffer_free(&finding.links);
     if (interpreter)
         memcpy(interpreter, finding.interpreter, sizeof finding.interpreter);
-    return finding.use.ops && !finding.use.was_in_vain;
+    return finding.use.ops && !finding.use.was_in_vain && !finding.use.routine;
 }
 
 /* Each ".." needs the folder that it climbs out of. */

@@ -1,12 +1,15 @@
 #include "monitor/trace/fold.h"
 
+#include "base/warning.h"
+
 /* How many things in a folder must be used before the folder is declared instead. */
-enum { MANY = 4, MANY_IN_WORKSPACE = 8 };
+enum { MANY = 4, MANY_IN_WORKSPACE = 8, MANY_ROUTINE = 24 };
 
 typedef struct {
     const Tracer *tracer;
     const Grant *grant;
     const Redactor *redactor;
+    VEC(Use) uses; /* those that are to be declared */
     Entries rules;
     Entries covered; /* the rules of the passes that are done, canonical */
     Strings listed;  /* sorted */
@@ -28,7 +31,8 @@ static bool is_too_wide(const Grant *grant, const char *folder)
            text_equal(path_parent(folder), "/");
 }
 
-bool fold_is_due(const Grant *grant, const char *folder, size_t children)
+/* Whether so many things in a folder are better named by the folder. */
+static bool fold_is_due(const Grant *grant, const char *folder, size_t children)
 {
     size_t many = text_equal(folder, grant->places.workspace) ? MANY_IN_WORKSPACE : MANY;
     return children >= many && !is_too_wide(grant, folder);
@@ -113,7 +117,8 @@ static bool is_worth_folding(const Folding *folder, const char *parent, Strings 
     }
     bool was_searched = folder->ops == OPS_READING && own_files && was_listed(folder, parent);
     return fold_is_due(grant, parent, was_searched ? SIZE_MAX : children) &&
-           !(needed & ~ops_at_hand(grant, parent));
+           !(needed & ~ops_at_hand(grant, parent)) &&
+           (folder->ops == OP_LIST || refusals_may_fold(&folder->tracer->credentials, parent));
 }
 
 /* `paths` are sorted, and lie at or below `parent`. */
@@ -174,7 +179,7 @@ static bool is_temporary(const Grant *grant, const Entry *rule)
 static void fold_writes(Folding *folder)
 {
     Strings paths = {0};
-    EACH (use, folder->tracer->uses)
+    EACH (use, folder->uses)
         /* After `rm -rf out; mkdir out`, the next run will have something to delete. */
         if (use->ops & OPS_WRITING && (!use->was_in_vain || resolve(use->path).type))
             PUSH(paths, path_to_write(folder->grant, use));
@@ -187,7 +192,7 @@ static void fold_writes(Folding *folder)
 static void fold_reads(Folding *folder)
 {
     Strings paths = {0};
-    EACH (use, folder->tracer->uses) {
+    EACH (use, folder->uses) {
         if (use->ops & (OP_READ | OP_EXECUTE))
             PUSH(paths, use->path);
         if (use->ops == OP_LIST && !use->is_look)
@@ -225,10 +230,10 @@ static bool needs_listing(const Folding *folder, const Use *use, Strings searche
 static void fold_listings(Folding *folder)
 {
     Strings paths = {0}, searched = {0};
-    EACH (use, folder->tracer->uses)
+    EACH (use, folder->uses)
         if (use->is_search)
             PUSH(searched, use->path);
-    EACH (use, folder->tracer->uses)
+    EACH (use, folder->uses)
         if (use->ops == OP_LIST && needs_listing(folder, use, searched))
             PUSH(paths, use->path);
     run_pass(folder, folder->tracer->sandbox->spec.has_file_rules ? OP_LIST : OPS_READING, paths);
@@ -269,10 +274,34 @@ static int compare_spellings(const void *a, const void *b)
     return strcmp(((const Entry *)a)->spelled, ((const Entry *)b)->spelled);
 }
 
+/* A program that reads this many files in a routine place has come for them, as lscpu does. */
+static void choose_uses(Folding *folder)
+{
+    Strings wanted = {0}, left_out = {0};
+    EACH (pattern, folder->tracer->routine.read) {
+        size_t count = 0;
+        EACH (use, folder->tracer->uses)
+            count += use->routine == *pattern && !use->is_look;
+        if (count >= MANY_ROUTINE)
+            PUSH(wanted, *pattern);
+    }
+    EACH (use, folder->tracer->uses) {
+        if (!use->routine || strings_have(wanted, use->routine))
+            PUSH(folder->uses, *use);
+        else if (!use->is_look && !strings_have(left_out, use->routine))
+            PUSH(left_out, use->routine);
+    }
+    if (left_out.count)
+        warning("the declaration leaves out %s, which programs read at every start and usually do "
+                "without",
+                text_join(left_out, ", "));
+}
+
 Entries fold_uses(const Tracer *tracer, const Redactor *redactor)
 {
     Folding folder = {tracer, tracer->sandbox->grant, redactor};
     Entries rules = {0};
+    choose_uses(&folder);
     fold_writes(&folder);
     fold_reads(&folder);
     fold_listings(&folder);

@@ -6,8 +6,6 @@
 
 /* Each rule has its real path, its spelling and its operations, all within the grant. */
 Entries fold_uses(const Tracer *tracer, const Redactor *redactor);
-/* Whether so many things in a folder are better named by the folder. */
-bool fold_is_due(const Grant *grant, const char *folder, size_t children);
 /* A write target, spelled so that it is made as a folder if it is missing. */
 const char *fold_spell_folder(const char *path);
 /* Whether a declaration can hold the text: it is UTF-8, and has no secret in it. */

@@ -20,8 +20,7 @@ static bool step_provides(const Sandbox *sandbox, const MountStep *step, Operati
            text_equal(path, step->target);
 }
 
-/* The devices, /proc, a private /tmp and the made-up files of /etc. */
-static bool sandbox_provides(const Sandbox *sandbox, Operation op, const char *path)
+bool sandbox_provides(const Sandbox *sandbox, Operation op, const char *path)
 {
     bool provides = false;
     EACH (step, sandbox->spec.steps)

@@ -10,4 +10,6 @@
 
 /* `written` is as a person would spell it on the command line. */
 Answer reach_judge(const Sandbox *sandbox, Operation op, const char *written);
+/* The devices, /proc, a private /tmp and the made-up files of /etc. */
+bool sandbox_provides(const Sandbox *sandbox, Operation op, const char *path);
 Answer reach_missing_link(const Grant *grant, const char *link);

@@ -16,9 +16,10 @@ static Strings patterns_after(Strings lines, const char *word)
 Routine routine_load(void)
 {
     Strings lines = text_data_lines(builtin_text("routine.list"));
-    return (Routine){patterns_after(lines, "any "), patterns_after(lines, "read "),
-                     patterns_after(lines, "search "), patterns_after(lines, "above "),
-                     patterns_after(lines, "system ")};
+    return (Routine){patterns_after(lines, "own "),   patterns_after(lines, "any "),
+                     patterns_after(lines, "read "),  patterns_after(lines, "search "),
+                     patterns_after(lines, "above "), patterns_after(lines, "system "),
+                     patterns_after(lines, "call ")};
 }
 
 /* Comparing what is literal spares fnmatch nearly all of the work. */
@@ -32,13 +33,13 @@ static bool matches(const char *pattern, const char *path)
     return (!pattern[same] || pattern[same] == '*') && fnmatch(pattern, path, FNM_LEADING_DIR) == 0;
 }
 
-static bool any_matches(Strings patterns, const char *home, const char *path)
+static const char *any_matches(Strings patterns, const char *home, const char *path)
 {
     const char *in_home = path_within(path, home) ? path + strlen(home) : "";
     EACH (pattern, patterns)
         if (**pattern == '~' ? matches(*pattern + 1, in_home) : matches(*pattern, path))
-            return true;
-    return false;
+            return *pattern;
+    return NULL;
 }
 
 static bool only_reads(Intent intent)
@@ -46,10 +47,17 @@ static bool only_reads(Intent intent)
     return intent == INTENT_LOOK || intent == INTENT_READ;
 }
 
-bool routine_is_probe(const Routine *routine, const Grant *grant, const char *path, Intent intent)
+bool routine_is_own(const Routine *routine, const char *path)
 {
-    return any_matches(routine->any, grant->places.home, path) ||
-           (only_reads(intent) && any_matches(routine->read, grant->places.home, path));
+    return any_matches(routine->own, "/", path);
+}
+
+const char *routine_probe(const Routine *routine, const Grant *grant, const char *path,
+                          Intent intent)
+{
+    const char *pattern = any_matches(routine->any, grant->places.home, path);
+    return pattern || !only_reads(intent) ? pattern
+                                          : any_matches(routine->read, grant->places.home, path);
 }
 
 static bool is_above_project(const Grant *grant, const char *folder)

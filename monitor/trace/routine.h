@@ -5,12 +5,16 @@
 #include "policy/grant/grant.h"
 
 typedef struct {
-    Strings any, read, search, above, system; /* the patterns after each of these words */
+    Strings own, any, read, search, above, system,
+        calls; /* the patterns after each of these words */
 } Routine;
 
 Routine routine_load(void);
-/* An access that is neither reported nor declared. */
-bool routine_is_probe(const Routine *routine, const Grant *grant, const char *path, Intent intent);
+/* A path that is neither reported nor declared. */
+bool routine_is_own(const Routine *routine, const char *path);
+/* The pattern by which an access is one that programs usually do without, or NULL. */
+const char *routine_probe(const Routine *routine, const Grant *grant, const char *path,
+                          Intent intent);
 /* A look at a place where libraries or a project's root may be. */
 bool routine_is_search(const Routine *routine, const Grant *grant, const char *path, Intent intent,
                        bool is_folder);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "monitor/net/endpoint.h"
+#include "monitor/plan/trace_filter.h"
 #include "monitor/supervise/attempts.h"
 #include "monitor/supervise/supervisor.h"
 #include "monitor/trace/calls.h"
+#include "monitor/trace/refusals.h"
 #include "monitor/trace/routine.h"
 
 typedef struct {
@@ -24,10 +26,11 @@ enum { USES_MAX = 200000 };
 typedef struct {
     const char *path; /* real, on the host */
     unsigned ops;
-    mode_t type;      /* 0 for a new file */
-    bool is_look;     /* only its metadata was wanted */
-    bool is_search;   /* see routine.h */
-    bool was_in_vain; /* there was nothing to delete */
+    mode_t type;         /* 0 for a new file */
+    bool is_look;        /* only its metadata was wanted */
+    bool is_search;      /* see routine.h */
+    bool was_in_vain;    /* there was nothing to delete */
+    const char *routine; /* the pattern of routine.list that it matches, or NULL */
 } Use;
 
 typedef struct {
@@ -45,6 +48,11 @@ typedef struct {
     dev_t scratch;
     Entries unasked; /* what every run may read */
     Routine routine;
+    Credentials credentials;
+    Filters lists;          /* that the monitor applies in the kernel's place */
+    Refusals refused;       /* paths, which reach `denied` at the end */
+    Refusals routine_paths; /* refused, but usually done without */
+    Attempts routine_calls; /* likewise */
     VEC(Use) uses;
     Strings links, sockets; /* of the host, that were followed or connected to */
     Strings crossed;        /* folders that hold both ends of a rename */

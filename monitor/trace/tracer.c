@@ -11,6 +11,7 @@
 #include "monitor/trace/files.h"
 #include "monitor/trace/locate.h"
 #include "monitor/trace/restart.h"
+#include "monitor/trace/syscalls.h"
 
 /* Linux 6.6: run the monitor on the caller's processor, which halves the round trip. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
@@ -71,10 +72,13 @@ static void serve_calls(Tracer *tracer)
     struct seccomp_notif notices[BATCH];
     size_t count = receive_calls(tracer, notices);
     for (size_t i = 0; i < count; i++) {
-        note_call(tracer, &notices[i]);
-        ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND,
-              &(struct seccomp_notif_resp){.id = notices[i].id,
-                                           .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+        struct seccomp_notif_resp answer = {.id = notices[i].id,
+                                            .error = -syscalls_judge(tracer, &notices[i].data)};
+        if (!answer.error) {
+            note_call(tracer, &notices[i]);
+            answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+        }
+        ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
     }
 }
 
@@ -142,6 +146,8 @@ void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
         .recent = arena_alloc(RECENT_SLOTS * sizeof *tracer->recent),
         .unasked = rules_normalise(sandbox->grant->unasked),
         .routine = routine_load(),
+        .lists = trace_filter_lists(sandbox),
+        .credentials = credentials_load(sandbox->grant),
     };
     connections_open(&tracer->connections);
 
@@ -154,6 +160,7 @@ void tracer_finish(Tracer *tracer)
         return;
     loop_close(&tracer->listener);
     dns_stop();
+    refusals_report(&tracer->refused, tracer->denied);
     if (tracer->unread)
         say("%zu calls could not be traced, because cordon may not read the memory of the "
             "process that made them",

@@ -1,8 +1,8 @@
 #include "policy/keys/names.h"
 
 #include <ctype.h>
-#include <seccomp.h>
 
+#include "base/syscall_names.h"
 #include "policy/keys/lists.h"
 
 bool is_name(const char *text, size_t length, const char *also)
@@ -60,7 +60,7 @@ static const char *prefix_of_variable(const Entry *entry)
 
 static bool read_syscall(const Key *key, const char *text, Entries *list)
 {
-    if (seccomp_syscall_resolve_name(text) == __NR_SCMP_ERROR)
+    if (!syscall_is_known(text))
         return false;
     PUSH(*list, (Entry){.text = text, .spelled = text, .key = key});
     return true;

@@ -46,7 +46,7 @@ with_advised_flags() {
     confined --trace "cat missing $OUTSIDE/missing 2>/dev/null; : >/tmp/a; : >~/.b; ls -l >/dev/null
         bash -lc id >/dev/null; python3 -c 'import json, ssl'; node -e 1; perl -MPOSIX -e 1"
     expect_success
-    [[ $stderr == 'cordon: no path or connection was refused' ]] || fail 'expected one line'
+    [[ $stderr == 'cordon: only routine probes were refused' ]] || fail 'expected one line'
 }
 
 @test "a refused search for libraries is mentioned only after a failure" {
@@ -83,14 +83,15 @@ with_advised_flags() {
 @test "the advised lines make the run work, and keep what a profile and the skill had" {
     ln -s "$OUTSIDE" linked
     put kept KEPT
-    skill 'fs_read: [./kept]' 'cat kept linked/file; : >data/new; : >~/.ssh/new'
+    skill 'fs_read: [./kept]' 'cat kept linked/file; : >data/new; : >~/notes/new'
+    mkdir ~/notes
     try cordon run --trace --ceiling workspace "$SCRIPT"
-    stderr_has 'extends: workspace'
+    stderr_has 'extends: workspace' $'metadata:\ncordon:     cordon:\n' '      - ./kept'
     ceiling 'extends: workspace' "$(lines_for 'a --ceiling file')"
-    skill "$(lines_for ./skills/demo/SKILL.md)" "$(<"$SCRIPT")"
+    skill "$(sed -n 's/^cordon:   //p' <<<"$stderr")" "$(<"$SCRIPT")"
     try cordon run --strict "$SCRIPT"
     expect_success KEPT PRIVATE
-    [[ -f data/new && -f ~/.ssh/new ]]
+    [[ -f data/new && -f ~/notes/new ]]
 }
 
 @test "many refusals make a short summary, whose advice covers them all" {
@@ -214,4 +215,110 @@ finally:
     done
     try cordon run false
     expect_quiet
+}
+
+@test "a store of credentials comes first, a crowded folder is one entry, and each kind is shown" {
+    mkdir -p ~/.npm/{1..20} ~/.claude
+    touch ~/.npm/{1..20}/{1..20} ~/.claude/{1..20} ~/.claude/.credentials.json
+    mkdir "$BOX"/{1..30} && touch "$BOX"/{1..30}/file
+    confined --trace --json "for f in ~/.npm/{1..20}/{1..20} ~/.claude/{1..20} $BOX/{1..30}/file
+        do : <\$f; done; : >data/new; cat ~/.ssh/key"
+    expect_json '.denied[0] | .target == env.HOME + "/.ssh/key" and .credentials == "SSH keys"'
+    expect_json '[.denied[] | select(.count) | [(.target | ltrimstr(env.HOME)), .count]] ==
+        [["/.npm", 400], ["/.claude", 20]]'
+    [[ $stderr == 'cordon: refused read ~/.ssh/key: '*'credentials (SSH keys)'* ]]
+    stderr_has 'refused create ./data/new' "--read '~/.npm' " "--read '~/.claude/20'"
+    stderr_lacks "--read '~/.claude' "
+}
+
+@test "a full list makes room for another kind of refusal" {
+    mkdir "$BOX"/{1..300} && touch "$BOX"/{1..300}/file
+    confined --trace --json "for f in $BOX/{1..300}/file; do : <\$f; done; : >data/new; : <~/.ssh/key"
+    expect_json '.denied_truncated and ([.denied[0, -1].operation] == ["read", "create"]) and
+        .denied[0].credentials != null and (.denied | length) == 256'
+}
+
+@test "nothing is advised that covers /, the home folder or a store that was not opened" {
+    put ~/.cargo/credentials.toml PRIVATE
+    put ~/dotfiles/aws/config PRIVATE
+    ln -s dotfiles/aws ~/.aws
+    confined --trace "ls / /var $BOX ~/.ssh ~/dotfiles; test -f ~/.cargo/credentials.toml
+        : >~/.cargo/lock; : >~/.cargo/last.log; : >~/.ssh/new"
+    stderr_has 'no advice for list' 'too wide to grant'
+    need_landlock_abi 3
+    with_advised_flags bash -c 'ls ~/dotfiles; echo a >~/.cargo/last.log
+        cat ~/.cargo/credentials.toml ~/dotfiles/aws/config ~/.ssh/key $0/file' "$OUTSIDE"
+    expect_output aws
+    expect_file ~/.cargo/last.log a
+}
+
+@test "no flag is advised that the chosen ceiling would drop" {
+    skill '' "cat data/in.txt $OUTSIDE/file"
+    try cordon run --trace --ceiling workspace "$SCRIPT"
+    stderr_has "set fs_read: [., $OUTSIDE/file]"
+    with_advised_flags --ceiling workspace "$SCRIPT"
+    expect_output INPUT
+}
+
+@test "a refused system call is reported, stays refused, and names what would allow it" {
+    need_tool unshare
+    confined --trace --json 'unshare -U true'
+    expect_result '.exit_code == 1'
+    expect_refusals syscall:unshare
+    stderr_has 'syscalls: nested'
+    with_advised_flags unshare -U true
+    expect_success
+    ceiling 'fs_write: [.]' 'deny_syscalls: [uname]'
+    confined --trace --json 'chmod u+s data/in.txt; uname'
+    expect_json '[.denied[].reason] | any(test("deny_syscalls")) and any(test("in that form"))'
+    [[ ! -u data/in.txt ]]
+    stderr_lacks pass: nested
+}
+
+@test "tracing changes the answer to no system call, and init keeps its filter" {
+    need_tool /usr/bin/python3
+    # Each of these is refused by some list, and does nothing with arguments of zero.
+    local code='import ctypes
+libc, names = ctypes.CDLL(None, use_errno=True), ctypes.CDLL("libseccomp.so.2")
+for name in """setns mount umount2 chroot fsopen open_tree keyctl bpf io_uring_setup clone3 openat2
+        kcmp process_vm_readv vmsplice socket setxattr name_to_handle_at uname sendmmsg""".split():
+    ctypes.set_errno(0)
+    libc.syscall(names.seccomp_syscall_resolve_name(name.encode()), *[ctypes.c_long(0)] * 6)
+    print(name, ctypes.get_errno())
+print([line for line in open("/proc/1/status") if line.startswith("Seccomp:")])'
+    for keys in 'syscalls: strict' 'syscalls: nested' 'deny_syscalls: [uname]' \
+        'deny_syscalls: [sendmsg, uname]'; do
+        ceiling "$keys"
+        try cordon run /usr/bin/python3 -c "$code"
+        output_has 'keyctl 1' 'clone3 38'
+        local untraced=$output
+        try cordon run --trace /usr/bin/python3 -c "$code"
+        expect_success "$untraced"
+    done
+}
+
+@test "deny_syscalls knows recent calls, and fchmodat2 is traced" {
+    need_tool perl
+    local code='my $path = "data/in.txt"; print syscall(452, -100, $path, 0600, 0) ? $! + 0 : "ok"'
+    [[ $(perl -e "$code") == ok ]] || skip 'this kernel lacks fchmodat2'
+    try cordon run --write data perl -e "$code"
+    [[ $output != 38 ]] || skip 'this libseccomp lacks fchmodat2'
+    expect_success ok
+    try cordon run --trace --json perl -e "$code"
+    expect_refusals "edit:$WS/data/in.txt"
+    ceiling 'fs_write: [.]' 'deny_syscalls: [fchmodat2, mseal, listns, uretprobe]'
+    try cordon run perl -e "$code"
+    expect_success 1
+}
+
+@test "a routine path is named, and advised, only behind a failure" {
+    put ~/.profile 'echo PROFILE'
+    try cordon run --trace true
+    stderr_has 'nothing was refused'
+    confined --trace '. ~/.profile; true'
+    stderr_lacks 'nothing was refused' pass:
+    confined --trace '. ~/.profile'
+    stderr_has 'can do without: ~/.profile'
+    with_advised_flags bash -c '. ~/.profile'
+    expect_success PROFILE
 }
