@@ -20,6 +20,7 @@ typedef enum {
     STEP_OVERLAY, /* the host's `source`, with writes going to `layer` in the store */
     STEP_MASK,    /* something unreadable, on top of the target */
     STEP_RULE,    /* no mount: only a Landlock rule */
+    STEP_MODE,    /* gives a folder the mode in `attributes`, if it is one that was made here */
     STEP_SEAL,    /* makes a tmpfs read-only */
 } MountStepKind;
 

@@ -224,10 +224,11 @@ static bool do_file(Builder *builder, const MountStep *step)
     return add_rule(builder, tree, step) && mount_at(builder, tree, target, step);
 }
 
-/* These mean that the path lies in a host's folder or behind a link, and so is already there. */
+/* These mean that the path lies in a host's folder, behind a link or under a mask, and so is
+ * already as it should be. */
 static bool is_already_shown(void)
 {
-    return errno == EXDEV || errno == EEXIST || errno == ELOOP || errno == ENOTDIR;
+    return errno == EXDEV || errno == EEXIST || errno == ELOOP || errno == ENOTDIR || errno == EROFS;
 }
 
 static bool do_link(Builder *builder, const MountStep *step)
@@ -241,6 +242,14 @@ static bool do_folder(Builder *builder, const MountStep *step)
 {
     AUTO_FD folder = make_inside(builder, step->target, S_IFDIR);
     return folder < 0 ? errno == ELOOP && !step->ops : add_rule(builder, folder, step);
+}
+
+static bool do_mode(Builder *builder, const MountStep *step)
+{
+    AUTO_FD folder = open_inside(builder, step->target);
+    return (folder >= 0 && is_own(builder, folder) &&
+            fchmodat(folder, ".", step->attributes, 0) == 0) ||
+           errno == ENOENT || is_already_shown();
 }
 
 static bool do_rule(Builder *builder, const MountStep *step)
@@ -272,6 +281,7 @@ static const struct {
     [STEP_OVERLAY] = {do_overlay, "stage writes to"},
     [STEP_MASK] = {do_mask, "mask"},
     [STEP_RULE] = {do_rule, "add a Landlock rule for"},
+    [STEP_MODE] = {do_mode, "set the mode of"},
     [STEP_SEAL] = {do_seal, "seal"},
 };
 

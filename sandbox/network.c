@@ -81,13 +81,14 @@ static bool add_local_default_route(unsigned char family)
 
 bool network_route_all_to_loopback(Confinement *state)
 {
-    if (!state->spec->has_relay)
+    bool has_relay = state->spec->has_relay;
+    if (state->spec->has_host_network)
         return true;
     /* Both are reserved for addresses that lead nowhere (RFC 7600 and RFC 6666). */
-    if (!add_address(AF_INET, "192.0.0.8") || !add_local_default_route(AF_INET))
+    if (!add_address(AF_INET, "192.0.0.8") || (has_relay && !add_local_default_route(AF_INET)))
         return fail_errno("netlink");
     bool has_ipv6 = add_address(AF_INET6, "100::8");
-    return (has_ipv6 ? add_local_default_route(AF_INET6)
+    return (has_ipv6 ? !has_relay || add_local_default_route(AF_INET6)
                      : errno == EOPNOTSUPP || errno == EACCES) ||
            fail_errno("netlink");
 }

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 
+#include "policy/grant/view.h"
+
 /* Programs keep their own files in dot folders, so those stay writable on the way to a grant. Any
  * other folder is linked whole, and so refuses what its real path refuses. */
 static void add_link(const Grant *grant, const char *path, Strings *paths)
@@ -47,8 +49,10 @@ void plan_home_links(Sandbox *sandbox)
         add_whole_home(grant, &paths, &host_links);
     EACH (rule, grant->view)
         add_link(grant, rule->text, &paths);
+    EACH (socket, grant->granted.unix_sockets)
+        add_link(grant, socket->text, &paths);
     EACH (link, grant->links) {
-        if (rules_ops_within(grant->view, link->leads_to))
+        if (view_leads_to(grant, link))
             add_link(grant, link->path, &paths);
         PUSH(host_links, link->path);
     }

@@ -1,9 +1,12 @@
 #include "monitor/plan/root.h"
 
+#include "monitor/plan/etc.h"
 #include "monitor/plan/home.h"
 #include "monitor/plan/image.h"
+#include "monitor/plan/modes.h"
 #include "monitor/plan/paths.h"
 #include "monitor/plan/system.h"
+#include "policy/grant/view.h"
 
 enum { SKELETON_SIZE = 16 << 20 };
 
@@ -119,7 +122,7 @@ static void plan_spellings(Sandbox *sandbox, Strings *skeletons)
 {
     const Grant *grant = sandbox->grant;
     EACH (link, grant->links) {
-        if (!rules_ops_within(grant->view, link->leads_to))
+        if (!view_leads_to(grant, link))
             continue;
         const char *place = grant_inside(grant, link->path);
         const char *branch = private_branch(sandbox, place);
@@ -176,6 +179,7 @@ bool plan_root(Sandbox *sandbox)
     PLAN(sandbox, STEP_FOLDER, sandbox->spec.cwd);
     if (grant->wrappers && !grant->is_bare && !grant_shows(grant, grant->call.cwd))
         PLAN(sandbox, STEP_FOLDER, grant_inside(grant, grant->call.cwd)); /* for `cd DIR &&` */
+    plan_modes(sandbox);
     plan_listing(sandbox);
     EACH (skeleton, skeletons)
         PLAN(sandbox, STEP_SEAL, *skeleton);

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
-#include <sys/utsname.h>
 
 #include "base/fd.h"
 #include "monitor/plan/paths.h"
@@ -80,6 +79,7 @@ static const char *plan_scratch_folder(Sandbox *sandbox, const char *name, const
     const char *folder = path_join(sandbox->spec.scratch, name);
     unsigned hosts_ops = shown_at ? plan_ops_by_name(sandbox, shown_at) : 0;
     PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
+    PLAN(sandbox, STEP_MODE, folder, .attributes = shown_at ? S_ISVTX | ACCESSPERMS : S_IRWXU);
     if (hosts_ops)
         return hosts_ops == OPS_ALL ? shown_at : folder;
     if (shown_at)
@@ -99,46 +99,4 @@ void plan_scratch(Sandbox *sandbox)
     if (rules_ops_at(grant->view, grant->places.home) == OPS_ALL &&
         !grant->allowed.workspace_at.count && access(grant->places.home, F_OK) == 0)
         sandbox->home = grant->places.home;
-}
-
-static void plan_file(Sandbox *sandbox, const char *path, const char *contents, bool must_replace)
-{
-    const Grant *grant = sandbox->grant;
-    bool hosts_is_shown = rules_ops_at(grant->view, path);
-    if (hosts_is_shown && !must_replace)
-        return;
-    PLAN(sandbox, STEP_FILE, path, contents, .ops = OP_READ);
-}
-
-static const char *host_file(const char *path)
-{
-    const char *text = read_small_file(AT_FDCWD, path);
-    return text ? text : "";
-}
-
-void plan_etc(Sandbox *sandbox)
-{
-    NetworkMode network = network_mode(sandbox->grant->granted.network);
-    struct utsname system = {.nodename = "sandbox"};
-    uname(&system);
-    plan_file(sandbox, "/etc/passwd",
-              text_format("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n"
-                          "nobody:x:65534:65534::/nonexistent:/bin/false\n",
-                          sandbox->user, sandbox->spec.uid, sandbox->spec.gid, sandbox->home),
-              sandbox->spec.uid != sandbox->spec.outer_uid);
-    plan_file(
-        sandbox, "/etc/group",
-        text_format("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", sandbox->user, sandbox->spec.gid),
-        sandbox->spec.gid != sandbox->spec.outer_gid);
-    plan_file(sandbox, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n",
-              sandbox->spec.has_relay);
-    plan_file(sandbox, "/etc/hosts",
-              text_format("%s\n127.0.0.1 localhost\n::1 localhost\n127.0.0.1 %s\n",
-                          network == NETWORK_HOST ? host_file("/etc/hosts") : "", system.nodename),
-              sandbox->spec.has_relay);
-    if (network == NETWORK_HOST)
-        plan_file(sandbox, "/etc/resolv.conf", host_file("/etc/resolv.conf"), true);
-    if (sandbox->spec.has_relay)
-        plan_file(sandbox, "/etc/resolv.conf",
-                  "nameserver " RESOLVER_ADDRESS "\nsearch .\noptions attempts:2\n", true);
 }

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <glob.h>
 
 #include "policy/keys/lists.h"
 #include "policy/sources/builtin.h"
@@ -19,6 +20,17 @@ static void add_readable(Grant *grant, Entries *rules, const char *path)
         PUSH(grant->links, *link);
 }
 
+static void add_matches(Grant *grant, Entries *rules, const char *pattern)
+{
+    glob_t found = {0};
+    if (!strchr(pattern, '*'))
+        add_readable(grant, rules, pattern);
+    else if (glob(pattern, 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            add_readable(grant, rules, text_format("%s", found.gl_pathv[i]));
+    globfree(&found);
+}
+
 /* Most of the list is absent on any one system, and some of it is patterns: read /etc once. */
 static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
 {
@@ -29,7 +41,7 @@ static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
                 continue;
             const char *below = strchrnul(*line, '/');
             if (fnmatch(text_copy(*line, (size_t)(below - *line)), entry->d_name, 0) == 0)
-                add_readable(grant, rules, text_format("/etc/%s%s", entry->d_name, below));
+                add_matches(grant, rules, text_format("/etc/%s%s", entry->d_name, below));
         }
     }
     if (errno)
@@ -38,17 +50,21 @@ static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
         closedir(etc);
 }
 
+/* An image brings all of it but the kernel's part. */
 static void add_baseline(Grant *grant, Entries *rules)
 {
     Strings lines = text_data_lines(builtin_text("baseline.list")), in_etc = {0};
     EACH (line, lines) {
         struct stat info;
+        if (grant->allowed.rootfs.count && !path_within(*line, "/sys"))
+            continue;
         if (path_within(*line, "/etc"))
             PUSH(in_etc, path_relative(*line, "/etc"));
         else if (lookup_stat(grant->places.lookups, *line, &info))
             add_readable(grant, rules, *line);
     }
-    add_from_etc(grant, rules, in_etc);
+    if (in_etc.count)
+        add_from_etc(grant, rules, in_etc);
 }
 
 /* Else a SKILL.md in a repository would open the whole repository, whatever the ceiling says. */
@@ -82,11 +98,20 @@ static Entries with_skill_folder(const Grant *grant)
     return rules_normalise(rules);
 }
 
+bool view_leads_to(const Grant *grant, const Link *link)
+{
+    EACH (socket, grant->granted.unix_sockets)
+        if (path_within(socket->text, link->leads_to))
+            return true;
+    return rules_ops_within(grant->view, link->leads_to);
+}
+
 void view_compose(Grant *grant)
 {
     Entries rules = {0};
-    if (!grant->allowed.rootfs.count)
-        add_baseline(grant, &rules);
+    add_baseline(grant, &rules);
+    EACH (link, grant->places.links)
+        PUSH(grant->links, *link);
     EACH (rule, grant->allowed.base_read)
         if (rule->type)
             PUSH(rules, *rule);

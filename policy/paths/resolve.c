@@ -203,6 +203,26 @@ static const char *own_folder(const char *variable, const char *home, const char
     return path_join(base && *base == '/' ? base : path_join(home, usual), "cordon");
 }
 
+/* Such a link is worth showing for any grant below its own target, not only for this place. */
+static const char *settle(Places *places, Resolved found)
+{
+    EACH (link, found.links)
+        PUSH(places->links, (Link){link->path, link->target, resolve(link->path).real});
+    return found.real;
+}
+
+/* A shell keeps there the name by which it came to the current folder. */
+static void note_shells_spelling(Places *places)
+{
+    const char *spelled = getenv("PWD");
+    char here[PATH_MAX];
+    if (!spelled || *spelled != '/' || !getcwd(here, sizeof here) || text_equal(spelled, here))
+        return;
+    Resolved found = resolve(spelled);
+    if (text_equal(found.real, here))
+        settle(places, found);
+}
+
 static void find_own(Lookups *lookups, Places *places)
 {
     const char *home = getenv("HOME");
@@ -210,7 +230,8 @@ static void find_own(Lookups *lookups, Places *places)
         const struct passwd *user = getpwuid(getuid());
         home = user && *user->pw_dir == '/' ? text_format("%s", user->pw_dir) : "/nonexistent";
     }
-    *places = (Places){.home = lookup(lookups, home).real, .lookups = lookups};
+    *places = (Places){.lookups = lookups};
+    places->home = settle(places, lookup(lookups, home));
     places->config = own_folder("XDG_CONFIG_HOME", home, ".config");
     places->state = own_folder("XDG_STATE_HOME", home, ".local/state");
 }
@@ -235,11 +256,12 @@ bool places_find(Lookups *lookups, const char *workspace, const char *cwd, Place
         lookup_from_here(lookups, *workspace == '~' ? places_expand(places, workspace) : workspace);
     if (!must_be_folder(&found, "the workspace", workspace))
         return false;
-    places->workspace = places->cwd = found.real;
+    places->workspace = places->cwd = settle(places, found);
+    note_shells_spelling(places);
     if (!cwd)
         return true;
     found = lookup(lookups, path_join(places->workspace, cwd));
-    places->cwd = found.real;
+    places->cwd = settle(places, found);
     if (!path_within(found.real, places->workspace))
         return fail("--cwd %s lies outside the workspace %s; use --workspace to move that", cwd,
                     places->workspace);

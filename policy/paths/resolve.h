@@ -13,18 +13,19 @@ typedef struct {
     const char *doubt; /* the first failure, such as EIO, that says nothing about its path */
 } Lookups;
 
-/* The folders that relative paths start from, all real, and cordon's own. */
-typedef struct {
-    const char *workspace, *cwd, *home;
-    const char *config, *state; /* as spelled; they may not exist */
-    Lookups *lookups;           /* that paths found from here are charged to, or NULL */
-} Places;
-
 typedef struct {
     const char *path, *target;
     const char *leads_to; /* the real path at the end of the lookup that followed it */
 } Link;
 typedef VEC(Link) Links;
+
+/* The folders that relative paths start from, all real, and cordon's own. */
+typedef struct {
+    const char *workspace, *cwd, *home;
+    const char *config, *state; /* as spelled; they may not exist */
+    Lookups *lookups;           /* that paths found from here are charged to, or NULL */
+    Links links;                /* in the names that the caller has for the first three */
+} Places;
 
 typedef struct {
     const char *real;    /* without links; a missing tail is kept as written */

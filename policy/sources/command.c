@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "policy/keys/lists.h"
+#include "policy/paths/stall.h"
 
 /* Enough of each interpreter's options to find the script among its arguments. */
 typedef struct {
@@ -88,7 +89,7 @@ static size_t script_index(const Interpreter *interpreter, Strings words, bool *
 const char *command_search_path(void)
 {
     const char *path = getenv("PATH");
-    return path && *path ? path : "/usr/local/bin:/usr/bin:/bin";
+    return path && *path ? search_path_answering(path) : "/usr/local/bin:/usr/bin:/bin";
 }
 
 static Strings find_on_path(Lookups *lookups, const char *name, const char *cwd)

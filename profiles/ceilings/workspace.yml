@@ -9,6 +9,9 @@ deny:
   - "!**/.env.template"
   - "!**/cacert.pem"
   - "!**/ca-bundle.pem"
+  # What packages ship is public, and a match would keep their folder from being replaced.
+  - "!**/node_modules/**"
+  - "!**/site-packages/**"
 protect:
   - .git/hooks
   - .git/config
