@@ -44,7 +44,7 @@ SOURCES := $(filter-out cli/main.c,$(wildcard base/*.c policy/*/*.c ipc/*.c sand
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o
 DATA := profiles/baseline.list profiles/routine.list profiles/credentials.list $(sort $(wildcard profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
-FILTERS := strict default nested nested_pinned nested_root trace trace_datagrams \
+FILTERS := strict default nested no_setgid nested_pinned nested_root trace trace_datagrams \
 	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root \
 	worker worker_sockets
 

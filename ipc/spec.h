@@ -42,6 +42,7 @@ typedef enum { SETUP_NONE, SETUP_NAMESPACES, SETUP_LANDLOCK_ONLY, SETUP_KINDS } 
 
 /* The lists in profiles/syscalls. They are installed in this order, so the allow-lists are last. */
 typedef enum {
+    FILTER_NO_SETGID,
     FILTER_NESTED_PINNED,
     FILTER_NESTED_ROOT,
     FILTER_LANDLOCK_ONLY,

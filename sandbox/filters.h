@@ -3,7 +3,7 @@
 
 #include "base/confine.h"
 
-extern const Filter filter_strict, filter_default, filter_nested;
+extern const Filter filter_strict, filter_default, filter_nested, filter_no_setgid;
 extern const Filter filter_nested_pinned, filter_nested_root;
 extern const Filter filter_trace, filter_trace_datagrams;
 extern const Filter filter_landlock_only, filter_landlock_only_offline,

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/processes.h"
+#include "sandbox/attributes.h"
 #include "sandbox/deferred_filters.h"
 #include "sandbox/exec.h"
 #include "sandbox/setup.h"
@@ -20,6 +21,7 @@
 typedef struct {
     Confinement *state;
     int signals;
+    AttributeServer attributes;
     pid_t command;
     int status;
     bool command_ended, is_terminating;
@@ -108,7 +110,8 @@ static bool obey(Init *init)
 static void wait_for_end(Init *init)
 {
     while (!init->command_ended || (init->is_terminating && has_children())) {
-        struct pollfd ready[] = {{init->signals, POLLIN}, {init->state->channel, POLLIN}};
+        struct pollfd ready[] = {
+            {init->signals, POLLIN}, {init->state->channel, POLLIN}, {init->attributes.fd, POLLIN}};
         int64_t left = init->deadline - clock_ms();
         if (left <= 0 && init->is_terminating)
             return;
@@ -126,6 +129,8 @@ static void wait_for_end(Init *init)
         }
         if (ready[0].revents)
             read_signals(init);
+        if (ready[2].revents)
+            attributes_serve(&init->attributes, ready[2].revents);
         if (ready[1].revents && !obey(init))
             return;
     }
@@ -228,7 +233,7 @@ static bool start_command(Init *init)
     init->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
     if (init->signals < 0)
         return fail_errno("cannot watch for signals");
-    if (!await_command(state))
+    if (!await_command(state) || !attributes_prepare(state, &init->attributes))
         return false;
     /* What came before the command existed did not reach it, and must be passed on. */
     for (struct signalfd_siginfo early; read(init->signals, &early, sizeof early) > 0;)
@@ -249,7 +254,7 @@ int init_main(int channel)
     Init init = {&state};
     if (build_sandbox(&state) && start_command(&init)) {
         /* A reader sees the end of a stream only when every writer has let go of it. */
-        fd_close_others((int[]){channel, init.signals}, 2);
+        fd_close_others((int[]){channel, init.signals, init.attributes.fd}, 3);
         for (int fd = 0; fd <= STDERR_FILENO; fd++)
             close(fd);
         wait_for_end(&init);

@@ -228,7 +228,8 @@ static bool do_file(Builder *builder, const MountStep *step)
  * already as it should be. */
 static bool is_already_shown(void)
 {
-    return errno == EXDEV || errno == EEXIST || errno == ELOOP || errno == ENOTDIR || errno == EROFS;
+    return errno == EXDEV || errno == EEXIST || errno == ELOOP || errno == ENOTDIR ||
+           errno == EROFS;
 }
 
 static bool do_link(Builder *builder, const MountStep *step)

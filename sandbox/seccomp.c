@@ -22,7 +22,7 @@ static bool install(const Filter *filter)
 }
 
 /* Since Linux 5.19, a signal need not interrupt a call that the monitor is looking at. */
-static int listen_to(const Filter *filter)
+int seccomp_listen_to(const Filter *filter)
 {
     int listener = confine_load_filter(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER |
                                                    SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
@@ -41,7 +41,7 @@ bool seccomp_start_tracing(Confinement *state)
     Filter own = {state->command->trace_filter.at,
                   (unsigned short)state->command->trace_filter.count};
     const Filter *plain = tracing == TRACE_CALLS ? &filter_trace : &filter_trace_datagrams;
-    AUTO_FD listener = listen_to(own.length ? &own : plain);
+    AUTO_FD listener = seccomp_listen_to(own.length ? &own : plain);
     state->reports_refusals = own.length && listener >= 0;
     Notice notice = {NOTICE_TRACING};
     if (listener < 0)
@@ -57,6 +57,7 @@ bool seccomp_start_tracing(Confinement *state)
 bool seccomp_install_lists(Confinement *state)
 {
     static const Filter *const lists[FILTER_KINDS] = {
+        [FILTER_NO_SETGID] = &filter_no_setgid,
         [FILTER_NESTED_PINNED] = &filter_nested_pinned,
         [FILTER_NESTED_ROOT] = &filter_nested_root,
         [FILTER_LANDLOCK_ONLY] = &filter_landlock_only,

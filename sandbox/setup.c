@@ -7,6 +7,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "sandbox/attributes.h"
 #include "sandbox/deferred_filters.h"
 #include "sandbox/denied_syscalls.h"
 #include "sandbox/descriptors.h"
@@ -74,6 +75,7 @@ static const struct {
             {"filter system calls", filters_install_unless_deferred},
         },
         .by_command = {
+            {"filter changes of mode and owner", attributes_filter},
             {"trace the command", seccomp_start_tracing},
             {"filter system calls", filters_install_if_deferred},
             {"apply deny_syscalls", denied_syscalls_install},

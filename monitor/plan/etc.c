@@ -8,11 +8,6 @@
 
 enum { MOST_SSH_FILES = 64 };
 
-static void plan_file(Sandbox *sandbox, const char *path, const char *contents)
-{
-    PLAN(sandbox, STEP_FILE, path, contents, .ops = OP_READ);
-}
-
 static bool is_shown(const Sandbox *sandbox, const char *path)
 {
     return rules_ops_at(sandbox->grant->view, path);
@@ -21,6 +16,12 @@ static bool is_shown(const Sandbox *sandbox, const char *path)
 static bool is_hidden(const Sandbox *sandbox, const char *path)
 {
     return rules_ops_at(sandbox->needs.masks.rules, path) == MASK_HIDDEN;
+}
+
+static void plan_file(Sandbox *sandbox, const char *path, const char *contents)
+{
+    if (!is_shown(sandbox, path) || !is_hidden(sandbox, path))
+        PLAN(sandbox, STEP_FILE, path, contents, .ops = OP_READ);
 }
 
 /* The host's file if the command may read it, or else NULL. */
@@ -34,12 +35,11 @@ static const char *shown_text(const Sandbox *sandbox, const char *path)
                : NULL;
 }
 
-/* A file that is granted by its name, or for writing, or denied, is meant as it is. */
+/* A file that is granted by its name, or for writing, is meant as it is. */
 static bool is_meant_as_it_is(const Sandbox *sandbox, const char *path)
 {
     const Entry *rule = rules_nearest(sandbox->grant->view, path);
-    return is_shown(sandbox, path) &&
-           (text_equal(rule->text, path) || rule->ops & OP_EDIT || is_hidden(sandbox, path));
+    return is_shown(sandbox, path) && (text_equal(rule->text, path) || rule->ops & OP_EDIT);
 }
 
 static const char *host_file(const char *path)
@@ -112,10 +112,10 @@ static void plan_hosts(Sandbox *sandbox, const char *host_name)
         return;
     const char *shown = spec->has_relay ? NULL : shown_text(sandbox, path);
     const char *text = shown ? shown : spec->has_host_network ? host_file(path) : "";
-    const char *added =
-        text_format("%s%s%s", hosts_has(text, "127.0.0.1", "localhost") ? "" : "127.0.0.1 localhost\n",
-                    hosts_has(text, "::1", "localhost") ? "" : "::1 localhost\n",
-                    hosts_has(text, NULL, host_name) ? "" : text_format("127.0.0.1 %s\n", host_name));
+    const char *added = text_format(
+        "%s%s%s", hosts_has(text, "127.0.0.1", "localhost") ? "" : "127.0.0.1 localhost\n",
+        hosts_has(text, "::1", "localhost") ? "" : "::1 localhost\n",
+        hosts_has(text, NULL, host_name) ? "" : text_format("127.0.0.1 %s\n", host_name));
     if (!shown || *added)
         plan_file(sandbox, path, text_format("%s\n%s", text, added));
 }

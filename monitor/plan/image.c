@@ -6,8 +6,8 @@
 /* Where the sandbox puts something else: the granted paths, and what cordon makes up. */
 static Entries places_taken(const Sandbox *sandbox, const char *image)
 {
-    static const char *const made_up[] = {"/etc/passwd", "/etc/group", "/etc/nsswitch.conf",
-                                          "/etc/hosts", "/etc/host.conf", "/etc/resolv.conf"};
+    static const char *const made_up[] = {"/etc/passwd", "/etc/group",     "/etc/nsswitch.conf",
+                                          "/etc/hosts",  "/etc/host.conf", "/etc/resolv.conf"};
     const char *own[] = {"/proc", "/dev", "/tmp", sandbox->spec.scratch, sandbox->spec.cwd};
     const Grant *grant = sandbox->grant;
     Entries taken = {0};

@@ -35,6 +35,7 @@ void sandbox_choose_allow_list(Sandbox *sandbox, int64_t syscalls)
                                        [SYSCALLS_DEFAULT] = FILTER_DEFAULT,
                                        [SYSCALLS_NESTED] = FILTER_NESTED};
     sandbox->spec.filters[lists[syscalls]] = true;
+    sandbox->spec.filters[FILTER_NO_SETGID] = true;
 }
 
 const Sandbox *sandbox_plan(const SandboxNeeds *needs, const Backend *backend)
@@ -56,5 +57,7 @@ const Sandbox *sandbox_plan(const SandboxNeeds *needs, const Backend *backend)
         .shares_terminal = needs->shares_terminal,
         .owns_terminal = needs->console != NULL,
     };
+    EACH (variable, needs->variables)
+        PUSH(sandbox->variables, *variable);
     return !backend->plan || backend->plan(sandbox) ? sandbox : NULL;
 }

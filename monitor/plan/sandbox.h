@@ -18,6 +18,7 @@ typedef struct {
     const Grant *grant;
     Program program;
     Strings assignments; /* the operator's NAME=VALUE words */
+    Strings variables;   /* cordon's own, likewise */
     Descriptors kept;
     Masks masks;
 

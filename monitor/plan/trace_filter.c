@@ -12,6 +12,7 @@
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 
 static const Filter *const known_lists[FILTER_KINDS] = {
+    [FILTER_NO_SETGID] = &filter_no_setgid,
     [FILTER_NESTED_PINNED] = &filter_nested_pinned,
     [FILTER_NESTED_ROOT] = &filter_nested_root,
     [FILTER_STRICT] = &filter_strict,

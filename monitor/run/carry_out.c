@@ -7,6 +7,7 @@
 #include "base/warning.h"
 #include "monitor/net/network.h"
 #include "monitor/plan/command.h"
+#include "monitor/plan/jobserver.h"
 #include "monitor/run/background.h"
 #include "monitor/run/conclude.h"
 #include "monitor/run/job.h"
@@ -26,6 +27,8 @@ static bool set_up(Run *run)
     run->needs.console = run->streams.pty.name;
     run->needs.shares_terminal = supervisor->terminal.fd >= 0 && !run->needs.console;
     run->needs.ignores_hangup = supervisor->ignores_hangup;
+    if (!run->is_detached)
+        jobserver_share(run->grant, &run->needs.kept, &run->needs.variables);
     limits_open(&run->limits, supervisor, &run->grant->granted);
     return launch_by(run, launch_sandbox);
 }

@@ -1,0 +1,185 @@
+#!/usr/bin/env bats
+# Real machines: links in names, what programs check, mounts that do not answer, and builds.
+
+load helpers
+
+# with_mounts SETUP CODE: tries bash code as uid 1000, in a mount namespace that SETUP prepared.
+with_mounts() {
+    unshare -Urm true || skip 'no user namespace for mounts of our own'
+    try unshare -Urm bash -ec "$1"'; unshare -U --map-user=1000 --map-group=1000 bash -c "$0" 9>&-' "$2"
+}
+
+# with_fuse FOLDER stalled|dead CODE: the same, with a mount there that no server answers.
+with_fuse() {
+    [[ -r /dev/fuse && -w /dev/fuse ]] || skip '/dev/fuse cannot be opened'
+    mkdir -p "$1"
+    with_mounts "exec 9<>/dev/fuse
+        mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 none $1
+        [[ $2 == stalled ]] || exec 9>&-" "$3"
+}
+
+@test "spellings: the workspace is there as typed and as \$PWD has it" {
+    ln -s "$WS" "$BOX/link"
+    confined "cat $BOX/link/data/in.txt"
+    expect_status 1
+    confined --workspace "$BOX/link" "cat $BOX/link/data/in.txt"
+    expect_success INPUT
+    cd "$BOX/link"
+    confined "cat $BOX/link/data/in.txt"
+    expect_success INPUT
+}
+
+@test "spellings: a link in \$HOME leads to what is granted, and to no more" {
+    ln -s home "$BOX/link"
+    HOME=$BOX/link confined "cat $BOX/link/ws/data/in.txt $BOX/link/.ssh/key"
+    expect_output INPUT
+}
+
+@test "spellings: a socket is there through a link, and in the private home" {
+    need_tool /usr/bin/python3
+    /usr/bin/python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("../real.sock")'
+    ln -s real.sock "$HOME/link.sock"
+    confined "test -S $HOME/link.sock"
+    expect_status 1
+    confined --unix-socket "$HOME/link.sock" "test -S $HOME/link.sock -a -S ~/link.sock"
+    expect_success
+}
+
+@test "modes: made-up folders have those of the folders that they stand for" {
+    put "$HOME/.gnupg/gpg.conf" ''
+    chmod 700 "$HOME/.gnupg"
+    chmod 750 "$OUTSIDE"
+    confined --read "$HOME/.gnupg/gpg.conf" --read "$OUTSIDE/file" \
+        "stat -c %a /tmp /dev/shm ~ ~/.gnupg $HOME/.gnupg $OUTSIDE; touch $OUTSIDE/new"
+    expect_output 1777 1777 700 700 700 750
+    expect_status 1
+}
+
+@test "names: localhost has both addresses, also with AI_ADDRCONFIG and under a wider grant" {
+    need_tool getent
+    [[ -e /proc/net/if_inet6 ]] || skip 'the kernel has no IPv6'
+    for grant in . /etc /; do
+        confined --read "$grant" 'getent ahostsv4 localhost && getent ahostsv6 localhost &&
+            getent ahosts "$HOSTNAME"'
+        expect_success
+        output_has 127.0.0.1 '::1 '
+    done
+}
+
+@test "users: one that the host's passwd lacks has a name and a home under a wider grant" {
+    put "$BOX/passwd" 'daemon:x:1:1::/:/bin/false'
+    with_mounts "mount --bind $BOX/passwd /etc/passwd; mount --bind $BOX/passwd /etc/group" \
+        "USER=ldap cordon run --read /etc -- sh -c 'id -un; id -gn; id -un 1; echo ~ldap'"
+    expect_success ldap ldap daemon /.sandbox/home
+}
+
+@test "users: a denied passwd is not copied into the made-up one" {
+    confined --read /etc 'cat /etc/passwd'
+    output_has daemon:
+    confined --read /etc --deny /etc/passwd 'echo ran; cat /etc/passwd'
+    output_has ran
+    output_lacks daemon:
+}
+
+@test "ssh accepts root's included settings" {
+    need_tool ssh setpriv
+    ((EUID == 0)) && [[ -d /etc/ssh ]] || skip "takes root, to make a file of root's"
+    put "$BOX/ssh/ssh_config" 'Include conf.d/*.conf'
+    put "$BOX/ssh/conf.d/site.conf" 'ServerAliveInterval 7'
+    cp "$BUILD/cordon" "$BOX"
+    chmod 755 "$BOX"
+    unshare -m true || skip 'no mount namespace'
+    try unshare -m sh -ec "mount --bind $BOX/ssh /etc/ssh
+        setpriv --reuid 1 --regid 1 --clear-groups $BOX/cordon run --read /etc/ssh -- ssh -T -G box"
+    expect_success
+    output_has 'serveraliveinterval 7'
+}
+
+@test "/sys shows the processors, and not the network or the firmware" {
+    [[ -d /sys/devices/system/cpu ]] || skip 'the host has no /sys'
+    confined 'cat /sys/devices/system/cpu/online; ls -d /sys/class /sys/firmware /sys/fs'
+    expect_output "$(</sys/devices/system/cpu/online)"
+}
+
+@test "PHP's settings are there without the web server's" {
+    put "$BOX/etc/php/8.2/cli/php.ini" CLI
+    put "$BOX/etc/php/8.2/fpm/pool.d/www.conf" PRIVATE
+    with_mounts "mount --bind $BOX/etc /etc" \
+        'cordon run -- cat /etc/php/8.2/cli/php.ini /etc/php/8.2/fpm/pool.d/www.conf'
+    expect_output CLI
+}
+
+@test "mounts: a stalled one on PATH is left out, also behind a link" {
+    ln -s net/bin "$BOX/link"
+    with_fuse "$BOX/net" stalled \
+        "timeout -s KILL 30 env PATH=$BOX/link:$PATH:$BOX/net/bin $BUILD/cordon run -- echo ran"
+    expect_success ran
+    stderr_has "$BOX/link is left out of PATH" "$BOX/net/bin is left out of PATH"
+}
+
+@test "mounts: a dead or stalled one in the workspace is held back" {
+    for state in dead stalled; do
+        with_fuse "$WS/remote" "$state" \
+            'timeout -s KILL 30 cordon run --ceiling workspace -- cat data/in.txt'
+        expect_success INPUT
+        stderr_has './remote cannot be searched'
+    done
+}
+
+@test "setgid: a folder takes the bit by name, by descriptor and through cp -a" {
+    need_tool git /usr/bin/python3
+    for syscalls in default strict; do
+        confined --write . --syscalls "$syscalls" "set -e; mkdir $syscalls; cd $syscalls
+            mkdir d f; chmod g+s d; chmod 750 d; cp -a d e; git init -q --shared r
+            /usr/bin/python3 -c 'import os; os.fchmod(os.open(\"f\", 0), 0o2700)'
+            stat -c %a d e f"
+        expect_success 2750 2750 2700
+    done
+}
+
+@test "setgid: a file never takes it, nor a folder that is read-only" {
+    touch file
+    ln -s file link
+    confined --write . --read "$OUTSIDE" "chmod 750 file && echo ran
+        chmod g+s file; chmod g+s link; chmod g+s /dev/fd/5 5<file; chmod g+s $OUTSIDE; chmod u+s data"
+    expect_output ran
+    for option in --trace --syscalls=nested --isolation=landlock; do
+        confined --write . "$option" 'chmod 750 file && ! chmod g+s file'
+        expect_success
+    done
+    [[ -z $(find "$BOX" -perm /6000) ]]
+}
+
+@test "fakeroot gives files away" {
+    need_tool fakeroot
+    confined --write . "touch f; chown \$(id -u):\$(id -g) f &&
+        fakeroot sh -c 'chown 0:0 f && chown 7:8 f && stat -c %u:%g f'"
+    expect_success 7:8
+}
+
+@test "jobserver: a confined make shares the slots, and not the variables" {
+    need_tool make
+    # Each job waits for the other, so they end only if both run at once.
+    put inner.mk 'all: a b' 'a: ; @echo "x$(TOKEN)" >/tmp/pipe' 'b: ; @cat /tmp/pipe'
+    put Makefile "all: ; +@cordon run --timeout 30 -- sh -c 'mkfifo /tmp/pipe; make -s -f inner.mk'"
+    try make -s -j2 TOKEN=PRIVATE
+    expect_success x
+    expect_quiet
+}
+
+@test "jobserver: a named pipe is passed as descriptors, and a file is not passed" {
+    mkfifo "$BOX/slots"
+    local code='fds=${MAKEFLAGS##*=}; echo + >&"${fds#*,}" && head -n1 <&"${fds%,*}"'
+    MAKEFLAGS="-j2 --jobserver-auth=fifo:$BOX/slots" confined "$code"
+    expect_success +
+    MAKEFLAGS='-j2 --jobserver-auth=7,8' confined 'echo "x$MAKEFLAGS"; cat <&7' \
+        7<"$OUTSIDE/file" 8>>"$OUTSIDE/file"
+    expect_output x
+}
+
+@test "a key that a package ships does not pin its folder" {
+    put node_modules/x/test/key.pem ''
+    put keys/key.pem PRIVATE
+    confined --ceiling workspace 'rm -r node_modules && ! cat keys/key.pem'
+    expect_success
+}
