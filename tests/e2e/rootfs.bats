@@ -25,7 +25,7 @@ in_image() {
 
 @test "with the container profile, the command sees the image and /work" {
     try cordon run sh -c 'pwd; cat /etc/os-release data/in.txt; ls /; touch made /tmp/made ~/.made'
-    expect_success /work IMAGE INPUT bin dev etc opt proc tmp usr var work
+    expect_success /work IMAGE INPUT bin dev etc opt proc sys tmp usr var work
     expect_quiet
     [[ -f made ]]
 }
