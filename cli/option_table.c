@@ -133,6 +133,7 @@ const Option option_table[] = {
     {FILES, "--deny", "GLOB", "make the matches unreachable", KEY("deny")},
     {FILES, "--protect", "GLOB", "make the matches read-only", KEY("protect")},
     {ASK, "--net", "HOST[:PORT]", "reach this host over TCP (default ports 80 and 443)", KEY("network")},
+    {ASK, "--private-network", "RANGE", "let granted names lead to these addresses, such as 10.0.0.0/8", KEY("private_networks")},
     {ASK, "--listen", "PORT", "publish this port on the host's loopback", KEY("listen")},
     {ASK, "--unix-socket", "PATH", "connect to this socket of the host", KEY("unix_sockets")},
     {ASK, "--host-net", NULL, "the host's whole network", ask_host_network},
@@ -152,6 +153,7 @@ const Option option_table[] = {
 
     {"Running", GROUP_WRITES, "--write-mode", "MODE", "direct, staged (to review), atomic (on success) or ephemeral", set_write_mode},
     {"Running", GROUP_WRITES, "--changes", NULL, "report the paths that were created, modified or deleted", SWITCH(changes)},
+    {LAUNCH, "--fail-on-denied", NULL, "exit 126 if the command exits 0 after a refused connection or request", SWITCH(fail_on_denied)},
     {"Running", GROUP_TRACE, "--trace", NULL, "list what the command tried and was refused, and how to grant it", SWITCH(trace)},
     {"Running", GROUP_LEARN, "--update", NULL, "add what was learnt to the skill's SKILL.md", SWITCH(update)},
     {"Running", GROUP_FOREGROUND, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},

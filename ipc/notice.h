@@ -26,7 +26,13 @@ typedef enum {
 enum { GRACE_MS = 2000 }; /* between SIGTERM and SIGKILL */
 
 /* Sockets of the sandbox's network namespace. The raw ones take a capability to make. */
-typedef enum { SOCKET_UDP, SOCKET_RAW_IPV4, SOCKET_RAW_IPV6, NETWORK_SOCKETS } NetworkSocket;
+typedef enum {
+    SOCKET_UDP,
+    SOCKET_TCP,
+    SOCKET_RAW_IPV4,
+    SOCKET_RAW_IPV6,
+    NETWORK_SOCKETS
+} NetworkSocket;
 
 /* Where a host that allows no namespaces said so. */
 typedef enum { BARRIER_NONE, BARRIER_CLONE, BARRIER_ID_MAP, BARRIER_MOUNT, BARRIER_PROC } Barrier;

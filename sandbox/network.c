@@ -97,6 +97,7 @@ bool network_share_sockets(Confinement *state)
 {
     static const int kinds[NETWORK_SOCKETS][3] = {
         [SOCKET_UDP] = {AF_INET, SOCK_DGRAM, 0},
+        [SOCKET_TCP] = {AF_INET, SOCK_STREAM, 0},
         [SOCKET_RAW_IPV4] = {AF_INET, SOCK_RAW, IPPROTO_TCP},
         [SOCKET_RAW_IPV6] = {AF_INET6, SOCK_RAW, IPPROTO_TCP},
     };

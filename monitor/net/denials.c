@@ -1,6 +1,11 @@
 #include "monitor/net/denials.h"
 
+#include <stdio.h>
+
+#include "base/warning.h"
 #include "policy/grant/judge.h"
+
+enum { REASON_SIZE = 160 };
 
 void network_deny(Network *network, const char *host, unsigned port, const char *key,
                   const char *reason)
@@ -40,23 +45,58 @@ void network_blame_proxy(Network *network, const char *host)
         host, variable, variable);
 }
 
-void network_say_refusals(const Attempts *denied)
+void network_deny_private(Network *network, const char *host, Endpoint endpoint, const char *class)
+{
+    char reason[REASON_SIZE];
+    AddressText address = address_show(&endpoint.address);
+    snprintf(reason, sizeof reason, "leads to %s, which is %s", address.text, class);
+    attempts_add(network->denied, (Attempt){"connect", target_show(host, endpoint.port).text,
+                                            reason, "private_networks", address.text});
+}
+
+/* A traced run also lists files, Unix sockets and system calls. */
+static bool is_egress(const Attempt *attempt)
+{
+    return (text_equal(attempt->operation, "connect") && *attempt->target != '/') ||
+           text_equal(attempt->operation, "request");
+}
+
+static void add_named(Strings *list, const char *text)
 {
     enum { MOST_NAMED = 8 };
-    Strings hosts = {0}, keys = {0};
+    if (list->count <= MOST_NAMED && !strings_have(*list, text))
+        PUSH(*list, list->count < MOST_NAMED ? text : "and more");
+}
+
+void network_say_refusals(const Attempts *denied, bool has_failed)
+{
+    Strings hosts = {0}, addresses = {0}, keys = {0};
     EACH (attempt, denied->kept) {
-        if (!text_equal(attempt->operation, "connect") || !attempt->key || *attempt->target == '/')
+        if (!is_egress(attempt) || !text_equal(attempt->operation, "connect"))
             continue;
-        if (hosts.count <= MOST_NAMED)
-            PUSH(hosts, hosts.count < MOST_NAMED ? attempt->target : "and more");
-        const char *key =
-            text_equal(attempt->key, "network")
-                ? "`network` (or --net HOST[:PORT]; a chosen ceiling must allow it too)"
-                : "the ceiling's `private_networks`";
-        if (!strings_have(keys, key))
-            PUSH(keys, key);
+        add_named(&hosts, attempt->key ? attempt->target
+                                       : text_format("%s (%s)", attempt->target, attempt->reason));
+        if (attempt->key && text_equal(attempt->key, "private_networks"))
+            add_named(&addresses, attempt->remedy);
+        else if (attempt->key)
+            add_named(&keys,
+                      "`network` (or --net HOST[:PORT]; a chosen ceiling must allow it too)");
     }
+    if (addresses.count)
+        PUSH(keys, text_format("the ceiling's `private_networks` (or --private-network) for %s",
+                               text_join(addresses, ", ")));
     if (hosts.count)
-        say("refused connections to %s; grant with %s", text_join(hosts, ", "),
-            text_join(keys, " and "));
+        (has_failed ? say : warning)("refused connections to %s%s%s", text_join(hosts, ", "),
+                                     keys.count ? "; grant with " : "", text_join(keys, " and "));
+}
+
+void network_fail_if_denied(const Attempts *denied, Outcome *outcome)
+{
+    EACH (attempt, denied->kept) {
+        if (outcome->exit_status == 0 && is_egress(attempt)) {
+            outcome->exit_status = EXIT_REFUSED;
+            outcome->error = "--fail-on-denied: the command exited 0, but a connection or request "
+                             "was refused";
+        }
+    }
 }

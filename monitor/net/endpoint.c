@@ -55,7 +55,10 @@ bool addresses_have(const Addresses *addresses, const Address *address)
 
 void addresses_add(Addresses *addresses, Address address)
 {
-    if (addresses->count < ADDRESSES_MAX && !addresses_have(addresses, &address))
+    size_t kin = 0;
+    for (size_t i = 0; i < addresses->count; i++)
+        kin += address_is_ipv4(&addresses->at[i]) == address_is_ipv4(&address);
+    if (kin < ADDRESSES_PER_FAMILY && !addresses_have(addresses, &address))
         addresses->at[addresses->count++] = address;
 }
 

@@ -22,8 +22,8 @@ typedef struct {
 /* Ready to be filled by the kernel. */
 #define SOCKET_ADDRESS_EMPTY ((SocketAddress){.length = sizeof(struct sockaddr_in6)})
 
-/* The addresses of one name. */
-enum { ADDRESSES_MAX = 16 };
+/* The addresses of one name. Each family has its own bound, so neither crowds out the other. */
+enum { ADDRESSES_PER_FAMILY = 16, ADDRESSES_MAX = 2 * ADDRESSES_PER_FAMILY };
 typedef struct {
     Address at[ADDRESSES_MAX];
     size_t count;

@@ -112,18 +112,29 @@ static Listener *vacant_listener(Network *network)
     return listener;
 }
 
+static bool enlist(Network *network, int fd, ListenerKind kind, Endpoint endpoint,
+                   ListenerHandler *handler)
+{
+    Listener *listener = vacant_listener(network);
+    *listener = (Listener){network, kind, endpoint, handler, WATCH(fd, on_client, listener)};
+    keep_spare_descriptor();
+    return loop_want(&listener->watch, EPOLLIN);
+}
+
+bool listener_adopt(Network *network, int fd, Endpoint endpoint, ListenerHandler *handler)
+{
+    SocketAddress address = endpoint_address(endpoint);
+    return bind(fd, &address.any, address.length) == 0 && listen(fd, BACKLOG) == 0 &&
+           enlist(network, fd, LISTENER_INSIDE, endpoint, handler);
+}
+
 bool listener_open(Network *network, ListenerKind kind, Endpoint endpoint, ListenerHandler *handler)
 {
     for (size_t i = 0; i < network->listeners.count; i++)
         if (is_served(network->listeners.at[i], kind, endpoint))
             return move_to_end(network, i);
     int fd = listen_at(network, kind, endpoint);
-    if (fd < 0)
-        return false;
-    Listener *listener = vacant_listener(network);
-    *listener = (Listener){network, kind, endpoint, handler, WATCH(fd, on_client, listener)};
-    keep_spare_descriptor();
-    return loop_want(&listener->watch, EPOLLIN);
+    return fd >= 0 && enlist(network, fd, kind, endpoint, handler);
 }
 
 bool listener_open_pair(Network *network, ListenerKind kind, const char *ipv4, const char *ipv6,

@@ -15,6 +15,8 @@ typedef void ListenerHandler(Network *network, int client, Endpoint dialled);
 /* True also if a listener is there already. Reports through errno. */
 bool listener_open(Network *network, ListenerKind kind, Endpoint endpoint,
                    ListenerHandler *handler);
+/* The same, on an IPv4 socket of the sandbox's that it takes over. */
+bool listener_adopt(Network *network, int fd, Endpoint endpoint, ListenerHandler *handler);
 /* A host without IPv6 does without the second. */
 bool listener_open_pair(Network *network, ListenerKind kind, const char *ipv4, const char *ipv6,
                         unsigned port, ListenerHandler *handler);

@@ -5,6 +5,7 @@
 
 #include "monitor/net/dial.h"
 #include "monitor/net/dns.h"
+#include "monitor/net/dns_streams.h"
 #include "monitor/net/listeners.h"
 #include "monitor/net/outgoing.h"
 #include "monitor/net/resets.h"
@@ -56,12 +57,16 @@ static size_t affordable_connections(void)
 bool network_begin(Network *network, Supervisor *supervisor, Attempts *denied)
 {
     const Sandbox *sandbox = supervisor->sandbox;
+    if (sandbox->needs.fails_on_denied && !sandbox->spec.has_relay &&
+        network_mode(sandbox->grant->granted.network) != NETWORK_HOST)
+        return fail("--fail-on-denied: refused connections cannot be seen without namespaces; "
+                    "leave the flag out, or see `cordon doctor`");
     if (!sandbox->spec.shares_network)
         return true;
     *network = (Network){supervisor, sandbox->grant, denied, .resets = {{.fd = -1}, {.fd = -1}},
                          .connection_limit = affordable_connections()};
-    return (!sandbox->spec.has_relay ||
-            (resets_begin(network) && resolver_begin(network) && outgoing_begin(network))) &&
+    return (!sandbox->spec.has_relay || (resets_begin(network) && resolver_begin(network) &&
+                                         outgoing_begin(network) && dns_streams_begin(network))) &&
            publish_ports(network);
 }
 
@@ -72,6 +77,7 @@ void network_finish(Network *network)
     network->is_closing = true;
     resets_finish(network);
     listeners_close(network);
+    dns_streams_finish();
     relay_finish(network);
     if (network->interceptor.finish)
         network->interceptor.finish(network->interceptor.owner);

@@ -9,8 +9,6 @@
 #include "monitor/net/listeners.h"
 #include "monitor/net/private_addresses.h"
 
-enum { REASON_SIZE = 160 };
-
 typedef struct {
     char host[HOST_MAX_LENGTH + 1]; /* under which it is granted; empty if it is not */
     Addresses addresses;            /* the one dialled, then those that may stand in for it */
@@ -38,14 +36,6 @@ static Destination destination_of(const Network *network, Endpoint dialled)
     return destination;
 }
 
-static void deny_private(Network *network, const char *host, Endpoint endpoint, const char *class)
-{
-    char reason[REASON_SIZE];
-    snprintf(reason, sizeof reason, "leads to %s, which is %s",
-             address_show(&endpoint.address).text, class);
-    network_deny(network, host, endpoint.port, "private_networks", reason);
-}
-
 static void explain_refusal(Network *network, Endpoint dialled)
 {
     const Answered *answer = network_answer_with(network, &dialled.address, dialled.port);
@@ -56,7 +46,7 @@ static void explain_refusal(Network *network, Endpoint dialled)
     if (!network_find(network->grant->granted.network, host, dialled.port))
         network_deny_unlisted(network, host, dialled.port);
     else if (class)
-        deny_private(network, host, dialled, class);
+        network_deny_private(network, host, dialled, class);
     else
         network_deny(network, host, dialled.port, "network",
                      "this port is open only at an address that was just looked up, or is listed");
@@ -128,7 +118,7 @@ void outgoing_admit(Network *network, const char *name, Addresses *addresses)
                           network_find(network->grant->granted.network, name, 0)->port};
         const char *class = private_address_class(network->grant, first);
         if (class)
-            deny_private(network, name, (Endpoint){first.address, 0}, class);
+            network_deny_private(network, name, (Endpoint){first.address, 0}, class);
     }
     *addresses = kept;
 }

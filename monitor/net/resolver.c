@@ -8,13 +8,13 @@
 #include "monitor/net/dns.h"
 #include "monitor/net/outgoing.h"
 
-enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048, QUERY_MAX_SIZE = 1500, THREAD_STACK = 512 << 10 };
+enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048, THREAD_STACK = 512 << 10 };
 
 typedef struct Resolver Resolver;
 
 typedef struct Asker {
     Question question;
-    SocketAddress from;
+    ReplyPath path;
     struct Asker *next;
 } Asker;
 
@@ -65,13 +65,11 @@ static bool start_thread(Lookup *lookup)
     return is_started;
 }
 
-/* A reply that is lost is asked for again. */
-static void reply(const Resolver *resolver, const Asker *asker, ns_rcode code,
-                  const Addresses *addresses)
+static void reply(const Asker *asker, ns_rcode code, const Addresses *addresses)
 {
     unsigned char packet[NS_PACKETSZ];
     size_t length = dns_reply(&asker->question, code, addresses, packet);
-    sendto(resolver->queries.fd, packet, length, 0, &asker->from.any, asker->from.length);
+    asker->path.send(&asker->path, packet, length);
 }
 
 static void reply_to_all(Resolver *resolver, const char *name, ns_rcode code,
@@ -82,7 +80,7 @@ static void reply_to_all(Resolver *resolver, const char *name, ns_rcode code,
             link = &asker->next;
             continue;
         }
-        reply(resolver, asker, code, addresses);
+        reply(asker, code, addresses);
         *link = asker->next;
         resolver->waiting--;
         free(asker);
@@ -162,7 +160,7 @@ static void await_lookup(Resolver *resolver, const Asker *asker)
 {
     const Lookup *lookup = lookup_of(resolver, asker->question.name);
     if (resolver->waiting == WAITING_MAX || (lookup && lookup->is_overdue)) {
-        reply(resolver, asker, ns_r_servfail, NULL);
+        reply(asker, ns_r_servfail, NULL);
         return;
     }
     Asker **last = &resolver->askers;
@@ -178,30 +176,45 @@ static void answer(Resolver *resolver, const Asker *asker)
     Network *network = resolver->network;
     const char *name = asker->question.name;
     if (!*name || text_ends(name, ".in-addr.arpa") || text_ends(name, ".ip6.arpa")) {
-        reply(resolver, asker, ns_r_nxdomain, NULL);
+        reply(asker, ns_r_nxdomain, NULL);
     } else if (!network_find(network->grant->granted.network, name, 0)) {
         network_deny_unlisted(network, name, 0);
-        reply(resolver, asker, ns_r_nxdomain, NULL);
+        reply(asker, ns_r_nxdomain, NULL);
     } else if (asker->question.type != ns_t_a && asker->question.type != ns_t_aaaa) {
-        reply(resolver, asker, ns_r_noerror, NULL);
+        reply(asker, ns_r_noerror, NULL);
     } else if (host_is_localhost(name)) { /* RFC 6761; not every host's resolver knows it */
         Addresses loopback = addresses_of_loopback(in6addr_loopback);
-        reply(resolver, asker, admit(network, name, &loopback), &loopback);
+        reply(asker, admit(network, name, &loopback), &loopback);
     } else {
         await_lookup(resolver, asker);
     }
+}
+
+bool resolver_ask(Network *network, const unsigned char *packet, size_t length,
+                  const ReplyPath *path)
+{
+    Asker asker = {.path = *path};
+    if (network->is_closing || !dns_parse(packet, length, &asker.question))
+        return false;
+    answer(network->resolver, &asker);
+    return true;
+}
+
+/* A reply that is lost is asked for again. */
+static void send_datagram(const ReplyPath *path, const unsigned char *packet, size_t length)
+{
+    sendto((int)path->ticket, packet, length, 0, &path->to.any, path->to.length);
 }
 
 static void on_query(void *owner)
 {
     Resolver *resolver = owner;
     unsigned char packet[QUERY_MAX_SIZE];
-    Asker asker = {.from = SOCKET_ADDRESS_EMPTY};
-    ssize_t length = recvfrom(resolver->queries.fd, packet, sizeof packet, 0, &asker.from.any,
-                              &asker.from.length);
-    if (length > 0 && !resolver->network->is_closing &&
-        dns_parse(packet, (size_t)length, &asker.question))
-        answer(resolver, &asker);
+    ReplyPath path = {send_datagram, (uint64_t)resolver->queries.fd, SOCKET_ADDRESS_EMPTY};
+    ssize_t length =
+        recvfrom(resolver->queries.fd, packet, sizeof packet, 0, &path.to.any, &path.to.length);
+    if (length > 0)
+        resolver_ask(resolver->network, packet, (size_t)length, &path);
 }
 
 bool resolver_begin(Network *network)
@@ -211,6 +224,7 @@ bool resolver_begin(Network *network)
     int results[2];
 
     resolver->network = network;
+    network->resolver = resolver;
     resolver->queries = WATCH(network->supervisor->sockets[SOCKET_UDP], on_query, resolver);
     if (resolver->queries.fd < 0 || bind(resolver->queries.fd, &address.any, address.length) < 0 ||
         pipe2(results, O_CLOEXEC) < 0)

@@ -22,6 +22,7 @@ typedef struct Network {
     Worker socket_maker;
 
     VEC(Answered) answered; /* what the resolver gave out, the oldest first */
+    struct Resolver *resolver;
     VEC(struct Listener *) listeners;
     Watch resets[2];
     struct Connection *connections;

@@ -66,7 +66,8 @@ static bool plan_network(Sandbox *sandbox)
     if (spec->has_host_network)
         return true;
     /* A traced run has the resolver even without a list, so that refused names are known. */
-    spec->has_relay = network_mode(granted->network) == NETWORK_LIST || sandbox->needs.is_traced;
+    spec->has_relay = network_mode(granted->network) == NETWORK_LIST || sandbox->needs.is_traced ||
+                      sandbox->needs.fails_on_denied;
     spec->shares_network = spec->has_relay || granted->listen.count;
     return check_published_ports(granted);
 }

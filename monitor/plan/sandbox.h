@@ -29,6 +29,7 @@ typedef struct {
     const char *console; /* a terminal made for the command, or NULL */
     bool shares_terminal, ignores_hangup;
     bool is_traced, is_learning;
+    bool fails_on_denied; /* so refused connections must be seen, even with no network */
 } SandboxNeeds;
 
 /* A link to a granted path from a scratch folder, where the command is free to replace it. */

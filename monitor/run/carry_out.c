@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/interrupt.h"
 #include "base/warning.h"
+#include "monitor/net/denials.h"
 #include "monitor/net/network.h"
 #include "monitor/plan/command.h"
 #include "monitor/plan/jobserver.h"
@@ -67,6 +68,8 @@ static void supervise(Run *run)
     streams_finish(&run->streams);
     network_finish(&run->network);
     run->outcome = supervisor->outcome;
+    if (run->needs.fails_on_denied)
+        network_fail_if_denied(&run->denied, &run->outcome);
 }
 
 /* A run that has failed already keeps its own status. */

@@ -67,8 +67,8 @@ static void say_refusals(const Run *run)
     if (run->needs.is_traced && run->has_started) {
         if (!run->options->quiet)
             advice_say(&run->tracer);
-    } else if (outcome->exit_status && run->denied.kept.count) {
-        network_say_refusals(&run->denied);
+    } else if (run->denied.kept.count) {
+        network_say_refusals(&run->denied, outcome->exit_status);
     } else if (has_failed && run->grant->confined && !run->options->quiet && !run->options->json &&
                isatty(STDERR_FILENO)) {
         say("if the sandbox is why that failed, run it again with --trace to see what was refused");

@@ -54,6 +54,7 @@ static bool decide_grant(Run *run)
         .grant = grant,
         .assignments = options->assignments,
         .kept = options->kept,
+        .fails_on_denied = options->fail_on_denied,
         .is_learning = options->request.ask_for_all,
         .is_traced = options->request.ask_for_all || (options->trace && grant->confined),
     };

@@ -18,6 +18,7 @@ typedef struct {
     bool changes, summary, remove, trace, update;
     const char *report, *spool;
     int64_t spool_limit, wait_ms;
+    bool fail_on_denied;
     bool help, json, quiet, strict, follow;
 } Options;
 

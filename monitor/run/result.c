@@ -31,6 +31,7 @@ static void add_confinement(cJSON *json, const Result *result)
     json_set(json, "dropped", grant ? explain_drops_json(grant) : cJSON_CreateArray());
     json_set(json, "denied", attempts_json(denied));
     json_set(json, "denied_truncated", cJSON_CreateBool(denied->has_overflowed));
+    json_set(json, "connections", traffic_json(result->traffic));
 }
 
 cJSON *result_json(const Result *result, const Redactor *redactor)

@@ -1,6 +1,7 @@
 /* What a run tells its caller at the end. docs/result.schema.json describes the JSON. */
 #pragma once
 
+#include "monitor/net/traffic.h"
 #include "monitor/secrets/redact.h"
 #include "monitor/supervise/attempts.h"
 #include "monitor/supervise/outcome.h"
@@ -18,6 +19,7 @@ typedef struct {
     Strings unenforced;
     bool is_stdout_cut, is_stderr_cut, is_spool_cut;
     const Attempts *denied;
+    const Traffic *traffic;
     Changes changes;
     Strings appeared, discarded;
     const cJSON *declaration;

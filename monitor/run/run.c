@@ -33,6 +33,7 @@ cJSON *run_result_json(const Run *run)
         .is_stdout_cut = clip_has_cut(&run->streams.each[0].clip),
         .is_stderr_cut = clip_has_cut(&run->streams.each[1].clip),
         .denied = &run->denied,
+        .traffic = &run->network.traffic,
         .changes = run->writes.journal.changes,
         .appeared = run->writes.appeared,
         .discarded = run->lost_writes.discarded,

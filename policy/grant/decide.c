@@ -6,6 +6,7 @@
 #include "policy/grant/arguments.h"
 #include "policy/grant/discover.h"
 #include "policy/grant/drops.h"
+#include "policy/grant/egress.h"
 #include "policy/grant/entitle.h"
 #include "policy/grant/guards.h"
 #include "policy/grant/inside.h"
@@ -106,6 +107,7 @@ static bool add_flags(Grant *grant, const Request *request, const Policy *flags,
             grant->allowed.timeout_ms = NO_LIMIT;
         policy_add(&grant->allowed, flags);
     }
+    egress_apply_flags(grant, flags);
     grant->allowed.isolation = MIN(grant->allowed.isolation, flags->isolation);
     grant->allowed.fs = rules_normalise(grant->allowed.fs);
     if (!request->profile || !grant->ceilings.was_chosen)

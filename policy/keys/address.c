@@ -6,7 +6,8 @@
 
 enum { IPV4_OFFSET = 12, IPV4_PREFIX_BITS = 96, ADDRESS_BITS = 128 };
 
-/* The first match decides. Documentation ranges are left public, so that tests can use them. */
+/* The first match decides. This holds every block that IANA's special-purpose registries do not
+ * call globally reachable, but for the documentation ranges, which tests use. */
 static const struct {
     const char *range, *class;
 } classes[] = {
@@ -18,6 +19,7 @@ static const struct {
     {"169.254.0.0/16", "link-local"},
     {"172.16.0.0/12", "private"},
     {"192.0.0.0/24", "reserved"},
+    {"192.88.99.0/24", "reserved"},
     {"192.168.0.0/16", "private"},
     {"198.18.0.0/15", "reserved"},
     {"224.0.0.0/4", "multicast"},
@@ -25,7 +27,7 @@ static const struct {
     {"0.0.0.0/0", NULL},
     {"::/128", "unspecified"},
     {"::1/128", "loopback"},
-    {"2001::/32", "reserved"}, /* Teredo tunnels to an IPv4 address of the sender's choice */
+    {"2001::/23", "reserved"}, /* Teredo, benchmarks, and anycast that the local network answers */
     {"2000::/3", NULL},
     {"fc00::/7", "private"},
     {"fe80::/10", "link-local"},

@@ -53,6 +53,15 @@ s = dial("203.0.113.99", 80); s.sendall(b"\n"); s.settimeout(WAIT); print(s.make
     expect_refused http://10.9.0.7/
 }
 
+@test "the guard's refusal gives the address, which --private-network opens unless a ceiling is chosen" {
+    fetch http://intranet.test/ --net intranet.test
+    stderr_has '--private-network) for 10.9.0.7'
+    fetch http://intranet.test/ --net intranet.test --private-network 10.9.0.7
+    expect_reached 10.9.0.7
+    expect_refused http://intranet.test/ --ceiling agent --private-network 10.9.0.0/24
+    expect_json '.dropped[0].key == "private_networks"'
+}
+
 @test "a skill cannot declare private_networks" {
     ceiling 'network: [intranet.test]'
     skill $'network: [intranet.test]\nmetadata:\n  cordon:\n    private_networks: [10.0.0.0/8]' \

@@ -199,5 +199,5 @@ s.send(b"id\1\0\0\1" + bytes(6) + b"\1a\0\0\1\0\1"); print(s.recv(2).decode())'
     confined "$code"
     expect_success 0
     confined --net 203.0.113.7:80 "$code"
-    expect_success resolver 3
+    expect_success resolver 4
 }

@@ -118,7 +118,57 @@ print(web.urlopen(sys.argv[1], context=context).read().decode())' run.py
     stderr_lacks $'\n'
     confined --net granted.test 'curl -s other.test || true'
     expect_success
+    stderr_has 'refused connections to other.test; grant with'
+    confined --net granted.test --quiet --json 'curl -s other.test || true'
+    expect_json '.exit_code == 0 and (.warnings[0] | contains("other.test"))'
     expect_quiet
+}
+
+@test "--fail-on-denied fails a run that swallowed a refusal, also with no network" {
+    for flags in --net=granted.test --no-net; do
+        for host in other.test 203.0.113.8; do
+            confined "$flags" --fail-on-denied "curl -s $host || true"
+            expect_status 126
+            stderr_has "refused connections to $host"
+        done
+        confined "$flags" --fail-on-denied 'curl -s other.test; exit 3'
+        expect_status 3
+        confined "$flags" --fail-on-denied 'curl -s localhost:9 || true'
+        expect_success
+    done
+    confined --fail-on-denied --write . --write-mode atomic 'touch made; curl -s other.test || true'
+    expect_status 126
+    [[ ! -e made ]]
+}
+
+@test "the result counts what was reached, and not what was refused or closed" {
+    python_confined --net granted.test:7001 --net granted.test:9 --json "
+for size in 3, 4:
+    s = dial('granted.test', 7001); s.sendall(bytes(size)); s.recv(size, socket.MSG_WAITALL)
+try: dial('granted.test', 9).recv(1)
+except OSError: pass"
+    expect_json '.connections == [{host: "granted.test", port: 7001, count: 2, sent: 7, received: 7}]'
+}
+
+@test "the resolver answers over TCP, for granted names only" {
+    confined --net granted.test --env RES_OPTIONS=use-vc --json 'curl -sS granted.test other.test'
+    expect_json '.stdout == "HELLO from 203.0.113.7\n"'
+    expect_denied other.test 'not in network'
+    python_confined --net granted.test "
+query = b'\0\x1eid\1\0\0\1' + bytes(6) + b'\7granted\4test\0\0\1\0\1'
+for bad in b'\xff\xff', b'\0\0', b'\0\1x':
+    s = dial('127.0.0.53', 53); s.sendall(bad); assert not s.recv(1)
+idle = [dial('127.0.0.53', 53) for _ in range(200)]
+s = dial('127.0.0.53', 53)
+for byte in 2 * query: s.send(bytes([byte]))
+s.shutdown(socket.SHUT_WR)
+print(s.makefile('rb').read().count(socket.inet_aton('203.0.113.7')))"
+    expect_success 2
+}
+
+@test "many addresses of one family leave room for the other" {
+    confined --net many.test 'getent ahostsv4 many.test | grep -c STREAM; getent ahostsv6 many.test | grep -c "db8.*STREAM"'
+    expect_success 16 16
 }
 
 @test "with HTTPS_PROXY and no direct route, cordon says so, and its advice works" {

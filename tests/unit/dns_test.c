@@ -139,7 +139,7 @@ static void the_longest_reply_fits_one_packet(void **)
     for (int i = 0; i < 2 * ADDRESSES_MAX; i++)
         addresses_add(&known, endpoint_at(text_format("2001:db8::%d", i), 0).address);
     assert_int_equal(answers_to(query_for("a.test", ns_c_in, ns_t_aaaa), &known).count,
-                     ADDRESSES_MAX);
+                     ADDRESSES_PER_FAMILY);
     assert_int_equal(answers_to(query_for(name, ns_c_in, ns_t_aaaa), &known).count, 8);
 }
 

@@ -31,6 +31,7 @@ NAMES = {
     "other.test": ["203.0.113.8"],
     "six.test": ["2001:db8::7"],
     "both.test": ["2001:db8::7", "203.0.113.7"],
+    "many.test": [f"{start}{n}" for start in ("2001:db8::", "203.0.113.") for n in range(20, 37)],
     "dead.test": [SILENT],
     "dead-first.test": [SILENT, "203.0.113.7"],
     "unrouted.test": ["198.51.100.7"],
