@@ -151,7 +151,7 @@ bool supervisor_open(Supervisor *supervisor)
     *supervisor = (Supervisor){
         .root = -1,
         .streams = {-1, -1, -1},
-        .sockets = {-1, -1, -1},
+        .sockets = {-1, -1, -1, -1},
         .channel = WATCH(-1, on_message, supervisor),
         .backstop = WATCH(-1, on_backstop, supervisor),
     };
