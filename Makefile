@@ -42,7 +42,7 @@ ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections
 SOURCES := $(filter-out cli/main.c,$(wildcard base/*.c policy/*/*.c ipc/*.c sandbox/*.c worker/*.c \
 	monitor/*/*.c cli/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o
-DATA := profiles/baseline.list profiles/routine.list profiles/credentials.list $(sort $(wildcard profiles/ceilings/*.yml))
+DATA := $(sort $(wildcard profiles/*.list profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
 FILTERS := strict default nested no_setgid nested_pinned nested_root trace trace_datagrams \
 	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root \

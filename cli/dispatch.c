@@ -32,7 +32,7 @@ static const Subcommand subcommands[] = {
     {"logs", "ID", "print all of a job's output", command_logs, GROUP_LOGS | GROUP_JSON, 1, 1},
     {"jobs", "", "list the jobs", command_jobs, GROUP_JSON, 0, 0},
     {"kill", "ID", "stop a job", command_kill, GROUP_JSON, 1, 1},
-    {"prune", "", "remove finished jobs", command_prune, GROUP_JSON, 0, 0},
+    {"prune", "", "remove finished jobs", command_prune, GROUP_JSON | GROUP_PRUNE, 0, 0},
     {"diff", "ID", "show a job's staged changes as a patch", command_diff, GROUP_DIFF | GROUP_JSON, 1, 1},
     {"commit", "ID", "apply a job's staged changes, all or none", command_commit, GROUP_JSON, 1, 1},
     {"discard", "ID", "drop a job's staged changes", command_discard, GROUP_JSON, 1, 1},

@@ -9,6 +9,7 @@
 #include "base/tree.h"
 #include "base/warning.h"
 #include "cli/commands.h"
+#include "monitor/jobs/kept_home.h"
 #include "monitor/jobs/output.h"
 #include "monitor/jobs/state.h"
 #include "monitor/run/conclude.h"
@@ -234,11 +235,24 @@ static void mention_kept_files(void)
                 state_path("kept"));
 }
 
+static int prune_home(const Options *options, const char *name)
+{
+    if (!kept_home_remove(name))
+        return conclude_with_error(options);
+    AUTO_JSON *json = json_document();
+    json_append(json_set(json, "removed", cJSON_CreateArray()), json_text(name));
+    add_warnings(json);
+    fputs(options->json ? json_line(json) : text_format("removed the home %s\n", name), stdout);
+    return 0;
+}
+
 int command_prune(const Options *options)
 {
     Strings ids, removed = {0};
     int status = 0;
     int64_t patience_ms = PRUNE_PATIENCE_MS;
+    if (options->request.flags.home.count)
+        return prune_home(options, options->request.flags.home.at->text);
     if (!jobs_list(&ids))
         return conclude_with_error(options);
     EACH (id, ids) {

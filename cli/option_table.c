@@ -63,6 +63,12 @@ static bool set_key(const Option *option, const char *value, Options *options)
     return policy_set(&options->request.flags, key_named(option->key), value);
 }
 
+static bool set_home(const Option *option, const char *value, Options *options)
+{
+    return options->request.flags.home.count ? fail("given twice; keep one")
+                                             : set_key(option, value, options);
+}
+
 static bool ask_host_network(const Option *, const char *, Options *options)
 {
     options->request.flags.network =
@@ -140,6 +146,7 @@ const Option option_table[] = {
     {ASK, "--no-net", NULL, "no network, whatever is declared", SWITCH(request.no_network)},
     {ASK, "--env", "NAME[=VALUE]", "pass or set a variable; NAME may end in *", ask_variable, 0, "env"},
     {ASK, "--secret", "[NAME=]VAR", "pass a variable, and redact its value from all output", KEY("secrets")},
+    {ASK, "--home", "NAME", "keep the private home under this name", set_home, 0, "home"},
     {ASK, "--timeout", "TIME", "such as 30, 90s, 5m, 2h or none", KEY("timeout")},
     {ASK, "--memory", "SIZE", "of all processes together, such as 512m", KEY("memory")},
     {ASK, "--pids", "N", "processes and threads at one time", KEY("pids")},
@@ -173,6 +180,7 @@ const Option option_table[] = {
     {OUTPUT, "--spool", "FILE", "also write stdout and stderr, merged, to this file", TEXT(spool)},
     {OUTPUT, "--spool-limit", "SIZE", "where a spool stops growing (default 2g)", set_size, offsetof(Options, spool_limit)},
     {OUTPUT, "--report", "FILE", "write the result, without the output, to this file", TEXT(report)},
+    {"What to remove", GROUP_PRUNE, "--home", "NAME", "this kept home, and no job", set_home, 0, "home"},
     {"Output", GROUP_CAN, "--can", "OP:PATH", "answer one question, or connect:HOST:PORT; exit 0 for yes, 1 for no", TEXT(can)},
     {"Output", GROUP_DIFF, "--summary", NULL, "list the changed paths instead", SWITCH(summary)},
     {"Output", GROUP_LOGS, "--follow", NULL, "keep printing until the job ends", SWITCH(follow)},

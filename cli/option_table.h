@@ -25,6 +25,7 @@ typedef enum {
     GROUP_TRACE = 1 << 18,
     GROUP_LEARN = 1 << 19,
     GROUP_CAN = 1 << 20,
+    GROUP_PRUNE = 1 << 28,
 } Group;
 
 typedef struct Option {

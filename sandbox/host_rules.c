@@ -10,6 +10,12 @@ static bool take_step(const Confinement *state, const MountStep *step)
         return (parent >= 0 && symlinkat(step->source, parent, path_name(step->target)) == 0) ||
                errno == ELOOP || errno == ENOTDIR || errno == EEXIST;
     }
+    if (step->kind == STEP_FILE) {
+        AUTO_FD file =
+            open_without_links(AT_FDCWD, step->target, O_WRONLY | O_CREAT | O_EXCL, 0400);
+        return file >= 0 && write_all(file, step->source, strlen(step->source)) &&
+               landlock_allow(state, file, step->ops);
+    }
     AUTO_FD target = step->kind == STEP_FOLDER
                          ? open_or_make_folder(step->target, 0700)
                          : open_without_links(AT_FDCWD, step->target, O_PATH, 0);

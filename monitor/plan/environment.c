@@ -2,13 +2,25 @@
 
 #include <unistd.h>
 
-#include "monitor/plan/program.h"
+#include "monitor/plan/heap_sizes.h"
+#include "monitor/plan/search_path.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/names.h"
 
 static const char *const always_passed[] = {
-    "LANG",        "LANGUAGE", "TERM",           "TZ", "COLORTERM", "NO_COLOR",
-    "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE",
+    "LANG",
+    "LANGUAGE",
+    "TERM",
+    "TZ",
+    "COLORTERM",
+    "NO_COLOR",
+    "FORCE_COLOR",
+    "CLICOLOR",
+    "CLICOLOR_FORCE",
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_COMMITTER_NAME",
+    "GIT_COMMITTER_EMAIL",
 };
 
 static const char *name_of(const char *assignment)
@@ -58,18 +70,45 @@ static bool is_passed(const Grant *grant, const char *name)
     for (size_t i = 0; i < COUNT(always_passed); i++)
         if (text_equal(name, always_passed[i]))
             return true;
-    return text_starts(name, "LC_") || env_grants(grant, name);
+    return text_starts(name, "LC_") || strings_have(grant->machine.passed, name) ||
+           env_grants(grant, name);
 }
 
-static const char *visible_search_path(const Grant *grant)
+static const char *value_in(Strings environment, const char *name)
 {
-    Strings folders = text_split(command_search_path(), ":"), visible = {0};
-    EACH (folder, folders) {
-        const char *reached = program_reach(grant, *folder);
-        if (reached && !strings_have(visible, reached))
-            PUSH(visible, reached);
+    EACH (assignment, environment)
+        if (text_equal(name_of(*assignment), name))
+            return strchr(*assignment, '=') + 1;
+    return NULL;
+}
+
+static void set_unless_passed(Strings *environment, const char *name, const char *value)
+{
+    if (!value_in(*environment, name))
+        set(environment, name, value);
+}
+
+static void add_toolchain_variables(const Sandbox *sandbox, Strings *environment)
+{
+    const Grant *grant = sandbox->grant;
+    EACH (path, grant->machine.paths)
+        if (rules_ops_within(grant->view, path->text))
+            set_unless_passed(environment, path->variable, grant_inside(grant, path->text));
+    EACH (folder, grant->machine.moved)
+        set_unless_passed(environment, folder->variable,
+                          text_format("%s/.cache/%s", sandbox->home, folder->text));
+}
+
+/* The caller's own settings come last, and so count. */
+static void add_heap_sizes(const Grant *grant, Strings *environment)
+{
+    HeapSettings settings = heap_settings(grant->granted.memory);
+    EACH (setting, settings) {
+        const char *own = value_in(*environment, setting->name);
+        if (own && setting->is_list)
+            set(environment, setting->name, text_format("%s %s", setting->value, own));
+        set_unless_passed(environment, setting->name, setting->value);
     }
-    return visible.count && !grant->allowed.rootfs.count ? text_join(visible, ":") : SYSTEM_PATH;
 }
 
 Strings environment_build(const Sandbox *sandbox)
@@ -80,11 +119,12 @@ Strings environment_build(const Sandbox *sandbox)
         if (!grant->confined || (strchr(*inherited, '=') && is_passed(grant, name_of(*inherited))))
             PUSH(environment, *inherited);
     if (grant->confined) {
-        set(&environment, "PATH", visible_search_path(grant));
+        set(&environment, "PATH", search_path_visible(grant));
         set(&environment, "HOME", sandbox->home);
         set(&environment, "TMPDIR", sandbox->tmp);
         set(&environment, "USER", sandbox->user);
         set(&environment, "CORDON", "1");
+        add_toolchain_variables(sandbox, &environment);
     }
     EACH (variable, sandbox->variables)
         assign(&environment, *variable);
@@ -94,5 +134,7 @@ Strings environment_build(const Sandbox *sandbox)
     EACH (assignment, sandbox->needs.assignments)
         if (!grant->confined || env_grants(grant, name_of(*assignment)))
             assign(&environment, *assignment);
+    if (grant->confined)
+        add_heap_sizes(grant, &environment);
     return environment;
 }

@@ -31,20 +31,10 @@ static void add_whole_home(const Grant *grant, Strings *paths, Strings *host_lin
         closedir(folder);
 }
 
-static void plan_link(Sandbox *sandbox, const char *path, const char *real)
+ScratchLinks home_links(const Grant *grant)
 {
-    const char *name = path_relative(path, sandbox->grant->places.home);
-    PLAN(sandbox, STEP_LINK, path_join(sandbox->home, name), path);
-    PUSH(sandbox->scratch_links,
-         (ScratchLink){path_join("home", name), path_join("~", name), path, real});
-}
-
-void plan_home_links(Sandbox *sandbox)
-{
-    const Grant *grant = sandbox->grant;
     Strings paths = {0}, host_links = {0};
-    if (text_equal(sandbox->home, grant->places.home))
-        return;
+    ScratchLinks links = {0};
     if (rules_ops_at(grant->view, grant->places.home) & OP_LIST)
         add_whole_home(grant, &paths, &host_links);
     EACH (rule, grant->view)
@@ -63,6 +53,38 @@ void plan_home_links(Sandbox *sandbox)
         if (last && path_within(*path, last))
             continue;
         last = *path;
-        plan_link(sandbox, last, paths_find(host_links, last) ? resolve(last).real : last);
+        const char *name = path_relative(last, grant->places.home);
+        PUSH(links, (ScratchLink){path_join("home", name), path_join("~", name), last,
+                                  paths_find(host_links, last) ? resolve(last).real : last});
+    }
+    return links;
+}
+
+/* Its links are made by the monitor, as other runs may be using it. */
+static void plan_kept_home(Sandbox *sandbox, const KeptHome *kept)
+{
+    const char *folder = path_join(kept->path, "home");
+    if (sandbox->has_own_root) {
+        PLAN(sandbox, STEP_BIND, sandbox->home, folder, MOUNT_ATTR_NODEV, OPS_ALL);
+    } else {
+        sandbox->home = folder;
+        PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
+    }
+    EACH (link, kept->links)
+        PUSH(sandbox->scratch_links, *link);
+}
+
+void plan_home_links(Sandbox *sandbox)
+{
+    if (sandbox->needs.kept_home.path) {
+        plan_kept_home(sandbox, &sandbox->needs.kept_home);
+        return;
+    }
+    if (text_equal(sandbox->home, sandbox->grant->places.home))
+        return;
+    ScratchLinks links = home_links(sandbox->grant);
+    EACH (link, links) {
+        PLAN(sandbox, STEP_LINK, path_join(path_parent(sandbox->home), link->name), link->target);
+        PUSH(sandbox->scratch_links, *link);
     }
 }

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/tree.h"
+#include "monitor/plan/git_config.h"
 #include "monitor/plan/home.h"
 #include "monitor/plan/paths.h"
 #include "monitor/plan/strength.h"
@@ -77,6 +78,7 @@ static bool plan_rules(Sandbox *sandbox)
     PLAN(sandbox, STEP_FOLDER, sandbox->tmp, .ops = OPS_ALL);
     PLAN(sandbox, STEP_FOLDER, sandbox->home, .ops = OPS_ALL);
     plan_home_links(sandbox);
+    plan_git_config(sandbox);
     allow_system(sandbox);
     PLAN(sandbox, STEP_RULE, "/", .ops = rules_ops_at(grant->view, "/") & OP_LIST);
     EACH (rule, rules)
@@ -146,7 +148,8 @@ static void pass_over_unreadable(Sandbox *sandbox)
 {
     static const char *const switches[][2] = {{"/etc/gitconfig", "GIT_CONFIG_NOSYSTEM=1"},
                                               {"/etc/gitattributes", "GIT_ATTR_NOSYSTEM=1"}};
-    for (size_t i = 0; i < COUNT(switches); i++) {
+    /* A configuration of cordon's own has taken the place of the first. */
+    for (size_t i = sandbox->has_git_config; i < COUNT(switches); i++) {
         Resolved file = resolve(switches[i][0]);
         if (file.type && !grant_shows(sandbox->grant, file.real))
             PUSH(sandbox->variables, switches[i][1]);

@@ -4,6 +4,8 @@
 #include <errno.h>
 
 #include "base/fd.h"
+#include "base/warning.h"
+#include "monitor/plan/search_path.h"
 #include "policy/grant/inside.h"
 #include "policy/grant/judge.h"
 
@@ -15,18 +17,6 @@ static const struct {
     {".py", "python3"}, {".sh", "bash"},  {".sh", "sh"},   {".bash", "bash"}, {".js", "node"},
     {".mjs", "node"},   {".cjs", "node"}, {".rb", "ruby"}, {".pl", "perl"},
 };
-
-const char *program_reach(const Grant *grant, const char *path)
-{
-    Resolved resolved = resolve(path_join(grant->places.cwd, path));
-    if (!resolved.type || !grant_shows(grant, resolved.real))
-        return NULL;
-    bool as_spelled = !grant->confined || !strstr(path, "..");
-    EACH (link, resolved.links)
-        as_spelled = as_spelled && grant_shows_link(grant, link);
-    const char *reached = as_spelled ? path : resolved.real;
-    return *reached == '/' ? grant_inside(grant, reached) : reached;
-}
 
 /* For ~/.pyenv/shims/python3, ~/.pyenv: the folder that a version manager keeps everything in. */
 static const char *installation_of(const Grant *grant, const char *path)
@@ -86,7 +76,7 @@ static bool find_visible(const Grant *grant, const char *name, Program *program,
         return true;
     Strings candidates = command_candidates(name, grant->places.cwd);
     EACH (candidate, candidates) {
-        program->path = program_reach(grant, strchr(name, '/') ? name : *candidate);
+        program->path = search_path_reach(grant, strchr(name, '/') ? name : *candidate);
         program->real = resolve(*candidate).real;
         if (program->path && candidate != candidates.at &&
             !text_equal(program->real, resolve(*candidates.at).real))
@@ -204,6 +194,9 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
 void program_add_hints(const Grant *grant, Strings *notes)
 {
     const char *workspace = grant->places.workspace;
+    EACH (notice, grant->machine.notices)
+        warning("%s", *notice);
+    search_path_warn_of_swaps(grant);
     if (!grant->confined || !grant->is_bare)
         return;
     const char *pointer = read_small_file(AT_FDCWD, path_join(workspace, ".git"));

@@ -12,7 +12,5 @@ typedef struct {
 
 /* Adds a line to `notes` if the caller's own interpreter is passed over. Fails with 126 or 127. */
 bool program_choose(const Grant *grant, Program *program, Strings *notes);
-/* How the command can name a host's path: as it is spelled if possible. NULL if it is invisible. */
-const char *program_reach(const Grant *grant, const char *path);
 /* Adds a line for what is known to fail later, less clearly. */
 void program_add_hints(const Grant *grant, Strings *notes);

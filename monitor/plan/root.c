@@ -1,6 +1,7 @@
 #include "monitor/plan/root.h"
 
 #include "monitor/plan/etc.h"
+#include "monitor/plan/git_config.h"
 #include "monitor/plan/home.h"
 #include "monitor/plan/image.h"
 #include "monitor/plan/modes.h"
@@ -175,6 +176,7 @@ bool plan_root(Sandbox *sandbox)
         return false;
     plan_etc(sandbox);
     plan_home_links(sandbox);
+    plan_git_config(sandbox);
     plan_spellings(sandbox, &skeletons);
     PLAN(sandbox, STEP_FOLDER, sandbox->spec.cwd);
     if (grant->wrappers && !grant->is_bare && !grant_shows(grant, grant->call.cwd))

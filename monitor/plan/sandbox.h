@@ -13,6 +13,22 @@
 /* The command has no capabilities, so it cannot bind a lower port. */
 enum { FIRST_UNPRIVILEGED_PORT = 1024 };
 
+/* A link to a granted path from a scratch folder, where the command is free to replace it. */
+typedef struct {
+    const char *name;   /* below the scratch folder: home/.gitconfig */
+    const char *shown;  /* for messages: ~/.gitconfig */
+    const char *target; /* what the link holds */
+    const char *real;   /* the host's path that it stands for */
+} ScratchLink;
+typedef VEC(ScratchLink) ScratchLinks;
+
+/* See monitor/jobs/kept_home.h. */
+typedef struct {
+    const char *path; /* of the folder that holds `home`; NULL if the home is not kept */
+    int fd;
+    ScratchLinks links; /* those that are in place */
+} KeptHome;
+
 /* What is settled before a back end is chosen. */
 typedef struct {
     const Grant *grant;
@@ -21,6 +37,7 @@ typedef struct {
     Strings variables;   /* cordon's own, likewise */
     Descriptors kept;
     Masks masks;
+    KeptHome kept_home;
 
     bool is_staged;
     Strings layers;    /* see monitor/staging/stage.h */
@@ -31,14 +48,6 @@ typedef struct {
     bool is_traced, is_learning;
     bool fails_on_denied; /* so refused connections must be seen, even with no network */
 } SandboxNeeds;
-
-/* A link to a granted path from a scratch folder, where the command is free to replace it. */
-typedef struct {
-    const char *name;   /* below the scratch folder: home/.gitconfig */
-    const char *shown;  /* for messages: ~/.gitconfig */
-    const char *target; /* what the link holds */
-    const char *real;   /* the host's path that it stands for */
-} ScratchLink;
 
 typedef struct Sandbox Sandbox;
 
@@ -65,10 +74,11 @@ struct Sandbox {
                           own */
     bool has_own_pids; /* so init is PID 1, and counts among the sandbox's processes */
     bool has_pins;     /* mounts keep names in a writable folder from being moved */
+    bool has_git_config;
     const char *user, *home, *tmp; /* as the command sees them */
     Strings variables;             /* that the back end adds, as NAME=VALUE */
     Strings denied_syscalls;       /* likewise */
-    VEC(ScratchLink) scratch_links;
+    ScratchLinks scratch_links;
 
     Strings unenforced; /* names of what this host cannot hold */
     Strings weaknesses; /* a sentence for each of those that bears on this grant */

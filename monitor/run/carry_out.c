@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/interrupt.h"
 #include "base/warning.h"
+#include "monitor/jobs/kept_home.h"
 #include "monitor/net/denials.h"
 #include "monitor/net/network.h"
 #include "monitor/plan/command.h"
@@ -22,7 +23,7 @@ enum { SET_UP_GRACE_MS = 100 };
 static bool set_up(Run *run)
 {
     Supervisor *supervisor = &run->supervisor;
-    if (!supervisor_open(supervisor) || !writes_open(run) ||
+    if (!supervisor_open(supervisor) || !writes_open(run) || !kept_home_open(&run->needs) ||
         !streams_open(&run->streams, supervisor, &run->needs))
         return false;
     run->needs.console = run->streams.pty.name;

@@ -1,6 +1,7 @@
 #include "monitor/run/decide.h"
 
 #include "base/fd.h"
+#include "base/warning.h"
 #include "monitor/gate/admit.h"
 #include "monitor/run/announce.h"
 #include "monitor/secrets/secrets.h"
@@ -80,8 +81,7 @@ static bool decide_program(Run *run)
         return false;
     program_add_hints(run->grant, &notes);
     EACH (note, notes)
-        if (!run->options->quiet)
-            say("%s", *note);
+        warning("%s", *note);
     return true;
 }
 
@@ -97,6 +97,8 @@ static bool pass_gate(Run *run)
     if (options->write_mode != WRITE_DIRECT)
         PUSH(admission.terms,
              text_format("--write-mode=%s", write_mode_names[options->write_mode]));
+    EACH (home, run->grant->allowed.home)
+        PUSH(admission.terms, text_format("--home=%s", home->text));
     if (run->purpose != RUN_REAL)
         return run->purpose == RUN_PROBE || gate_foresee(&admission);
     bool is_admitted = gate_admit(&admission);

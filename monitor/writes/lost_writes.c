@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "base/warning.h"
+#include "monitor/jobs/kept_home.h"
 #include "monitor/jobs/state.h"
 #include "monitor/writes/scratch.h"
 
@@ -36,6 +37,19 @@ static void hold_single_files(LostWrites *lost_writes, int root)
             PUSH(lost_writes->files, file);
 }
 
+static bool is_in_kept_home(const LostWrites *lost_writes, const ScratchLink *link)
+{
+    return lost_writes->sandbox->needs.kept_home.path && path_within(link->name, "home");
+}
+
+static int open_link(const LostWrites *lost_writes, const ScratchLink *link)
+{
+    return scratch_open(is_in_kept_home(lost_writes, link)
+                            ? lost_writes->sandbox->needs.kept_home.fd
+                            : lost_writes->scratch,
+                        link->name);
+}
+
 bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root)
 {
     if (!sandbox->spec.scratch)
@@ -48,7 +62,7 @@ bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root
     EACH (planned, sandbox->scratch_links) {
         WatchedLink link = {planned, .fd = -1};
         if (hold(&link.file, sandbox, root, planned->real) &&
-            (link.fd = scratch_open(lost_writes->scratch, planned->name)) < 0)
+            (link.fd = open_link(lost_writes, planned)) < 0)
             return fail_errno("cannot open the link %s", planned->shown);
         PUSH(lost_writes->links, link);
     }
@@ -111,6 +125,15 @@ static bool keep_displaced(LostWrites *lost_writes, const WatchedLink *link, int
     return kept;
 }
 
+/* Else the next run would find this copy, and not the granted file. */
+static void restore_link(LostWrites *lost_writes, const ScratchLink *link)
+{
+    if (is_in_kept_home(lost_writes, link) &&
+        !kept_home_restore_link(&lost_writes->sandbox->needs.kept_home, link))
+        NOTE(lost_writes->warnings, "a copy of %s stays in the kept home: %s", link->shown,
+             strerror(errno));
+}
+
 static void save(LostWrites *lost_writes, const WatchedLink *link, int saved, struct timespec when)
 {
     AUTO_FD contents = scratch_read(saved);
@@ -121,14 +144,18 @@ static void save(LostWrites *lost_writes, const WatchedLink *link, int saved, st
     }
     bool has_changed =
         changed_since_save(lost_writes, link, when) || !keep_displaced(lost_writes, link, contents);
-    if (!has_changed && held_file_overwrite(&link->file, contents))
+    if (!has_changed && held_file_overwrite(&link->file, contents)) {
+        restore_link(lost_writes, link->planned);
         return;
+    }
     const char *obstacle =
         has_changed ? "it was also changed in another way during the run" : strerror(errno);
     const char *kept = keep(contents, path_name(link->planned->name));
     NOTE(lost_writes->errors, "cannot save %s: %s; the command's version is %s%s",
          link->planned->shown, obstacle,
          kept ? "kept as " : "lost: ", kept ? kept : error_message());
+    if (kept)
+        restore_link(lost_writes, link->planned);
 }
 
 static bool is_link_to(int fd, const char *target)
@@ -147,7 +174,7 @@ static void note_discarded(LostWrites *lost_writes, const char *shown)
 static void check_link(LostWrites *lost_writes, const WatchedLink *link)
 {
     const ScratchLink *planned = link->planned;
-    AUTO_FD found = scratch_open(lost_writes->scratch, planned->name);
+    AUTO_FD found = open_link(lost_writes, planned);
     struct stat info;
     if (is_link_to(found, planned->target))
         return;
@@ -158,6 +185,9 @@ static void check_link(LostWrites *lost_writes, const WatchedLink *link)
     } else if (S_ISREG(info.st_mode) && info.st_uid == geteuid() && link->file.fd >= 0) {
         /* Another user's file may be one that root can read here and the command could not. */
         save(lost_writes, link, found, info.st_ctim);
+    } else if (is_in_kept_home(lost_writes, planned)) {
+        NOTE(lost_writes->warnings, "the command replaced the link %s in the kept home, not %s",
+             planned->shown, planned->real);
     } else {
         NOTE(lost_writes->warnings,
              "the command replaced the sandbox's link %s, and what it put there is discarded; %s "
@@ -226,7 +256,8 @@ void lost_writes_collect(LostWrites *lost_writes)
         check_file(lost_writes, file);
         fd_close(&file->fd);
     }
-    check_home(lost_writes);
+    if (!lost_writes->sandbox->needs.kept_home.path)
+        check_home(lost_writes);
     /* These come last, as a flood of them could use up the warnings. */
     EACH (link, lost_writes->links) {
         check_link(lost_writes, link);

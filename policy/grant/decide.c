@@ -10,7 +10,10 @@
 #include "policy/grant/entitle.h"
 #include "policy/grant/guards.h"
 #include "policy/grant/inside.h"
+#include "policy/grant/installation.h"
+#include "policy/grant/mirrors.h"
 #include "policy/grant/profile.h"
+#include "policy/grant/toolchains.h"
 #include "policy/grant/view.h"
 #include "policy/keys/glob_lists.h"
 #include "policy/keys/lists.h"
@@ -112,7 +115,9 @@ static bool add_flags(Grant *grant, const Request *request, const Policy *flags,
     grant->allowed.fs = rules_normalise(grant->allowed.fs);
     if (!request->profile || !grant->ceilings.was_chosen)
         *start = grant->allowed;
-    return true;
+    const Key *home = key_named("home");
+    return home->kind->intersect(home, grant->allowed.home, flags->home, &grant->allowed.home) ||
+           fail_in("the ceiling and --home disagree");
 }
 
 static Policy everything_but_secrets(const Policy *start)
@@ -249,6 +254,10 @@ static Grant *decide(const Request *request, Lookups *lookups)
     decide_trust(grant);
     entitle_secrets(grant, request);
     guards_apply(grant);
+    if (!toolchains_find(grant))
+        return NULL;
+    installation_find(grant);
+    mirrors_find(grant);
     view_compose(grant);
     if (!grant->confined)
         lift_confinement(grant, request);

@@ -148,6 +148,8 @@ static void print_heading(Buffer *out, const Grant *grant)
             (key->kind->number ? key_number(key, &grant->allowed) != key->otherwise
                                : key_list(key, &grant->allowed).count > 0))
             print_field(out, key->name, text_join(key_show(key, &grant->allowed), ", "));
+    EACH (toolchain, grant->machine.toolchains)
+        print_field(out, "toolchain", *toolchain);
     if (!grant->confined)
         print_field(out, "NOT CONFINED", why_unconfined(grant));
 }

@@ -31,6 +31,16 @@ typedef struct {
     bool is_missing;
 } Guard;
 
+/* What the command gets of the caller's machine, unasked: toolchains, its program and mirrors. */
+typedef struct {
+    Entries rules;
+    Strings toolchains; /* for `explain` */
+    Entries paths;      /* variables to set, each to a real path */
+    Entries moved;      /* variables to set, each to a name in the private home's cache */
+    Strings passed;     /* variables of the caller's */
+    Strings notices;    /* what was left out */
+} Machine;
+
 typedef struct {
     Places places;
     Ceilings ceilings;
@@ -49,6 +59,7 @@ typedef struct {
     Entries tool_view;   /* every path a file tool may use: `view` without the baseline */
     Entries asked_rules; /* asked.fs in canonical form */
     Links links;         /* other spellings of those paths */
+    Machine machine;
     Globs globs;
     VEC(Guard) guards;
     Entries secrets; /* to redact: every one that a ceiling or a flag names */

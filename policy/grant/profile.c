@@ -35,6 +35,8 @@ bool profile_apply(Grant *grant, const Policy *flags, Policy *start)
     *start = ceilings->each.at[0];
     start->secrets = secrets_as_ceiling_names_them(grant);
     policy_add(start, flags);
+    if (flags->home.count)
+        start->home = flags->home;
     grant->allowed = *start;
     if (!ceilings->was_chosen)
         return true;

@@ -115,6 +115,8 @@ void view_compose(Grant *grant)
     EACH (rule, grant->allowed.base_read)
         if (rule->type)
             PUSH(rules, *rule);
+    EACH (rule, grant->machine.rules)
+        PUSH(rules, *rule);
     if (grant->skill.folder)
         add_skill(grant, &rules);
     grant->unasked = rules;

@@ -5,6 +5,7 @@
 #include "policy/keys/glob_lists.h"
 #include "policy/keys/hosts.h"
 #include "policy/keys/lists.h"
+#include "policy/keys/machine.h"
 #include "policy/keys/names.h"
 #include "policy/keys/rules.h"
 #include "policy/keys/secrets.h"
@@ -40,6 +41,8 @@ const Key policy_keys[] = {
     {"skills", SIDE_CEILING, &kind_boolean, FIELD(skills), true},
     {"trusted", SIDE_CEILING, &kind_folders, FIELD(trusted)},
     {"base_read", SIDE_CEILING, &kind_paths, FIELD(base_read), .ops = OPS_READING},
+    {"toolchains", SIDE_CEILING, &kind_toolchains, FIELD(toolchains)},
+    {"home", SIDE_CEILING, &kind_home, FIELD(home)},
     {"private_networks", SIDE_CEILING, &kind_ranges, FIELD(private_networks)},
     {"commands", SIDE_CEILING, &kind_aliases, FIELD(commands)},
     {"exec.security", SIDE_CEILING, &kind_choice, FIELD(exec_security), SECURITY_FULL, CHOICES("deny", "allowlist", "full")},

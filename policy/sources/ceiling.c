@@ -12,7 +12,7 @@ Strings ceiling_profile_names(void)
 {
     Strings names = {0};
     for (const Builtin *builtin = builtins; builtin->name; builtin++)
-        if (path_within(builtin->name, "ceilings"))
+        if (path_within(builtin->name, "ceilings") && *path_name(builtin->name) != '_')
             PUSH(names, text_split(path_name(builtin->name), ".").at[0]);
     return names;
 }

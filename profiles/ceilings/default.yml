@@ -1,3 +1,4 @@
 # Read the workspace and nothing else, for a minute.
 fs_read: [.]
+toolchains: auto
 timeout: 60

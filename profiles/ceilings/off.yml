@@ -1,3 +1,4 @@
 # Confine nothing. The gate and redaction still apply.
 mode: off
 fs_write: [.]
+toolchains: auto

@@ -1,5 +1,6 @@
 # Edit a project, but neither see its keys nor plant code that git would run later.
 fs_write: [.]
+toolchains: auto
 deny:
   - "**/.env"
   - "**/.env.*"

@@ -163,6 +163,7 @@ teardown() {
     chmod +x "$HOME/.pyenv/bin/python3"
     PATH=$HOME/.pyenv/bin:$PATH
     skill '' 'print("system")' tool.py
+    ceiling 'fs_read: [.]'
     try cordon run "$SCRIPT"
     stderr_has .pyenv base_read
     ceiling 'base_read: [~/.pyenv]'

@@ -1,0 +1,7 @@
+/* The little of the caller's git configuration that a confined git gets. */
+#pragma once
+
+#include "monitor/plan/sandbox.h"
+
+/* Plans a system-level file, which a repository's own settings override as they do outside. */
+void plan_git_config(Sandbox *sandbox);

@@ -1,0 +1,7 @@
+/* The system-wide settings of package managers, which say where this machine's mirror is. */
+#pragma once
+
+#include "policy/grant/grant.h"
+
+/* Adds each to the grant's `machine`, or a notice if it holds a password. */
+void mirrors_find(Grant *grant);
