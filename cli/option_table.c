@@ -6,6 +6,7 @@
 #include "policy/keys/amounts.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/policy.h"
+#include "policy/keys/proxy.h"
 
 static void *field_of(const Option *option, Options *options)
 {
@@ -67,6 +68,13 @@ static bool set_home(const Option *option, const char *value, Options *options)
 {
     return options->request.flags.home.count ? fail("given twice; keep one")
                                              : set_key(option, value, options);
+}
+
+static bool set_proxy(const Option *option, const char *value, Options *options)
+{
+    Entries *proxy = &options->request.flags.proxy;
+    return proxy->count ? fail("given twice; keep one")
+                        : proxy_read(key_named(option->key), value, proxy);
 }
 
 static bool ask_host_network(const Option *, const char *, Options *options)
@@ -140,6 +148,7 @@ const Option option_table[] = {
     {FILES, "--protect", "GLOB", "make the matches read-only", KEY("protect")},
     {ASK, "--net", "HOST[:PORT]", "reach this host over TCP (default ports 80 and 443)", KEY("network")},
     {ASK, "--private-network", "RANGE", "let granted names lead to these addresses, such as 10.0.0.0/8", KEY("private_networks")},
+    {ASK, "--proxy", "URL|env", "reach the granted hosts through this HTTP proxy", set_proxy, 0, "proxy"},
     {ASK, "--listen", "PORT", "publish this port on the host's loopback", KEY("listen")},
     {ASK, "--unix-socket", "PATH", "connect to this socket of the host", KEY("unix_sockets")},
     {ASK, "--host-net", NULL, "the host's whole network", ask_host_network},

@@ -6,7 +6,15 @@
 
 #include "ipc/channel.h"
 
-typedef enum { WORKER_SOCKETS, WORKER_DNS, WORKER_DIFF, WORKER_SEARCH, WORKER_KINDS } WorkerKind;
+typedef enum {
+    WORKER_SOCKETS,
+    WORKER_DNS,
+    WORKER_HELLO,
+    WORKER_HTTP_NAMES,
+    WORKER_DIFF,
+    WORKER_SEARCH,
+    WORKER_KINDS
+} WorkerKind;
 
 /* If the first message or a pattern is refused, the body says why. */
 enum { REPLY_DONE, REPLY_REFUSED };
@@ -22,6 +30,8 @@ typedef struct {
         start[NS_HFIXEDSZ + NS_MAXCDNAME + NS_QFIXEDSZ]; /* header and question, to echo */
     size_t start_length;
 } Question;
+
+/* For WORKER_HELLO and WORKER_HTTP_NAMES, see name_messages.h. */
 
 /* WORKER_DIFF is sent records, each followed by its bytes, and replies with a piece of the patch.
  */

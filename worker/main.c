@@ -1,6 +1,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "worker/hello_name.h"
+#include "worker/http_names.h"
 #include "worker/worker.h"
 
 enum { LARGEST_REQUEST = 4 << 20 };
@@ -10,6 +12,8 @@ extern const Filter filter_worker, filter_worker_sockets;
 const WorkerType worker_types[WORKER_KINDS] = {
     [WORKER_SOCKETS] = {sockets_prepare, sockets_serve, &filter_worker_sockets, 32, 3600},
     [WORKER_DNS] = {dns_prepare, dns_serve, &filter_worker, 32, 3600},
+    [WORKER_HELLO] = {hello_prepare, hello_serve, &filter_worker, 64, 3600},
+    [WORKER_HTTP_NAMES] = {http_names_prepare, http_names_serve, &filter_worker, 32, 3600},
     [WORKER_DIFF] = {NULL, patch_serve, &filter_worker, 384, 600},
     [WORKER_SEARCH] = {search_prepare, search_serve, &filter_worker, 256, 3600},
 };

@@ -98,7 +98,7 @@ static const char *identity_of(const Admission *admission)
         text_quote_words(list_texts(grant->allowed.workspace_at)),
         text_quote_words(list_texts(grant->allowed.base_read)),
         text_quote_words(list_texts(grant->allowed.private_networks)),
-        text_quote_words(list_texts(grant->allowed.rootfs)),
+        text_quote_words(list_texts(list_concat(grant->allowed.rootfs, grant->allowed.proxy))),
         json_line(granted),
     };
     return text_quote_words(redacted(admission, (Strings){parts, COUNT(parts), 0}));

@@ -31,13 +31,41 @@ void network_remember(Network *network, const char *name, const Addresses *addre
     PUSH(network->answered, answer);
 }
 
+bool network_intercepts(const Network *network, const char *host, unsigned port)
+{
+    const Interceptor *interceptor = &network->interceptor;
+    return interceptor->wants && interceptor->wants(interceptor->owner, host, port);
+}
+
+static bool leads_to(const Network *network, const Answered *answer, Endpoint endpoint)
+{
+    return addresses_have(&answer->addresses, &endpoint.address) &&
+           network_find(network->grant->granted.network, answer->name, endpoint.port);
+}
+
 const Answered *network_answer_with(const Network *network, const Address *address, unsigned port)
 {
+    const Answered *latest = NULL;
     for (size_t i = network->answered.count; i-- > 0;) {
         const Answered *answer = &network->answered.at[i];
-        if (addresses_have(&answer->addresses, address) &&
-            network_find(network->grant->granted.network, answer->name, port))
+        if (!leads_to(network, answer, (Endpoint){*address, port}))
+            continue;
+        if (!port || !network->interceptor.wants || network_intercepts(network, answer->name, port))
             return answer;
+        latest = latest ? latest : answer;
     }
-    return NULL;
+    return latest;
+}
+
+bool network_gave(const Network *network, const char *name, Endpoint endpoint)
+{
+    EACH (answer, network->answered)
+        if (text_equal(answer->name, name) && leads_to(network, answer, endpoint))
+            return true;
+    return false;
+}
+
+void network_note_use(Network *network, const char *host, unsigned port)
+{
+    attempts_add(&network->used, (Attempt){"connect", target_show(host, port).text, ""});
 }

@@ -29,20 +29,29 @@ static const char *proxy_variable(void)
     return NULL;
 }
 
-bool network_has_proxy(void)
+void network_warn(const char *format, ...)
 {
-    return proxy_variable();
+    const void *mark = arena_mark();
+    va_list arguments;
+    va_start(arguments, format);
+    warning("%s", text_vformat(format, arguments));
+    va_end(arguments);
+    arena_release(mark);
+}
+
+bool network_has_unused_proxy(const Network *network)
+{
+    return !network->proxy.host && proxy_variable();
 }
 
 void network_blame_proxy(Network *network, const char *host)
 {
-    const char *variable = proxy_variable();
-    if (network->has_blamed_proxy || !variable)
+    if (network->has_blamed_proxy || !network_has_unused_proxy(network))
         return;
     network->has_blamed_proxy = true;
-    say("cannot reach %s directly, and a host list does not go through %s; to use the proxy, grant "
-        "its own host and port and pass --env %s (the proxy then decides what is reached)",
-        host, variable, variable);
+    const char *variable = proxy_variable();
+    say("cannot reach %s directly, and %s is set; to dial through that proxy, pass --proxy %s",
+        host, variable, strcasecmp(variable, "https_proxy") ? "URL" : "env");
 }
 
 void network_deny_private(Network *network, const char *host, Endpoint endpoint, const char *class)

@@ -6,9 +6,11 @@
 void network_deny(Network *network, const char *host, unsigned port, const char *key,
                   const char *reason);
 void network_deny_unlisted(Network *network, const char *host, unsigned port);
-/* Whether the caller reaches the web through a proxy, which cordon does not use. Behind one, the
- * host's resolver and a direct connection may give nothing but silence. */
-bool network_has_proxy(void);
+/* A warning that the command can provoke any number of times. */
+void network_warn(const char *format, ...) PRINTF(1);
+/* Whether the caller reaches the web through a proxy that cordon was not told to use. Behind one,
+ * the host's resolver and a direct connection may give nothing but silence. */
+bool network_has_unused_proxy(const Network *network);
 enum { PATIENCE_BEHIND_PROXY_MS = 4000 };
 void network_blame_proxy(Network *network, const char *host);
 /* For an address that the guard keeps `host` from. */

@@ -1,15 +1,17 @@
 #include "monitor/net/dial.h"
 
 #include <netinet/tcp.h>
-#include <stdio.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
 #include "monitor/net/denials.h"
+#include "monitor/net/proxy.h"
 #include "monitor/net/sockets.h"
+#include "monitor/net/tunnel.h"
 
 enum { STAGGER_MS = 250, PATIENCE_MS = 30000, SUSPICIOUS_SILENCE_MS = 900 };
 
+typedef enum { DIAL_OUT, DIAL_PROXY, DIAL_IN } Direction;
 typedef struct Dialling Dialling;
 
 typedef struct {
@@ -21,23 +23,29 @@ struct Dialling {
     Network *network;
     Connection *connection;
     Direction direction;
-    char host[HOST_MAX_LENGTH + 1];
+    Route route;
     Addresses addresses;
     unsigned port;
     size_t started, pending;
     int64_t started_ms;
     bool has_route; /* as far as is known */
     Try tries[ADDRESSES_MAX];
-    Watch timer;
+    Watch timer, tunnel;
 };
 
-static void conclude(Dialling *dialling, int server)
+static void stop_trying(Dialling *dialling)
 {
     for (size_t i = 0; i < dialling->started; i++)
         loop_close(&dialling->tries[i].watch);
     loop_close(&dialling->timer);
+}
+
+static void conclude(Dialling *dialling, int server)
+{
+    stop_trying(dialling);
+    loop_close(&dialling->tunnel);
     if (server < 0 && !dialling->has_route && dialling->direction == DIAL_OUT)
-        network_blame_proxy(dialling->network, dialling->host);
+        network_blame_proxy(dialling->network, dialling->route.host);
     relay_connect(dialling->connection, server);
     free(dialling);
 }
@@ -47,6 +55,43 @@ static void abandon(void *owner)
     Dialling *dialling = owner;
     dialling->has_route |= clock_ms() - dialling->started_ms < SUSPICIOUS_SILENCE_MS;
     conclude(dialling, -1);
+}
+
+static void give_up(Dialling *dialling, const char *proxys_fault)
+{
+    if (dialling->direction == DIAL_PROXY)
+        tunnel_blame(dialling->network, dialling->route.host, dialling->route.dialled.port,
+                     proxys_fault);
+    conclude(dialling, -1);
+}
+
+static void on_tunnel_reply(void *owner)
+{
+    Dialling *dialling = owner;
+    TunnelState state = tunnel_read_reply(dialling->network, dialling->tunnel.fd,
+                                          dialling->route.host, dialling->route.dialled.port);
+    if (state == TUNNEL_PENDING)
+        return;
+    loop_want(&dialling->tunnel, 0);
+    conclude(dialling, state == TUNNEL_OPEN ? fd_take(&dialling->tunnel.fd) : -1);
+}
+
+static void on_tunnel_overdue(void *owner)
+{
+    give_up(owner, "it did not reply in time");
+}
+
+/* The reply stays unread until it is whole, so only new bytes may wake the loop. */
+static void open_tunnel(Dialling *dialling, int proxy)
+{
+    stop_trying(dialling);
+    dialling->tunnel.fd = proxy;
+    dialling->timer.on_ready = on_tunnel_overdue;
+    if (!tunnel_request(dialling->network, proxy, dialling->route.host,
+                        dialling->route.dialled.port) ||
+        !loop_want(&dialling->tunnel, EPOLLIN | EPOLLET) ||
+        !loop_set_timer(&dialling->timer, PATIENCE_MS))
+        give_up(dialling, "it did not take the request");
 }
 
 static void on_answer(void *owner);
@@ -61,7 +106,7 @@ static bool start_try(Dialling *dialling)
                  ? sandbox_socket(&network->socket_maker, network->supervisor->sockets[SOCKET_UDP],
                                   endpoint_family(endpoint))
                  : socket(endpoint_family(endpoint), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    int patience = network_has_proxy() ? PATIENCE_BEHIND_PROXY_MS : PATIENCE_MS;
+    int patience = network_has_unused_proxy(network) ? PATIENCE_BEHIND_PROXY_MS : PATIENCE_MS;
     *try = (Try){dialling, WATCH(fd, on_answer, try)};
     if (fd >= 0 && setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &patience, sizeof patience) == 0 &&
         (connect(fd, &address.any, address.length) == 0 || errno == EINPROGRESS) &&
@@ -80,7 +125,7 @@ static void try_next(void *owner)
         has_started = start_try(dialling);
     dialling->pending += has_started;
     if (!dialling->pending)
-        conclude(dialling, -1);
+        give_up(dialling, "it takes no connection");
     else if (dialling->started == dialling->addresses.count ||
              !loop_set_timer(&dialling->timer, STAGGER_MS))
         loop_close(&dialling->timer);
@@ -96,7 +141,8 @@ static void on_answer(void *owner)
     if (peeked >= 0 || errno == EAGAIN) {
         loop_want(&try->watch, 0);
         setsockopt(try->watch.fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){0}, sizeof(int));
-        conclude(dialling, fd_take(&try->watch.fd));
+        (dialling->direction == DIAL_PROXY ? open_tunnel : conclude)(dialling,
+                                                                     fd_take(&try->watch.fd));
         return;
     }
     dialling->has_route |= errno == ECONNREFUSED || errno == ECONNRESET;
@@ -105,21 +151,33 @@ static void on_answer(void *owner)
     try_next(dialling);
 }
 
-void dial(Network *network, int client, Direction direction, const char *host,
-          const Addresses *addresses, unsigned port)
+static void dial(Network *network, int client, Direction direction, const Route *route,
+                 const Addresses *addresses, unsigned port)
 {
     Dialling *dialling = must_have(malloc(sizeof *dialling));
     *dialling = (Dialling){
         .network = network,
-        .connection = relay_accept(network, client, direction == DIAL_OUT, abandon, dialling),
+        .connection = relay_accept(network, client, route, abandon, dialling),
         .direction = direction,
+        .route = route ? *route : (Route){0},
         .addresses = *addresses,
         .port = port,
         .started_ms = clock_ms(),
         .timer = WATCH(-1, try_next, dialling),
+        .tunnel = WATCH(-1, on_tunnel_reply, dialling),
     };
-    snprintf(dialling->host, sizeof dialling->host, "%s", host);
-    if (direction == DIAL_OUT)
-        relay_name(dialling->connection, host, port);
     try_next(dialling);
+}
+
+void dial_out(Network *network, int client, const Route *route, const Addresses *addresses)
+{
+    if (proxy_carries(network, route->host, route->dialled.port))
+        dial(network, client, DIAL_PROXY, route, &network->proxy_addresses, network->proxy.port);
+    else
+        dial(network, client, DIAL_OUT, route, addresses, route->dialled.port);
+}
+
+void dial_in(Network *network, int client, const Addresses *addresses, unsigned port)
+{
+    dial(network, client, DIAL_IN, NULL, addresses, port);
 }

@@ -4,8 +4,7 @@
 
 #include "monitor/net/relay.h"
 
-typedef enum { DIAL_OUT, DIAL_IN } Direction;
-
-/* Takes over `client`, which is reset if no address answers. */
-void dial(Network *network, int client, Direction direction, const char *host,
-          const Addresses *addresses, unsigned port);
+/* These take over `client`, which is reset if no address answers. */
+/* Where the proxy carries the route's host, its addresses are dialled instead. */
+void dial_out(Network *network, int client, const Route *route, const Addresses *addresses);
+void dial_in(Network *network, int client, const Addresses *addresses, unsigned port);

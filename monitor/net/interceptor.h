@@ -10,8 +10,9 @@ typedef struct Connection Connection;
 typedef struct {
     /* May be asked many times, also about other names of the same address. */
     bool (*wants)(void *owner, const char *host, unsigned port);
-    /* Takes over two connected, non-blocking sockets. Nothing has been read from `client`, and a
-     * proxy's reply is gone from `server`. `host` lasts until relay_release, which is owed. */
+    /* Takes over two connected, non-blocking sockets. The client's first bytes have come and are
+     * unread; they may be of any protocol. A proxy's reply is gone from `server`. `host` lasts
+     * until relay_release, which is owed. */
     void (*take)(void *owner, Connection *connection, int client, int server, const char *host,
                  unsigned port);
     /* After the run, when no more will be taken: delivers the rest, and releases them all. */

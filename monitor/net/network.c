@@ -8,6 +8,8 @@
 #include "monitor/net/dns_streams.h"
 #include "monitor/net/listeners.h"
 #include "monitor/net/outgoing.h"
+#include "monitor/net/proxy.h"
+#include "monitor/net/readers.h"
 #include "monitor/net/resets.h"
 #include "monitor/net/resolver.h"
 
@@ -16,7 +18,7 @@ enum { CONNECTIONS_MAX = 8192 };
 static void on_incoming(Network *network, int client, Endpoint dialled)
 {
     Addresses loopback = addresses_of_loopback(dialled.address);
-    dial(network, client, DIAL_IN, "localhost", &loopback, dialled.port);
+    dial_in(network, client, &loopback, dialled.port);
 }
 
 static bool fail_to_publish(unsigned port)
@@ -65,8 +67,9 @@ bool network_begin(Network *network, Supervisor *supervisor, Attempts *denied)
         return true;
     *network = (Network){supervisor, sandbox->grant, denied, .resets = {{.fd = -1}, {.fd = -1}},
                          .connection_limit = affordable_connections()};
-    return (!sandbox->spec.has_relay || (resets_begin(network) && resolver_begin(network) &&
-                                         outgoing_begin(network) && dns_streams_begin(network))) &&
+    return (!sandbox->spec.has_relay ||
+            (proxy_begin(network) && resets_begin(network) && resolver_begin(network) &&
+             outgoing_begin(network) && dns_streams_begin(network))) &&
            publish_ports(network);
 }
 
@@ -82,5 +85,6 @@ void network_finish(Network *network)
     if (network->interceptor.finish)
         network->interceptor.finish(network->interceptor.owner);
     worker_stop(&network->socket_maker);
+    readers_stop();
     dns_stop();
 }

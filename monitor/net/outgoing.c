@@ -8,6 +8,7 @@
 #include "monitor/net/dial.h"
 #include "monitor/net/listeners.h"
 #include "monitor/net/private_addresses.h"
+#include "monitor/net/proxy.h"
 
 typedef struct {
     char host[HOST_MAX_LENGTH + 1]; /* under which it is granted; empty if it is not */
@@ -36,13 +37,20 @@ static Destination destination_of(const Network *network, Endpoint dialled)
     return destination;
 }
 
+/* A name that the proxy carries has only a placeholder, which is never dialled. */
+static const char *guarded_class(const Network *network, const char *host, Endpoint endpoint)
+{
+    bool is_placeholder = !address_parse(host, &(Address){0}) && proxy_carries(network, host, 0);
+    return is_placeholder ? NULL : private_address_class(network->grant, endpoint);
+}
+
 static void explain_refusal(Network *network, Endpoint dialled)
 {
     const Answered *answer = network_answer_with(network, &dialled.address, dialled.port);
-    const char *class = private_address_class(network->grant, dialled);
     AddressText literal = address_show(&dialled.address);
     answer = answer ? answer : network_answer_with(network, &dialled.address, 0);
     const char *host = answer ? answer->name : literal.text;
+    const char *class = guarded_class(network, host, dialled);
     if (!network_find(network->grant->granted.network, host, dialled.port))
         network_deny_unlisted(network, host, dialled.port);
     else if (class)
@@ -59,21 +67,32 @@ void outgoing_note_refusal(Network *network, Endpoint dialled)
         explain_refusal(network, dialled);
 }
 
+static bool is_granted_as_address(const Network *network, Endpoint dialled)
+{
+    Entries granted = network->grant->granted.network;
+    return network_find(granted, address_show(&dialled.address).text, dialled.port) ||
+           (address_is_loopback(&dialled.address) && network_find_localhost(granted, dialled.port));
+}
+
 /* Every address that may be dialled passes the guard here, whatever the resolver said earlier. */
 void outgoing_connect(Network *network, int client, Endpoint dialled)
 {
     Destination to = destination_of(network, dialled);
     Addresses allowed = {{dialled.address}, 1};
-    if (!*to.host || private_address_class(network->grant, dialled)) {
+    if (!*to.host || guarded_class(network, to.host, dialled)) {
         explain_refusal(network, dialled);
         relay_refuse(client);
         return;
     }
-    for (size_t i = 1; i < to.addresses.count; i++)
-        if (!private_address_class(network->grant, (Endpoint){to.addresses.at[i], dialled.port}))
-            addresses_add(&allowed, to.addresses.at[i]);
-    attempts_add(&network->used, (Attempt){"connect", target_show(to.host, dialled.port).text, ""});
-    dial(network, client, DIAL_OUT, to.host, &allowed, dialled.port);
+    /* What is meant for localhost must not leave by way of another name's addresses. */
+    for (const Address *other = to.addresses.at + 1; other < to.addresses.at + to.addresses.count;
+         other++)
+        if (address_is_loopback(other) == address_is_loopback(&dialled.address) &&
+            !private_address_class(network->grant, (Endpoint){*other, dialled.port}))
+            addresses_add(&allowed, *other);
+    Route route = {.dialled = dialled, .is_by_name = !is_granted_as_address(network, dialled)};
+    memcpy(route.host, to.host, sizeof route.host);
+    dial_out(network, client, &route, &allowed);
 }
 
 /* The command could not bind such a port itself, so one listener may take it on every address. */
@@ -98,7 +117,7 @@ static bool admit_address(Network *network, const char *name, Address address)
     EACH (entry, network->grant->granted.network) {
         Endpoint endpoint = {address, entry->port};
         if (network_find((Entries){entry, 1, 0}, name, entry->port) &&
-            !private_address_class(network->grant, endpoint))
+            !guarded_class(network, name, endpoint))
             is_admitted |=
                 has_listener_everywhere(entry) || open_listener_for(network, name, endpoint);
     }
@@ -116,7 +135,7 @@ void outgoing_admit(Network *network, const char *name, Addresses *addresses)
     } else if (addresses->count) {
         Endpoint first = {addresses->at[0],
                           network_find(network->grant->granted.network, name, 0)->port};
-        const char *class = private_address_class(network->grant, first);
+        const char *class = guarded_class(network, name, first);
         if (class)
             network_deny_private(network, name, (Endpoint){first.address, 0}, class);
     }

@@ -2,11 +2,12 @@
 
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "monitor/net/answers.h"
 
 enum {
     CHUNK_SIZE = 256 << 10,
@@ -16,7 +17,8 @@ enum {
     CLOSING_PATIENCE_MS = 5000
 };
 
-typedef enum { FLOW_OPEN, FLOW_BLOCKED, FLOW_ENDED } Flow;
+/* A held flow has bytes that may not pass until more have come. */
+typedef enum { FLOW_OPEN, FLOW_HELD, FLOW_BLOCKED, FLOW_ENDED } Flow;
 
 typedef struct {
     Watch watch;
@@ -27,10 +29,9 @@ struct Connection {
     Network *network;
     Connection *next, **link;
     End inside, outside;
-    char host[HOST_MAX_LENGTH + 1]; /* empty for one that comes in */
-    unsigned port;
-    Tally *tally;
-    bool is_reset;
+    Inspection inspection;
+    uint64_t sent, received;
+    bool has_connected, is_reset;
     void (*abandon)(void *dialler);
     void *dialler; /* NULL once both ends are there */
 };
@@ -51,14 +52,26 @@ static void unlist(Connection *connection)
 
 void relay_count(Connection *connection, uint64_t sent, uint64_t received)
 {
-    if (!connection->tally)
+    connection->sent += sent;
+    connection->received += received;
+}
+
+/* Only now is it certain which name the connection was for, and that it was not refused. */
+static void put_on_record(const Connection *connection)
+{
+    const Inspection *inspection = &connection->inspection;
+    const Route *route = &inspection->route;
+    if (!*route->host || (inspection->is_refused && !inspection->has_read_unit))
         return;
-    connection->tally->sent += sent;
-    connection->tally->received += received;
+    network_note_use(connection->network, route->host, route->dialled.port);
+    if (connection->has_connected)
+        traffic_add(&connection->network->traffic, route->host, route->dialled.port,
+                    connection->sent, connection->received);
 }
 
 void relay_release(Connection *connection)
 {
+    put_on_record(connection);
     connection->network->connection_count--;
     free(connection);
 }
@@ -76,22 +89,52 @@ static void destroy(Connection *connection)
     relay_release(connection);
 }
 
+static void hand_over(Connection *connection)
+{
+    const Interceptor *interceptor = &connection->network->interceptor;
+    const Route *route = &connection->inspection.route;
+    loop_want(&connection->inside.watch, 0);
+    loop_want(&connection->outside.watch, 0);
+    unlist(connection);
+    interceptor->take(interceptor->owner, connection, connection->inside.watch.fd,
+                      connection->outside.watch.fd, route->host, route->dialled.port);
+}
+
+static void count_carried(Connection *connection, const End *from, uint64_t count)
+{
+    bytes_carried += count;
+    if (from == &connection->inside) {
+        connection->sent += count;
+        connection->inspection.allowance -= count;
+    } else {
+        connection->received += count;
+    }
+}
+
 /* A failed send ends only this direction: what the peer sent before its reset is still carried. */
-static void carry(Connection *connection, End *from, End *to)
+static Ruling carry(Connection *connection, End *from, End *to)
 {
     static char chunk[CHUNK_SIZE];
+    Inspection *inspection = &connection->inspection;
     for (int turn = 0; turn < CHUNKS_PER_TURN && from->flow != FLOW_ENDED; turn++) {
-        ssize_t length = recv(from->watch.fd, chunk, sizeof chunk, MSG_PEEK);
+        uint64_t allowance = from == &connection->inside ? inspection->allowance : UINT64_MAX;
+        ssize_t length = recv(from->watch.fd, chunk,
+                              allowance ? MIN(allowance, sizeof chunk) : UNIT_MAX_SIZE, MSG_PEEK);
         from->flow = FLOW_OPEN;
         if (length < 0 && errno == EAGAIN)
-            return;
+            break;
+        if (length > 0 && !allowance) {
+            Ruling ruling = inspection_rule(connection->network, inspection, from->watch.fd, chunk,
+                                            (size_t)length);
+            if (ruling != CLIENT_PASSES)
+                return from->flow = FLOW_HELD, ruling;
+            length = (ssize_t)MIN((uint64_t)length, inspection->allowance);
+        }
         ssize_t sent =
             length > 0 ? send(to->watch.fd, chunk, (size_t)length, MSG_NOSIGNAL) : length;
         if (sent > 0) {
-            bytes_carried += (uint64_t)recv(from->watch.fd, chunk, (size_t)sent, MSG_TRUNC);
-            bool is_outward = from == &connection->inside;
-            relay_count(connection, is_outward ? (uint64_t)sent : 0,
-                        is_outward ? 0 : (uint64_t)sent);
+            count_carried(connection, from,
+                          (uint64_t)recv(from->watch.fd, chunk, (size_t)sent, MSG_TRUNC));
         } else if (sent == 0 || errno != EAGAIN) {
             from->flow = FLOW_ENDED;
             connection->is_reset |= sent < 0;
@@ -99,18 +142,20 @@ static void carry(Connection *connection, End *from, End *to)
                 to->flow = FLOW_ENDED;
             if (!connection->is_reset)
                 shutdown(to->watch.fd, SHUT_WR);
-            return;
+            break;
         }
         if (sent < length)
             from->flow = FLOW_BLOCKED;
         if (sent < CHUNK_SIZE)
-            return;
+            break;
     }
+    return CLIENT_PASSES;
 }
 
 static bool await_next(End *end, const End *other)
 {
     return loop_want(&end->watch, (end->flow == FLOW_OPEN ? EPOLLIN : 0U) |
+                                      (end->flow == FLOW_HELD ? EPOLLIN | EPOLLET : 0U) |
                                       (other->flow == FLOW_BLOCKED ? EPOLLOUT : 0U));
 }
 
@@ -128,21 +173,26 @@ static void on_ready(void *owner)
 {
     Connection *connection = owner;
     End *inside = &connection->inside, *outside = &connection->outside;
-    carry(connection, inside, outside);
+    Ruling ruling = carry(connection, inside, outside);
+    if (ruling == CLIENT_REFUSED || ruling == CLIENT_INTERCEPTED) {
+        connection->is_reset = true;
+        (ruling == CLIENT_REFUSED ? destroy : hand_over)(connection);
+        return;
+    }
     if (!connection->network->is_closing)
         carry(connection, outside, inside);
     else
         outside->flow = FLOW_ENDED; /* nobody is left to read it */
     bool is_done = inside->flow == FLOW_ENDED && outside->flow == FLOW_ENDED;
     /* An end that takes nothing more may be stuck sending, and would never learn of the reset. */
-    is_done |=
-        connection->is_reset && (inside->flow == FLOW_BLOCKED || outside->flow == FLOW_BLOCKED);
+    is_done |= connection->is_reset && (inside->flow == FLOW_HELD || inside->flow == FLOW_BLOCKED ||
+                                        outside->flow == FLOW_BLOCKED);
     if (!await_next(inside, outside) || !await_next(outside, inside) ||
         (is_done && !(connection->network->is_closing && unsent(outside))))
         destroy(connection);
 }
 
-Connection *relay_accept(Network *network, int client, bool client_is_inside,
+Connection *relay_accept(Network *network, int client, const Route *route,
                          void (*abandon)(void *dialler), void *dialler)
 {
     Connection *connection = must_have(malloc(sizeof *connection));
@@ -150,8 +200,9 @@ Connection *relay_accept(Network *network, int client, bool client_is_inside,
         .network = network,
         .next = network->connections,
         .link = &network->connections,
-        .inside.watch = WATCH(client_is_inside ? client : -1, on_ready, connection),
-        .outside.watch = WATCH(client_is_inside ? -1 : client, on_ready, connection),
+        .inside.watch = WATCH(route ? client : -1, on_ready, connection),
+        .outside.watch = WATCH(route ? -1 : client, on_ready, connection),
+        .inspection = inspection_begin(network, route),
         .abandon = abandon,
         .dialler = dialler,
     };
@@ -159,24 +210,6 @@ Connection *relay_accept(Network *network, int client, bool client_is_inside,
         connection->next->link = &connection->next;
     network->connection_count++;
     return network->connections = connection;
-}
-
-void relay_name(Connection *connection, const char *host, unsigned port)
-{
-    snprintf(connection->host, sizeof connection->host, "%s", host);
-    connection->port = port;
-}
-
-static bool hand_over(Connection *connection)
-{
-    const Interceptor *interceptor = &connection->network->interceptor;
-    if (!*connection->host || !interceptor->wants ||
-        !interceptor->wants(interceptor->owner, connection->host, connection->port))
-        return false;
-    unlist(connection);
-    interceptor->take(interceptor->owner, connection, connection->inside.watch.fd,
-                      connection->outside.watch.fd, connection->host, connection->port);
-    return true;
 }
 
 void relay_connect(Connection *connection, int server)
@@ -196,11 +229,8 @@ void relay_connect(Connection *connection, int server)
     /* The command's own keep-alive probes go no further than the relay. */
     setsockopt(connection->outside.watch.fd, IPPROTO_TCP, TCP_KEEPIDLE, &idle, sizeof idle);
     setsockopt(connection->outside.watch.fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
-    if (*connection->host)
-        connection->tally =
-            traffic_add(&connection->network->traffic, connection->host, connection->port);
-    if (!hand_over(connection))
-        on_ready(connection);
+    connection->has_connected = true;
+    on_ready(connection);
 }
 
 typedef struct {

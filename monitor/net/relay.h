@@ -2,15 +2,14 @@
  * the other side has taken them, so nothing is buffered here and back-pressure is the kernel's. */
 #pragma once
 
-#include "monitor/net/state.h"
+#include "monitor/net/inspection.h"
 
 /* Resets and closes a socket. */
 void relay_refuse(int fd);
-/* If the run ends before relay_connect, `abandon` is called and must call it. */
-Connection *relay_accept(Network *network, int client, bool client_is_inside,
+/* `route` is NULL for a client that comes in. If the run ends before relay_connect, `abandon` is
+ * called and must call it. */
+Connection *relay_accept(Network *network, int client, const Route *route,
                          void (*abandon)(void *dialler), void *dialler);
-/* Names where an outgoing connection leads, before relay_connect. */
-void relay_name(Connection *connection, const char *host, unsigned port);
 /* Starts carrying, or with a `server` of -1, resets the client. */
 void relay_connect(Connection *connection, int server);
 /* After the run, delivers what the command had sent. */

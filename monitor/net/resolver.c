@@ -6,7 +6,9 @@
 #include "base/fd.h"
 #include "monitor/net/denials.h"
 #include "monitor/net/dns.h"
+#include "monitor/net/lookup.h"
 #include "monitor/net/outgoing.h"
+#include "monitor/net/proxy.h"
 
 enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048, THREAD_STACK = 512 << 10 };
 
@@ -40,13 +42,7 @@ struct Resolver {
 static void *look_up(void *argument)
 {
     Lookup *lookup = argument;
-    struct addrinfo *found = NULL;
-    lookup->error =
-        getaddrinfo(lookup->name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    for (const struct addrinfo *entry = found; entry; entry = entry->ai_next)
-        addresses_add(&lookup->addresses, endpoint_from(entry->ai_addr).address);
-    if (found)
-        freeaddrinfo(found);
+    lookup->error = host_look_up(lookup->name, &lookup->addresses);
     unsigned char index = (unsigned char)(lookup - lookup->resolver->lookups);
     write_all(lookup->resolver->done, &index, 1);
     return NULL;
@@ -116,7 +112,7 @@ static void start_lookup(Resolver *resolver, const char *name)
     if (!start_thread(lookup)) {
         reply_to_all(resolver, lookup->name, ns_r_servfail, NULL);
         *lookup->name = '\0';
-    } else if (network_has_proxy()) {
+    } else if (network_has_unused_proxy(resolver->network)) {
         loop_set_timer(&lookup->patience, PATIENCE_BEHIND_PROXY_MS);
     }
 }
@@ -185,6 +181,9 @@ static void answer(Resolver *resolver, const Asker *asker)
     } else if (host_is_localhost(name)) { /* RFC 6761; not every host's resolver knows it */
         Addresses loopback = addresses_of_loopback(in6addr_loopback);
         reply(asker, admit(network, name, &loopback), &loopback);
+    } else if (proxy_carries(network, name, 0)) {
+        Addresses placeholder = proxy_placeholder(network, name);
+        reply(asker, admit(network, name, &placeholder), &placeholder);
     } else {
         await_lookup(resolver, asker);
     }

@@ -7,6 +7,7 @@
 #include "monitor/supervise/attempts.h"
 #include "monitor/supervise/supervisor.h"
 #include "monitor/workers/worker.h"
+#include "policy/grant/egress.h"
 
 typedef struct {
     char name[HOST_MAX_LENGTH + 1];
@@ -20,6 +21,9 @@ typedef struct Network {
     Traffic traffic;
     Interceptor interceptor; /* set after network_begin, before the command starts */
     Worker socket_maker;
+    Proxy proxy;
+    Addresses proxy_addresses;
+    uint32_t placeholders; /* given out so far */
 
     VEC(Answered) answered; /* what the resolver gave out, the oldest first */
     struct Resolver *resolver;

@@ -10,11 +10,12 @@ typedef struct {
 } Tally;
 
 typedef struct {
-    VEC(Tally *) tallies;
-    Tally rest; /* of those past the bound */
+    VEC(Tally) tallies;
+    bool has_overflowed;
 } Traffic;
 
-/* Counts one more connection. The tally lasts as long as the process. */
-Tally *traffic_add(Traffic *traffic, const char *host, unsigned port);
+/* Counts one more connection. */
+void traffic_add(Traffic *traffic, const char *host, unsigned port, uint64_t sent,
+                 uint64_t received);
 /* `traffic` may be NULL. */
 cJSON *traffic_json(const Traffic *traffic);

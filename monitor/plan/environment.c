@@ -4,6 +4,7 @@
 
 #include "monitor/plan/heap_sizes.h"
 #include "monitor/plan/search_path.h"
+#include "policy/grant/egress.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/names.h"
 
@@ -65,7 +66,7 @@ static bool is_passed(const Grant *grant, const char *name)
 {
     if (holds_secret(grant->secrets, name))
         return holds_secret(grant->granted.secrets, name);
-    if (variable_is_excepted(grant->granted.env, name))
+    if (variable_is_excepted(grant->granted.env, name) || egress_hides_variable(grant, name))
         return false;
     for (size_t i = 0; i < COUNT(always_passed); i++)
         if (text_equal(name, always_passed[i]))

@@ -1,10 +1,11 @@
 #include "monitor/trace/connections.h"
 
-#include <netdb.h>
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "base/warning.h"
 #include "monitor/net/dns.h"
+#include "monitor/net/lookup.h"
 #include "monitor/net/private_addresses.h"
 #include "monitor/trace/state.h"
 #include "policy/grant/judge.h"
@@ -34,9 +35,11 @@ void connections_open(Connections *connections)
 static void note_datagram(Connections *connections, const Call *call)
 {
     Question question;
-    if (!dns_parse(call->dial.datagram, call->dial.length, &question) ||
-        connections->names.count == DIALS_MAX)
-        connections->needs_it_all = true;
+    if (!dns_parse(call->dial.datagram, call->dial.length, &question))
+        connections->why_no_list =
+            "it sent a datagram that is no DNS query, and a list carries only TCP";
+    else if (connections->names.count == DIALS_MAX)
+        connections->why_no_list = "it looked up too many names to list";
     else if (*question.name && !strings_have(connections->names, question.name))
         PUSH(connections->names, text_format("%s", question.name));
 }
@@ -49,7 +52,7 @@ static void remember(Connections *connections, Endpoint endpoint)
     if (connections->dialled.count < DIALS_MAX)
         PUSH(connections->dialled, endpoint);
     else
-        connections->needs_it_all = true;
+        connections->why_no_list = "it connected to too many addresses to list";
 }
 
 static void refuse_hosts_port(Tracer *tracer, Endpoint endpoint)
@@ -107,32 +110,26 @@ static Strings candidate_names(const Connections *connections)
     return names;
 }
 
-static Addresses look_up(const char *name)
-{
-    Addresses addresses = {0};
-    struct addrinfo *found;
-    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
-        return addresses;
-    for (const struct addrinfo *each = found; each; each = each->ai_next)
-        addresses_add(&addresses, endpoint_from(each->ai_addr).address);
-    freeaddrinfo(found);
-    return addresses;
-}
-
 /* The names are looked up again. One that now leads elsewhere is taken to have meant the
  * connections that no other name explains. */
 bool connections_hosts(const Connections *connections, const Grant *grant, Strings *hosts)
 {
     Strings names = candidate_names(connections), moved = {0};
-    bool is_named[DIALS_MAX] = {0}, list_will_do = !connections->needs_it_all;
+    bool is_named[DIALS_MAX] = {0};
+    const char *why_no_list = connections->why_no_list;
     EACH (name, names) {
-        Addresses addresses = look_up(*name);
+        Addresses addresses = {0};
+        host_look_up(*name, &addresses);
         size_t known = hosts->count;
         EACH (endpoint, connections->dialled) {
             if (!addresses_have(&addresses, &endpoint->address))
                 continue;
             is_named[endpoint - connections->dialled.at] |= strings_have(connections->names, *name);
-            list_will_do &= !private_address_class(grant, *endpoint);
+            const char *class = private_address_class(grant, *endpoint);
+            if (class)
+                why_no_list = text_format("%s leads to %s, which is %s; with that address in the "
+                                          "ceiling's `private_networks`, a list would do",
+                                          *name, address_show(&endpoint->address).text, class);
             PUSH(*hosts, host_and_port(*name, endpoint->port));
         }
         if (addresses.count && hosts->count == known && strings_have(connections->names, *name))
@@ -149,5 +146,8 @@ bool connections_hosts(const Connections *connections, const Grant *grant, Strin
         for (size_t i = 0; !is_local && i < moved.count; i++)
             PUSH(*hosts, host_and_port(moved.at[i], endpoint->port));
     }
-    return list_will_do;
+    if (why_no_list)
+        warning("the declaration has `network: true` in place of a host list, because %s",
+                why_no_list);
+    return !why_no_list;
 }

@@ -6,5 +6,6 @@
 
 void connections_open(Connections *connections);
 void connections_note(Tracer *tracer, const Call *call);
-/* "host:port" for each connection on the host's network. False if no list would have done. */
+/* "host:port" for each connection on the host's network. False, with a warning that says why, if no
+ * list would have done. */
 bool connections_hosts(const Connections *connections, const Grant *grant, Strings *hosts);

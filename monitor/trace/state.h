@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     Ports *ports;
     VEC(Endpoint) dialled;
-    Strings names;     /* that were looked up */
-    bool needs_it_all; /* something was done that no host list carries */
+    Strings names;           /* that were looked up */
+    const char *why_no_list; /* what was done that no host list carries; or NULL */
 } Connections;
 
 enum { USES_MAX = 200000 };

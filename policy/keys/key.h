@@ -49,7 +49,7 @@ typedef struct {
     int64_t skills;
     int64_t mode, enabled, isolation, exec_security, exec_ask;
     Entries trusted, base_read, private_networks, commands, exec_allow, rootfs, workspace_at;
-    Entries toolchains, home;
+    Entries toolchains, home, proxy;
 } Policy;
 
 typedef enum { SIDE_DECLARATION = 1, SIDE_CEILING = 2, SIDE_BOTH = 3 } Side;

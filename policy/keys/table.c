@@ -7,6 +7,7 @@
 #include "policy/keys/lists.h"
 #include "policy/keys/machine.h"
 #include "policy/keys/names.h"
+#include "policy/keys/proxy.h"
 #include "policy/keys/rules.h"
 #include "policy/keys/secrets.h"
 
@@ -44,6 +45,7 @@ const Key policy_keys[] = {
     {"toolchains", SIDE_CEILING, &kind_toolchains, FIELD(toolchains)},
     {"home", SIDE_CEILING, &kind_home, FIELD(home)},
     {"private_networks", SIDE_CEILING, &kind_ranges, FIELD(private_networks)},
+    {"proxy", SIDE_CEILING, &kind_proxy, FIELD(proxy)},
     {"commands", SIDE_CEILING, &kind_aliases, FIELD(commands)},
     {"exec.security", SIDE_CEILING, &kind_choice, FIELD(exec_security), SECURITY_FULL, CHOICES("deny", "allowlist", "full")},
     {"exec.ask", SIDE_CEILING, &kind_choice, FIELD(exec_ask), ASK_OFF, CHOICES("always", "on-miss", "off")},

@@ -25,7 +25,25 @@ load lib/learning
     need_landlock_abi 6
     ceiling 'network: true'
     learns 'network: true' -- curl -sS http://intranet.test/
+    try cordon learn curl -sS http://intranet.test/
+    stderr_has 'because intranet.test leads to 10.9.0.7'
     learns 'network: true' -- bash -c 'echo datagram >/dev/udp/203.0.113.7/9'
+    try cordon learn bash -c 'echo datagram >/dev/udp/203.0.113.7/9'
+    stderr_has 'because it sent a datagram'
+}
+
+@test "of two names at one address, the one that was stated is learnt" {
+    ceiling 'network: ["*.granted.test"]'
+    try cordon learn bash -c 'getent hosts a.granted.test b.granted.test
+        curl -sS --resolve a.granted.test:80:203.0.113.7 a.granted.test'
+    expect_success network: '- a.granted.test'
+}
+
+@test "names are learnt through a proxy" {
+    make_certificates
+    ceiling $'network: ["*"]\nproxy: http://203.0.113.8:3128'
+    try cordon learn --json curl -sSk https://unrouted.test/
+    expect_json '.exit_code == 0 and .declaration.network == ["unrouted.test"]'
 }
 
 @test "a host beyond the ceiling is refused and listed apart" {

@@ -176,11 +176,13 @@ print(s.makefile('rb').read().count(socket.inet_aton('203.0.113.7')))"
     export HTTPS_PROXY=http://203.0.113.8:3128
     for host in unrouted.test missing.test; do
         fetch "https://$host/" --net "$host"
-        stderr_has "cannot reach $host directly" '--env HTTPS_PROXY'
+        stderr_has "cannot reach $host directly" '--proxy env'
     done
     fetch http://granted.test/ --net granted.test
     expect_reached 203.0.113.7
     expect_quiet
+    confined --net unrouted.test --proxy env 'curl -sS --cacert ca.crt https://unrouted.test'
+    expect_reached 203.0.113.8
     confined --net 203.0.113.8:3128 --env HTTPS_PROXY 'curl -sS --cacert ca.crt https://unrouted.test'
     expect_reached 203.0.113.8
     grep -qx 'proxied unrouted.test:443' "$NET/hits"

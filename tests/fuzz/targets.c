@@ -11,6 +11,7 @@ const Target targets[] = {
     {"hosts", fuzz_hosts},
     {"wrappers", fuzz_wrappers},
     {"dns", fuzz_dns},
+    {"names", fuzz_names},
     {"redaction", fuzz_redaction},
     {"state", fuzz_state},
     {"commit", fuzz_commit},

@@ -18,6 +18,7 @@ void fuzz_globs(const char *bytes, size_t length);
 void fuzz_hosts(const char *bytes, size_t length);
 void fuzz_wrappers(const char *bytes, size_t length);
 void fuzz_dns(const char *bytes, size_t length);
+void fuzz_names(const char *bytes, size_t length);
 void fuzz_redaction(const char *bytes, size_t length);
 void fuzz_state(const char *bytes, size_t length);
 void fuzz_commit(const char *bytes, size_t length);

@@ -47,6 +47,7 @@ static const struct {
     {"trusted", PATHS},
     {"base_read", PATHS},
     {"private_networks", "0.0.0.0/0 10.0.0.0/8 10.1.0.0/16 10.1.2.3 ::/0 fd00::/8 fd00::1"},
+    {"proxy", "http://proxy.example.com:3128"},
     {"commands", "ls make git"},
     {"exec.security", "deny allowlist full"},
     {"exec.ask", "always on-miss off"},
@@ -147,7 +148,7 @@ static void expect_exactly_the_overlap(const Key *key, Policy a, Policy b, Polic
         return;
     }
     /* These say where things are and what they are called; they permit nothing. */
-    if (key->kind == &kind_one_path || key->kind == &kind_aliases)
+    if (key->kind == &kind_one_path || key->kind == &kind_aliases || key == key_named("proxy"))
         return;
     bool takes_paths = key->kind == &kind_rules || key->kind == &kind_globs;
     Strings words = words_of[takes_paths ? 0 : key - policy_keys];

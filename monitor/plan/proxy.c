@@ -1,0 +1,40 @@
+#include "monitor/plan/proxy.h"
+
+#include <unistd.h>
+
+#include "base/warning.h"
+#include "monitor/plan/strength.h"
+#include "policy/grant/egress.h"
+#include "policy/keys/lists.h"
+
+static void say_hidden_variables(const Grant *grant)
+{
+    for (char **inherited = environ; *inherited; inherited++) {
+        const char *name = text_copy(*inherited, strcspn(*inherited, "="));
+        if (egress_hides_variable(grant, name) &&
+            list_covers(key_named("env"), grant->granted.env, &(Entry){.text = name}))
+            warning("%s is not passed, because cordon itself dials through the proxy", name);
+    }
+}
+
+bool plan_proxy(Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    Proxy proxy;
+    if (!grant->allowed.proxy.count)
+        return true;
+    if (network_mode(grant->granted.network) == NETWORK_HOST &&
+        proxy_resolve(grant->allowed.proxy, &proxy) && proxy.host)
+        warning("the proxy is not used, because the command has the host's whole network; grant a "
+                "host list such as \"*\"");
+    if (!proxy_in_force(grant, &proxy))
+        return false;
+    say_hidden_variables(grant);
+    if (proxy.host)
+        strength_note(sandbox, "private_addresses",
+                      list_has(grant->granted.network, "*")
+                          ? "the proxy looks names up, so \"*\" reaches any private host that it "
+                            "lets through; list the hosts"
+                          : NULL);
+    return true;
+}
