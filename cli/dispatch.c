@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "monitor/run/conclude.h"
+#include "monitor/sessions/member.h"
 
 typedef struct {
     const char *name, *operands, *summary;
@@ -16,16 +17,17 @@ typedef struct {
 } Subcommand;
 
 #define COMMAND_FOLLOWS SIZE_MAX
+#define ANY_NUMBER (SIZE_MAX - 1)
 enum {
-    GROUPS_TOOL = GROUP_POLICY | GROUP_FS | GROUP_JSON,
+    GROUPS_TOOL = GROUP_POLICY | GROUP_FS | GROUP_JOIN | GROUP_JSON,
     GROUPS_GRANT = GROUP_POLICY | GROUP_ASK,
-    GROUPS_LAUNCH = GROUPS_GRANT | GROUP_LAUNCH | GROUP_AGENT | GROUP_JSON
+    GROUPS_LAUNCH = GROUPS_GRANT | GROUP_LAUNCH | GROUP_AGENT | GROUP_JOIN | GROUP_JSON
 };
 
 /* clang-format off */
 static const Subcommand subcommands[] = {
     {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_LAUNCH | GROUP_WRITES | GROUP_TRACE | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
-    {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted, and whether it would run", command_explain, GROUPS_GRANT | GROUP_WRITES | GROUP_AGENT | GROUP_CAN | GROUP_JSON, 0, COMMAND_FOLLOWS},
+    {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted, and whether it would run", command_explain, GROUPS_GRANT | GROUP_WRITES | GROUP_AGENT | GROUP_CAN | GROUP_JOIN | GROUP_JSON, 0, COMMAND_FOLLOWS},
     {"learn", "[--] COMMAND [ARG...]", "run a command under the ceiling, and print the declaration it needs", command_learn, GROUPS_LAUNCH | GROUP_LEARN | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
     {"start", "[--] COMMAND [ARG...]", "run a command as a background job, and wait a while for it", command_start, GROUPS_LAUNCH | GROUP_WRITES | GROUP_TRACE | GROUP_WAIT, 1, COMMAND_FOLLOWS},
     {"watch", "ID", "wait a while for a job, and print its new output", command_watch, GROUP_WAIT | GROUP_JSON, 1, 1},
@@ -33,9 +35,12 @@ static const Subcommand subcommands[] = {
     {"jobs", "", "list the jobs", command_jobs, GROUP_JSON, 0, 0},
     {"kill", "ID", "stop a job", command_kill, GROUP_JSON, 1, 1},
     {"prune", "", "remove finished jobs", command_prune, GROUP_JSON | GROUP_PRUNE, 0, 0},
-    {"diff", "ID", "show a job's staged changes as a patch", command_diff, GROUP_DIFF | GROUP_JSON, 1, 1},
-    {"commit", "ID", "apply a job's staged changes, all or none", command_commit, GROUP_JSON, 1, 1},
-    {"discard", "ID", "drop a job's staged changes", command_discard, GROUP_JSON, 1, 1},
+    {"diff", "ID [PATH...]", "show a job's or session's staged changes as a patch", command_diff, GROUP_DIFF | GROUP_REVIEW | GROUP_JSON, 1, ANY_NUMBER},
+    {"commit", "ID [PATH...]", "apply them, or those of some paths, all or none", command_commit, GROUP_REVIEW | GROUP_JSON, 1, ANY_NUMBER},
+    {"discard", "ID", "drop them", command_discard, GROUP_REVIEW | GROUP_JSON, 1, 1},
+    {"session open", "NAME", "begin a session: one grant, /tmp, home, loopback and set of changes", command_session_open, GROUPS_GRANT | GROUP_WRITES | GROUP_AGENT | GROUP_OPEN | GROUP_JSON, 1, 1},
+    {"session list", "", "list the sessions", command_session_list, GROUP_JSON, 0, 0},
+    {"session close", "NAME", "end a session's processes; staged changes stay", command_session_close, GROUP_JSON, 1, 1},
     {"fs list", "[DIR]", "list a folder", command_fs_list, GROUPS_TOOL | GROUP_FS_BOUNDED, 0, 1},
     {"fs tree", "[DIR]", "list a folder and those below it", command_fs_tree, GROUPS_TOOL | GROUP_FS_BOUNDED | GROUP_FS_TREE, 0, 1},
     {"fs grep", "PATTERN [PATH]", "print the lines that match a regular expression", command_fs_grep, GROUPS_TOOL | GROUP_FS_BOUNDED | GROUP_FS_GREP, 1, 2},
@@ -92,10 +97,13 @@ static int run_subcommand(const Subcommand *command, Strings words)
         options_print_help(command->groups);
         return 0;
     }
-    if (parsed &&
-        (options.operands.count < command->least || options.operands.count > command->most))
-        parsed = fail("too %s arguments; %s",
-                      options.operands.count < command->least ? "few" : "many", usage_of(command));
+    /* --session takes the place of a job's ID. */
+    size_t count = options.operands.count + (command->groups & GROUP_REVIEW && options.session);
+    if (parsed && (count < command->least || count > command->most))
+        parsed = fail("too %s arguments; %s", count < command->least ? "few" : "many",
+                      usage_of(command));
+    if (parsed && options.session && command->groups & GROUP_JOIN)
+        parsed = member_join(&options);
     return parsed ? command->run(&options) : conclude_with_error(&options);
 }
 

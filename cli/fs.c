@@ -3,6 +3,7 @@
 #include "monitor/run/announce.h"
 #include "monitor/run/conclude.h"
 #include "monitor/secrets/secrets.h"
+#include "monitor/sessions/member.h"
 #include "monitor/tools/access.h"
 #include "monitor/tools/reply.h"
 #include "policy/grant/decide.h"
@@ -41,7 +42,8 @@ static int use_tool(const Options *options, bool (*work)(Tool *))
     if (work == tool_grep)
         tool.request.pattern = options->operands.at[next++];
     tool.request.path = next < options->operands.count ? options->operands.at[next] : ".";
-    bool has_worked = prepare(options, &tool) && work(&tool);
+    bool has_worked = prepare(options, &tool) && member_begin(NULL) && work(&tool);
+    member_finish(NULL);
     if (has_worked)
         reply_print(&tool, options->json);
     buffer_free(&tool.text);

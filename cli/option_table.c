@@ -167,6 +167,9 @@ const Option option_table[] = {
     {"The gate", GROUP_AGENT, "--agent", "NAME", "whose stored settings apply", TEXT(agent)},
     {"The gate", GROUP_REMOVE, "--remove", NULL, "take the entry off the list instead", SWITCH(remove)},
 
+    {"Sessions", GROUP_JOIN | GROUP_REVIEW, "--session", "NAME", "work in this session, or on its changes", TEXT(session)},
+    {"Sessions", GROUP_OPEN, "--idle", "TIME", "end the session after this long with no command (default 24h)", set_duration, offsetof(Options, idle_ms)},
+
     {"Running", GROUP_WRITES, "--write-mode", "MODE", "direct, staged (to review), atomic (on success) or ephemeral", set_write_mode},
     {"Running", GROUP_WRITES, "--changes", NULL, "report the paths that were created, modified or deleted", SWITCH(changes)},
     {LAUNCH, "--fail-on-denied", NULL, "exit 126 if the command exits 0 after a refused connection or request", SWITCH(fail_on_denied)},

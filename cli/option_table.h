@@ -26,6 +26,9 @@ typedef enum {
     GROUP_LEARN = 1 << 19,
     GROUP_CAN = 1 << 20,
     GROUP_PRUNE = 1 << 28,
+    GROUP_JOIN = 1 << 24, /* the command works in a session */
+    GROUP_REVIEW = 1 << 25,
+    GROUP_OPEN = 1 << 26,
 } Group;
 
 typedef struct Option {

@@ -18,6 +18,7 @@ typedef struct {
     char **arguments, **environment;
     int channel;
     volatile int error;
+    volatile pid_t pid;
 } Child;
 
 /* What the loader and the sanitizers need to start this program at all. */
@@ -80,12 +81,38 @@ SHARES_MEMORY static int exec_in_namespaces(void *argument)
 /* The sanitizers' wrapper would treat the child as a copy. */
 extern int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
 
+SHARES_MEMORY static pid_t clone_child(Child *child, int flags)
+{
+    _Alignas(16) static char stack[32 << 10];
+    return __clone(exec_in_namespaces, stack + sizeof stack,
+                   child->how->namespaces | flags | CLONE_VM | CLONE_VFORK | SIGCHLD, child);
+}
+
+SHARES_MEMORY static int clone_sibling_in_network(void *argument)
+{
+    Child *child = argument;
+    if (syscall(SYS_setns, *child->how->network, CLONE_NEWNET) < 0 ||
+        (child->pid = clone_child(child, CLONE_PARENT)) < 0)
+        child->error = errno;
+    return (int)syscall(SYS_exit, 0);
+}
+
+/* The parent could not come back from that namespace, and the child may not enter it. */
+static pid_t clone_in_network(Child *child)
+{
+    _Alignas(16) static char stack[32 << 10];
+    child->pid = -1;
+    pid_t between = __clone(clone_sibling_in_network, stack + sizeof stack,
+                            CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, child);
+    if (between > 0 && waitpid(between, NULL, 0) > 0)
+        errno = child->error;
+    return child->pid;
+}
+
 /* posix_spawn cannot make namespaces. Call this before any thread is started. */
 static pid_t spawn_in_namespaces(Child *child)
 {
-    _Alignas(16) static char stack[32 << 10];
-    pid_t pid = __clone(exec_in_namespaces, stack + sizeof stack,
-                        child->how->namespaces | CLONE_VM | CLONE_VFORK | SIGCHLD, child);
+    pid_t pid = child->how->network ? clone_in_network(child) : clone_child(child, 0);
     if (pid < 0 || !child->error)
         return pid;
     waitpid(pid, NULL, 0);

@@ -14,6 +14,7 @@ typedef struct {
     int namespaces; /* CLONE_NEW flags; with a user namespace, the child keeps its capabilities */
     const int *streams;   /* three, to put in place of descriptors 0 to 2; -1 leaves one alone */
     bool has_own_session; /* not with namespaces */
+    const int *network;   /* with namespaces: an existing one to be born in, or NULL */
 } Spawn;
 
 /* Sets `channel` to this end of a channel to the child. Returns its pid, or -1 with errno set. */

@@ -17,6 +17,7 @@ typedef enum {
     STEP_DEVPTS,
     STEP_BIND,    /* the host's `source` */
     STEP_REBIND,  /* the sandbox's own `source` */
+    STEP_SCRATCH, /* a session's `source`, in which things are made as in a tmpfs */
     STEP_OVERLAY, /* the host's `source`, with writes going to `layer` in the store */
     STEP_MASK,    /* something unreadable, on top of the target */
     STEP_RULE,    /* no mount: only a Landlock rule */
@@ -38,7 +39,13 @@ typedef struct {
 } MountStep;
 
 /* Which of the lists of steps in sandbox/setup.c init takes. */
-typedef enum { SETUP_NONE, SETUP_NAMESPACES, SETUP_LANDLOCK_ONLY, SETUP_KINDS } SetupKind;
+typedef enum {
+    SETUP_NONE,
+    SETUP_NAMESPACES,
+    SETUP_LANDLOCK_ONLY,
+    SETUP_NETWORK_ONLY,
+    SETUP_KINDS
+} SetupKind;
 
 /* The lists in profiles/syscalls. They are installed in this order, so the allow-lists are last. */
 typedef enum {
@@ -75,6 +82,7 @@ typedef struct {
     int64_t pids;
 
     bool has_host_network;
+    bool joins_network;  /* init is born in a session's, which is ready */
     bool has_relay;      /* every address is local, so that the monitor can listen at any */
     bool shares_network; /* the monitor needs a socket of the sandbox's network namespace */
 

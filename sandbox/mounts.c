@@ -146,6 +146,17 @@ static bool do_bind(Builder *builder, const MountStep *step)
     return attach(builder, tree, step);
 }
 
+static bool do_scratch(Builder *builder, const MountStep *step)
+{
+    AUTO_FD source = open_without_links(AT_FDCWD, step->source, O_PATH, 0);
+    AUTO_FD tree = mount_clone(source, step->attributes);
+    struct stat info;
+    if (tree < 0 || fstat(tree, &info) < 0)
+        return false;
+    PUSH(builder->own_devices, info.st_dev);
+    return attach(builder, tree, step);
+}
+
 static bool do_overlay(Builder *builder, const MountStep *step)
 {
     const Confinement *state = builder->state;
@@ -279,6 +290,7 @@ static const struct {
     [STEP_DEVPTS] = {do_devpts, "mount"},
     [STEP_BIND] = {do_bind, "mount"},
     [STEP_REBIND] = {do_bind, "mount"},
+    [STEP_SCRATCH] = {do_scratch, "mount"},
     [STEP_OVERLAY] = {do_overlay, "stage writes to"},
     [STEP_MASK] = {do_mask, "mask"},
     [STEP_RULE] = {do_rule, "add a Landlock rule for"},

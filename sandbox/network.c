@@ -39,7 +39,7 @@ static bool ask_kernel(const struct nlmsghdr *request)
 
 bool network_raise_loopback(Confinement *state)
 {
-    if (state->spec->has_host_network)
+    if (state->spec->has_host_network || state->spec->joins_network)
         return true;
     NetlinkBuffer message;
     struct nlmsghdr *request = begin(&message, RTM_NEWLINK, 0);
@@ -82,7 +82,7 @@ static bool add_local_default_route(unsigned char family)
 bool network_route_all_to_loopback(Confinement *state)
 {
     bool has_relay = state->spec->has_relay;
-    if (state->spec->has_host_network)
+    if (state->spec->has_host_network || state->spec->joins_network)
         return true;
     /* Both are reserved for addresses that lead nowhere (RFC 7600 and RFC 6666). */
     if (!add_address(AF_INET, "192.0.0.8") || (has_relay && !add_local_default_route(AF_INET)))
@@ -102,7 +102,7 @@ bool network_share_sockets(Confinement *state)
         [SOCKET_RAW_IPV6] = {AF_INET6, SOCK_RAW, IPPROTO_TCP},
     };
     int count = state->spec->has_relay ? NETWORK_SOCKETS : state->spec->shares_network;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && !state->spec->joins_network; i++) {
         AUTO_FD fd = socket(kinds[i][0], kinds[i][1] | SOCK_NONBLOCK | SOCK_CLOEXEC, kinds[i][2]);
         if (fd < 0 && errno == EAFNOSUPPORT && i == SOCKET_RAW_IPV6)
             continue;

@@ -18,9 +18,9 @@ bool resources_join_cgroup(Confinement *state)
 
 bool resources_unshare(Confinement *state)
 {
-    bool has_host_network = state->spec->has_host_network;
+    bool has_network = state->spec->has_host_network || state->spec->joins_network;
     return unshare(CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWUTS |
-                   (has_host_network ? 0 : CLONE_NEWNET)) == 0 ||
+                   (has_network ? 0 : CLONE_NEWNET)) == 0 ||
            fail_errno("unshare");
 }
 

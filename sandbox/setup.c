@@ -103,6 +103,19 @@ static const struct {
         },
         .take_down = remove_scratch,
     },
+    /* Keeps a session's network namespace, and is never given a command. */
+    [SETUP_NETWORK_ONLY] = {
+        .by_init = {
+            {"tie the sandbox to cordon", act_as_pid_1},
+            {"map the user and group", privileges_map_ids},
+            {"enter the other namespaces", resources_unshare},
+            {"bring up the loopback", network_raise_loopback},
+            {"route addresses to the relay", network_route_all_to_loopback},
+            {"open the relay's sockets", network_share_sockets},
+            {"drop capabilities", privileges_drop},
+            {"close descriptors", descriptors_close_others},
+        },
+    },
     [SETUP_NONE] = {
         .by_init = {{"tie the sandbox to cordon", adopt_orphans}},
         .by_command = {

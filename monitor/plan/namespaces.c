@@ -68,7 +68,8 @@ static bool plan_network(Sandbox *sandbox)
     /* A traced run has the resolver even without a list, so that refused names are known. */
     spec->has_relay = network_mode(granted->network) == NETWORK_LIST || sandbox->needs.is_traced ||
                       sandbox->needs.fails_on_denied;
-    spec->shares_network = spec->has_relay || granted->listen.count;
+    spec->joins_network = sandbox->needs.shared_network != NULL;
+    spec->shares_network = !spec->joins_network && (spec->has_relay || granted->listen.count);
     return check_published_ports(granted);
 }
 

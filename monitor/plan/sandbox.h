@@ -43,6 +43,9 @@ typedef struct {
     Strings layers;    /* see monitor/staging/stage.h */
     const char *store; /* on the host; NULL for the scratch memory */
 
+    const char *shared_scratch; /* a session's folder of tmp, shm and home; or NULL */
+    const int *shared_network;  /* its network namespace, if the command may be in it */
+
     const char *console; /* a terminal made for the command, or NULL */
     bool shares_terminal, ignores_hangup;
     bool is_traced, is_learning;

@@ -78,7 +78,11 @@ static const char *plan_scratch_folder(Sandbox *sandbox, const char *name, const
 {
     const char *folder = path_join(sandbox->spec.scratch, name);
     unsigned hosts_ops = shown_at ? plan_ops_by_name(sandbox, shown_at) : 0;
-    PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
+    if (sandbox->needs.shared_scratch)
+        PLAN(sandbox, STEP_SCRATCH, folder, path_join(sandbox->needs.shared_scratch, name),
+             MOUNT_ATTR_NODEV, OPS_ALL);
+    else
+        PLAN(sandbox, STEP_FOLDER, folder, .ops = OPS_ALL);
     PLAN(sandbox, STEP_MODE, folder, .attributes = shown_at ? S_ISVTX | ACCESSPERMS : S_IRWXU);
     if (hosts_ops)
         return hosts_ops == OPS_ALL ? shown_at : folder;

@@ -5,6 +5,7 @@
 #include "monitor/gate/admit.h"
 #include "monitor/run/announce.h"
 #include "monitor/secrets/secrets.h"
+#include "monitor/sessions/member.h"
 #include "policy/grant/decide.h"
 
 /* Paths can be opened from a folder's descriptor, which would lead around the mounts. */
@@ -70,6 +71,7 @@ static bool decide_grant(Run *run)
     for (size_t i = 0; i < COUNT(files); i++)
         if (files[i]->drop.key)
             PUSH(grant->drops, files[i]->drop);
+    member_share(grant, &run->needs, run->streams.use == OUTPUT_DISCARD);
     return announce_grant(options, grant, run->purpose != RUN_REHEARSAL);
 }
 
@@ -99,6 +101,8 @@ static bool pass_gate(Run *run)
              text_format("--write-mode=%s", write_mode_names[options->write_mode]));
     EACH (home, run->grant->allowed.home)
         PUSH(admission.terms, text_format("--home=%s", home->text));
+    if (options->session)
+        PUSH(admission.terms, text_format("--session=%s", options->session));
     if (run->purpose != RUN_REAL)
         return run->purpose == RUN_PROBE || gate_foresee(&admission);
     bool is_admitted = gate_admit(&admission);

@@ -7,6 +7,7 @@
 #include "monitor/run/carry_out.h"
 #include "monitor/run/conclude.h"
 #include "monitor/run/job.h"
+#include "monitor/sessions/member.h"
 
 static Run *detached;
 
@@ -32,6 +33,7 @@ static bool let_go_of_caller(Run *run)
     PUSH(kept, run->on_start);
     EACH (spool, run->streams.spools)
         PUSH(kept, spool->fd);
+    member_list_descriptors(&kept);
     int nothing = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (dup2(nothing, fd) < 0)
@@ -93,6 +95,7 @@ static bool detach(Run *run)
     if (child < 0)
         return fail_errno("cannot start the job");
     fd_close(&run->job.control);
+    member_let_go();
     name_job_if_interrupted(run->job.id);
     waitpid(child, NULL, 0);
     return TEMP_FAILURE_RETRY(read(waiting, &unused, 1)) >= 0 ||

@@ -6,6 +6,7 @@
 bool launch_sandbox(Run *run, const Backend *backend, HostSymptom *symptom)
 {
     Supervisor *supervisor = &run->supervisor;
+    supervisor->network = run->needs.shared_network;
     if (supervisor_spawn(supervisor, backend, symptom) &&
         (run->sandbox = sandbox_plan(&run->needs, backend)) &&
         supervisor_build(supervisor, run->sandbox, run->limits.cgroup.entrance, symptom))

@@ -16,6 +16,8 @@ typedef struct {
     WriteMode write_mode;
     const char *agent, *can;
     bool changes, summary, remove, trace, update;
+    const char *session;
+    int64_t idle_ms;
     const char *report, *spool;
     int64_t spool_limit, wait_ms;
     bool fail_on_denied;

@@ -5,6 +5,7 @@
 #include "base/replace.h"
 #include "base/tree.h"
 #include "base/warning.h"
+#include "monitor/sessions/member.h"
 
 enum { FLAGS = O_WRONLY | O_CREAT | O_NOCTTY | O_NONBLOCK | O_CLOEXEC };
 
@@ -20,14 +21,11 @@ static const Link *redirection(const Resolved *resolved, const char *spelled, co
     return resolved_escape(resolved, workspace);
 }
 
-bool output_file_open(const Options *options, const char *flag, const char *written,
-                      OutputFile *file)
+static bool open_named(const Options *options, const char *flag, const char *written,
+                       OutputFile *file)
 {
     Places places;
     struct stat info;
-    *file = (OutputFile){.fd = -1};
-    if (!written)
-        return true;
     if (!places_find(NULL, options->request.workspace, NULL, &places))
         return false;
     const char *spelled = places_expand(&places, written);
@@ -51,6 +49,15 @@ bool output_file_open(const Options *options, const char *flag, const char *writ
     return true;
 }
 
+/* It is the caller's own, so a session does not stage it. */
+bool output_file_open(const Options *options, const char *flag, const char *written,
+                      OutputFile *file)
+{
+    *file = (OutputFile){.fd = -1};
+    return !written ||
+           (member_step_out() && open_named(options, flag, written, file) && member_step_in());
+}
+
 static bool take_name_back(OutputFile *file)
 {
     const char *name = path_name(file->path);
@@ -68,15 +75,20 @@ static bool take_name_back(OutputFile *file)
            lseek(file->fd, 0, SEEK_SET) == 0;
 }
 
-bool output_file_reclaim(OutputFile *file)
+static bool reclaim(OutputFile *file)
 {
     Stamp held, named;
-    if (!file->path || (stamp_at(file->fd, "", &held) && stamp_path(file->path, &named) &&
-                        stamp_same_object(&held, &named)))
+    if (stamp_at(file->fd, "", &held) && stamp_path(file->path, &named) &&
+        stamp_same_object(&held, &named))
         return true;
     return take_name_back(file) ||
            fail_errno("%s was removed or replaced during the run, and cannot be made again",
                       file->path);
+}
+
+bool output_file_reclaim(OutputFile *file)
+{
+    return !file->path || (member_step_out() && reclaim(file) && member_step_in());
 }
 
 bool output_file_fill(const OutputFile *file, const char *text)

@@ -5,6 +5,7 @@
 #include "monitor/jobs/state.h"
 #include "monitor/plan/masks.h"
 #include "monitor/run/job.h"
+#include "monitor/sessions/member.h"
 #include "monitor/staging/collect.h"
 #include "monitor/staging/commit.h"
 #include "monitor/staging/diff.h"
@@ -79,7 +80,7 @@ bool writes_begin(Run *run)
 {
     Writes *writes = &run->writes;
     if (!run->needs.is_staged)
-        return true;
+        return member_begin(&run->supervisor);
     if (writes->journal.store < 0)
         writes->journal.store =
             openat(run->supervisor.root, run->sandbox->spec.scratch + 1, O_PATH | O_CLOEXEC);
@@ -203,10 +204,9 @@ static void report_appeared(Run *run)
     }
 }
 
-void writes_finish(Run *run)
+static void finish(Run *run)
 {
     Writes *writes = &run->writes;
-
     if (run->needs.is_staged && !settle_staged(run))
         outcome_from_error(&run->outcome);
     targets_remove_unused(&writes->targets);
@@ -223,4 +223,10 @@ void writes_finish(Run *run)
     }
     if (run->grant->confined)
         report_appeared(run);
+}
+
+void writes_finish(Run *run)
+{
+    finish(run);
+    member_finish(&run->denied);
 }

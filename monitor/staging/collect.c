@@ -57,19 +57,14 @@ static void pairs_free(Pairs *pairs)
     free(pairs->at);
 }
 
-static bool is_recent(const Collector *collector, int64_t time_ns)
+static bool is_recent(const Collector *collector, const Pair *pair, int64_t time_ns)
 {
-    return time_ns >= collector->stage->began_ns;
+    return time_ns >= stage_since(collector->stage, pair->path);
 }
 
-/* While the kernel remembers a name, the overlay shows the inode number of what was copied. */
 static uint64_t origin_of(const Collector *collector, const Pair *pair)
 {
-    const Layer *layer = collector->layer;
-    AUTO_FD fd = open_without_links(layer->view, path_relative(pair->path, layer->path),
-                                    O_PATH | O_NOFOLLOW, 0);
-    Stamp seen;
-    return stamp_at(fd, "", &seen) && seen.inode != pair->staged.inode ? seen.inode : 0;
+    return stage_origin(collector->stage, collector->layer, pair->path, &pair->staged);
 }
 
 static const char *forbids(const Grant *grant, Operation op, const char *path, mode_t mode)
@@ -93,7 +88,8 @@ static const char *conflict_of(const Collector *collector, const Pair *pair, con
 {
     if (!change->before.mode || (change_is_in_place(change) && S_ISDIR(change->after)))
         return NULL;
-    if (is_recent(collector, change->before.ctime_ns))
+    if (is_recent(collector, pair, change->before.ctime_ns) &&
+        !stage_is_own_doing(collector->stage, pair->path, &change->before))
         return CHANGED_OUTSIDE;
     return pair->parent->is_unverified && origin_of(collector, pair) != pair->real.inode
                ? REPLACED_OUTSIDE
@@ -144,8 +140,8 @@ static void warn_of_mode(const Collector *collector, const Pair *pair)
 
 static void note_attributes(Collector *collector, const Pair *pair, int staged, int real)
 {
-    if (!is_recent(collector, pair->real.ctime_ns) && upper_has_own_attributes(staged, real) &&
-        !collector->with_attributes++)
+    if (!is_recent(collector, pair, pair->real.ctime_ns) &&
+        upper_has_own_attributes(staged, real) && !collector->with_attributes++)
         collector->first_with_attributes = pair->path;
 }
 
@@ -180,18 +176,17 @@ static bool has_vanished(const Collector *collector, const Pair *pair)
 {
     if (pair->real.mode || !pair->parent->is_stirred)
         return false;
-    const Stamp *folder = folder_index_find(&collector->stage->index, pair->path);
-    return folder ? !is_marked_placeholder(folder)
-                  : folder_index_had(&collector->stage->index, pair->path);
+    const Stamp *folder = stage_found(collector->stage, pair->path);
+    return folder ? !is_marked_placeholder(folder) : stage_had(collector->stage, pair->path);
 }
 
 static void collect_file(Collector *collector, const Pair *pair)
 {
     Change change = change_of(pair);
     bool is_same = has_same_contents(collector, pair);
-    bool is_rewritten =
-        is_recent(collector, pair->real.mtime_ns) || is_recent(collector, pair->real.born_ns);
-    bool is_stirred = is_recent(collector, pair->real.ctime_ns);
+    bool is_rewritten = is_recent(collector, pair, pair->real.mtime_ns) ||
+                        is_recent(collector, pair, pair->real.born_ns);
+    bool is_stirred = is_recent(collector, pair, pair->real.ctime_ns);
     if (!pair->real.mode && pair->parent->real.mode)
         note_renamed(collector, pair);
     const void *mark = arena_mark();
@@ -215,15 +210,16 @@ static void collect_file(Collector *collector, const Pair *pair)
 /* Whether the staged folder is known to have the mode that the real one had when the run began. */
 static bool has_first_mode(const Collector *collector, const Pair *pair)
 {
-    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
-    return found && !is_recent(collector, found->ctime_ns) && found->mode == pair->staged.mode;
+    const Stamp *found = stage_found(collector->stage, pair->path);
+    return found && !is_recent(collector, pair, found->ctime_ns) &&
+           found->mode == pair->staged.mode;
 }
 
 /* Whether it is the command that gave the staged folder another mode than the real one has. */
 static bool has_set_mode(const Collector *collector, const Pair *pair)
 {
-    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
-    bool is_known = found && !is_recent(collector, found->ctime_ns);
+    const Stamp *found = stage_found(collector->stage, pair->path);
+    bool is_known = found && !is_recent(collector, pair, found->ctime_ns);
     if (pair->real.mode == pair->staged.mode || has_first_mode(collector, pair))
         return false;
     /* Equal times mean that the last thing done to it was not a chmod. */
@@ -237,7 +233,7 @@ static bool has_set_mode(const Collector *collector, const Pair *pair)
 /* Moving a folder leaves the change times of its entries as they were. */
 static bool may_be_another(const Collector *collector, const Pair *pair, int staged)
 {
-    const Stamp *found = folder_index_find(&collector->stage->index, pair->path);
+    const Stamp *found = stage_found(collector->stage, pair->path);
     if (found)
         return !stamp_same_object(found, &pair->real);
     if (!pair->is_stirred || !pair->parent->is_stirred)
@@ -289,7 +285,7 @@ static bool read_folder(Collector *collector, Pair *pair, Pairs *children, bool 
     if ((is_folder && staged < 0) || !read_children(collector, pair, real, staged, children) ||
         (real >= 0 && !stamp_at(real, "", &now)))
         return false;
-    pair->is_stirred = was_folder && (real < 0 || is_recent(collector, now.ctime_ns));
+    pair->is_stirred = was_folder && (real < 0 || is_recent(collector, pair, now.ctime_ns));
     pair->is_unverified = was_folder && (!stamp_same_object(&pair->real, &now) ||
                                          may_be_another(collector, pair, staged));
     *was_copied = is_folder && (pair->path == collector->layer->path || upper_is_copy(staged));
@@ -373,7 +369,7 @@ static bool collect_layer(Collector *collector, const Layer *layer)
 {
     Pair outside = {.is_stirred = true},
          root = {&outside, layer->path, stage_upper(collector->stage, layer)};
-    const Stamp *found = folder_index_find(&collector->stage->index, layer->path);
+    const Stamp *found = stage_found(collector->stage, layer->path);
     Changes *changes = collector->changes;
     if (!stamp_path(root.path, &root.real) ||
         !upper_stamp(&collector->upper, collector->upper.store, root.source, &root.staged))

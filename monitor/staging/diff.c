@@ -1,12 +1,14 @@
 /* Chooses what a patch shows, and streams the redacted contents to the worker that writes it. */
 #include "monitor/staging/diff.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/contents.h"
 #include "base/fd.h"
 #include "base/warning.h"
+#include "monitor/staging/baseline.h"
 #include "monitor/staging/git.h"
 #include "monitor/workers/worker.h"
 #include "policy/grant/judge.h"
@@ -181,6 +183,8 @@ static const Change *print_next(Patch *patch, const Change *change)
     if (!change_is_listed(patch->journal->changes, change))
         return change + 1;
     const char *git_folder = git_folder_above(change->path, workspace);
+    print_line(patch, text_format(JOURNAL_DIFF_MARK "%" PRIx64 "\n",
+                                  baseline_key(git_folder ? git_folder : change->path)));
     if (git_folder)
         return print_git_folder(patch, change, git_folder);
     /* git would refuse the whole patch for a path outside the folder that it is applied from. */

@@ -10,7 +10,6 @@
 #include "monitor/staging/cancel.h"
 
 #define LIST "changes.json"
-#define PROGRESS "progress.json"
 #define RESERVE "reserve"
 enum { RESERVE_SIZE = 256 << 10 };
 
@@ -20,7 +19,10 @@ static const char *const phase_names[] = {"staged",    "preparing", "swapping", 
 
 const char *journal_path(const Journal *journal, const char *name)
 {
-    return state_path(text_format("jobs/%s/%s", journal->job->id, name));
+    const char *id = journal->job->id;
+    return state_path(text_starts(id, JOURNAL_SESSION)
+                          ? text_format("sessions/%s/%s", id + strlen(JOURNAL_SESSION), name)
+                          : text_format("jobs/%s/%s", id, name));
 }
 
 void journal_reserve(const Journal *journal)
@@ -121,6 +123,9 @@ bool journal_write_list(Journal *journal)
     bool is_whole = true;
     EACH (change, journal->changes)
         is_whole = is_whole && add_change(journal, change, list);
+    cJSON *held = journal->held.count ? json_set(json, "held", cJSON_CreateArray()) : NULL;
+    EACH (change, journal->held)
+        is_whole = is_whole && add_change(journal, change, held);
     if (!is_whole || !tree_replace_file(journal->store, LIST, json_exact_line(json)))
         return fail_errno("cannot save the list of changes");
     journal->version = JOURNAL_VERSION;
@@ -153,14 +158,14 @@ static bool read_change(const Journal *journal, const cJSON *json, Change *chang
                            : !change->after || S_ISDIR(change->after));
 }
 
-static bool read_changes(Journal *journal, const cJSON *list)
+static bool read_changes(const Journal *journal, const cJSON *list, Changes *changes)
 {
     const char *previous = "";
-    for (const cJSON *item = list->child; item; item = item->next) {
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
         Change change;
         if (!read_change(journal, item, &change) || path_compare(previous, change.path) >= 0)
             return false;
-        PUSH(journal->changes, change);
+        PUSH(*changes, change);
         previous = change.path;
     }
     return true;
@@ -168,8 +173,8 @@ static bool read_changes(Journal *journal, const cJSON *list)
 
 static cJSON *read_progress(const Journal *journal)
 {
-    return state_read_version(journal->job->folder, PROGRESS, journal_path(journal, PROGRESS),
-                              JOURNAL_VERSION);
+    return state_read_version(journal->job->folder, JOURNAL_PROGRESS,
+                              journal_path(journal, JOURNAL_PROGRESS), JOURNAL_VERSION);
 }
 
 static bool is_under_way(Phase phase)
@@ -228,12 +233,51 @@ static bool read_commit(Journal *journal)
     return ((!has_drafts || (cJSON_IsArray(drafts) && read_drafts(journal, drafts))) &&
             read_digests(journal, cJSON_GetStringValue(cJSON_GetObjectItem(json, "digests"))) &&
             read_folders(journal, cJSON_GetObjectItem(json, "folders"))) ||
-           fail("%s is damaged", journal_path(journal, PROGRESS));
+           fail("%s is damaged", journal_path(journal, JOURNAL_PROGRESS));
+}
+
+static Changes changes_merge(Changes a, Changes b)
+{
+    Changes both = {0};
+    for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
+        int order = i == a.count ? 1 : j == b.count ? -1 : path_compare(a.at[i].path, b.at[j].path);
+        PUSH(both, order <= 0 ? a.at[i] : b.at[j]);
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return both;
+}
+
+/* Whenever this is interrupted, the list still tells what is held. */
+static bool keep_held(Journal *journal)
+{
+    Journal rest = *journal;
+    rest.changes = (Changes){0};
+    return journal_write_list(&rest) && journal_reset(journal);
+}
+
+/* Once no commit is under way, what was held is staged like the rest. */
+static bool rejoin_held(Journal *journal)
+{
+    Changes chosen = journal->phase == PHASE_COMMITTED ? (Changes){0} : journal->changes;
+    if (!journal->held.count)
+        return true;
+    if (journal->phase == PHASE_COMMITTED && !keep_held(journal))
+        return false;
+    journal->changes = changes_merge(chosen, journal->held);
+    journal->held = (Changes){0};
+    return true;
+}
+
+static bool has_list(const Journal *journal)
+{
+    return journal->phase < PHASE_COMMITTED ||
+           (journal->phase == PHASE_COMMITTED && faccessat(journal->store, LIST, F_OK, 0) == 0);
 }
 
 bool journal_read_list(Journal *journal)
 {
-    if (journal->phase >= PHASE_COMMITTED)
+    if (!has_list(journal))
         return true;
     const char *shown = journal_path(journal, JOB_STAGED "/" LIST);
     AUTO_JSON *json = state_read_version(journal->store, LIST, shown, JOURNAL_VERSION);
@@ -242,8 +286,10 @@ bool journal_read_list(Journal *journal)
     const cJSON *list = cJSON_GetObjectItem(json, "changes");
     journal->version = (int)json_get_number(json, "version", 0);
     journal->workspace = json_get_text(json, "workspace");
-    if (cJSON_IsArray(list) && journal->workspace && read_changes(journal, list))
-        return !is_under_way(journal->phase) || read_commit(journal);
+    if (cJSON_IsArray(list) && journal->workspace &&
+        read_changes(journal, list, &journal->changes) &&
+        read_changes(journal, cJSON_GetObjectItem(json, "held"), &journal->held))
+        return is_under_way(journal->phase) ? read_commit(journal) : rejoin_held(journal);
     journal->changes.count = 0;
     return fail("%s is damaged; `cordon discard %s` drops the changes", shown, journal->job->id);
 }
@@ -261,7 +307,7 @@ static bool read_phase(Journal *journal)
         if (text_equal(name, phase_names[i]))
             return true;
     }
-    return json && fail("%s is damaged", journal_path(journal, PROGRESS));
+    return json && fail("%s is damaged", journal_path(journal, JOURNAL_PROGRESS));
 }
 
 bool journal_open(const Job *job, Journal *journal)
@@ -309,7 +355,7 @@ bool journal_advance(Journal *journal, Phase phase)
         add_folders(journal, json);
     if (journal->digests && (phase == PHASE_SWAPPING || phase == PHASE_RESTORING))
         add_digests(journal, json);
-    if (!tree_replace_file(journal->job->folder, PROGRESS, json_exact_line(json)))
+    if (!tree_replace_file(journal->job->folder, JOURNAL_PROGRESS, json_exact_line(json)))
         return fail_errno("cannot write the journal");
     journal->phase = phase;
     return fsync(journal->job->folder) == 0 || fail_errno("cannot write the journal");
@@ -317,7 +363,7 @@ bool journal_advance(Journal *journal, Phase phase)
 
 bool journal_reset(Journal *journal)
 {
-    if (unlinkat(journal->job->folder, PROGRESS, 0) < 0 && errno != ENOENT)
+    if (unlinkat(journal->job->folder, JOURNAL_PROGRESS, 0) < 0 && errno != ENOENT)
         return fail_errno("cannot write the journal");
     journal->phase = PHASE_STAGED;
     journal->digests = NULL;
@@ -331,6 +377,8 @@ bool journal_settle(Journal *journal, Phase phase)
     bool is_recorded = journal_advance(journal, phase);
     if (!is_recorded && errno != ENOSPC && errno != EDQUOT)
         return false;
+    if (phase == PHASE_COMMITTED && journal->held.count)
+        return journal->has_committed_part = keep_held(journal);
     unlinkat(journal->store, LIST, 0);
     fd_close(&journal->store);
     return (tree_remove(journal->job->folder, JOB_STAGED) ||

@@ -13,6 +13,9 @@
 #include "monitor/writes/change.h"
 
 #define JOURNAL_DIFF "diff"
+#define JOURNAL_DIFF_MARK "\1" /* begins a line with the key of the path whose part follows */
+#define JOURNAL_PROGRESS "progress.json"
+#define JOURNAL_SESSION "--session=" /* with a name, the id of what stands for a session's job */
 enum { JOURNAL_VERSION = 2 };
 
 typedef enum {
@@ -35,7 +38,9 @@ typedef struct {
     Phase phase;
     const char *workspace; /* NULL if the run never wrote its list */
     Changes changes;
-    bool is_partly_applied; /* some changes were committed and have left the list */
+    Changes held;            /* not chosen for this commit; they stay staged */
+    bool has_committed_part; /* `changes` are committed, and the phase is that of `held` */
+    bool is_partly_applied;  /* some changes were committed and have left the list */
     /* One for each change while a commit is under way, and otherwise NULL. */
     uint64_t *digests; /* of the file that it replaces or removes, if one was taken */
     Stamp *folders;    /* where its draft goes; zero if it has none, or follows a sibling */
@@ -54,11 +59,12 @@ bool journal_read_list(Journal *journal);
 bool journal_advance(Journal *journal, Phase phase);
 /* Back to PHASE_STAGED, which takes no room on the disk. */
 bool journal_reset(Journal *journal);
-/* Records the last phase and removes the store. */
+/* Records the last phase and removes the store, unless a commit has left changes `held`. */
 bool journal_settle(Journal *journal, Phase phase);
 static inline bool journal_is_committed(const Journal *journal)
 {
-    return journal->phase == PHASE_FINISHING || journal->phase == PHASE_COMMITTED;
+    return journal->phase == PHASE_FINISHING || journal->phase == PHASE_COMMITTED ||
+           journal->has_committed_part;
 }
 /* The path of one of the job's files, for messages. */
 const char *journal_path(const Journal *journal, const char *name);

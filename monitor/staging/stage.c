@@ -106,3 +106,43 @@ void stage_close(Stage *stage)
     EACH (layer, stage->layers)
         fd_close(&layer->view);
 }
+
+int64_t stage_since(const Stage *stage, const char *path)
+{
+    return stage->baseline ? baseline_since(stage->baseline, path) : stage->began_ns;
+}
+
+const Stamp *stage_found(const Stage *stage, const char *path)
+{
+    if (!stage->baseline)
+        return folder_index_find(&stage->index, path);
+    const Origin *origin = baseline_find(stage->baseline, path);
+    return origin && origin->is_certain && S_ISDIR(origin->real.mode) ? &origin->real : NULL;
+}
+
+bool stage_is_own_doing(const Stage *stage, const char *path, const Stamp *real)
+{
+    const Origin *origin = stage->baseline ? baseline_find(stage->baseline, path) : NULL;
+    return origin && origin->own_ns == real->ctime_ns;
+}
+
+bool stage_had(const Stage *stage, const char *path)
+{
+    if (!stage->baseline)
+        return folder_index_had(&stage->index, path);
+    const Origin *origin = baseline_find(stage->baseline, path);
+    return origin && origin->real.mode;
+}
+
+/* While the kernel remembers a name, the overlay shows the inode number of what was copied. */
+uint64_t stage_origin(const Stage *stage, const Layer *layer, const char *path, const Stamp *staged)
+{
+    if (stage->baseline) {
+        const Origin *origin = baseline_find(stage->baseline, path);
+        return origin && origin->is_certain ? origin->real.inode : 0;
+    }
+    AUTO_FD fd =
+        open_without_links(layer->view, path_relative(path, layer->path), O_PATH | O_NOFOLLOW, 0);
+    Stamp seen;
+    return stamp_at(fd, "", &seen) && seen.inode != staged->inode ? seen.inode : 0;
+}

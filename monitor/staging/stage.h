@@ -2,6 +2,7 @@
  * N/upper in a store, which is a job's staged/ folder or lies in the sandbox's scratch memory. */
 #pragma once
 
+#include "monitor/staging/baseline.h"
 #include "monitor/staging/folder_index.h"
 #include "policy/grant/grant.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     VEC(Layer) layers;
     int64_t began_ns; /* what has an earlier change time is as the command found it */
     FolderIndex index;
+    const Baseline *baseline; /* a session has this in place of those two */
 } Stage;
 
 /* The layers of a grant. Fails, naming the cause, if the kernel could not stage one of them. */
@@ -32,3 +34,15 @@ bool stage_begin(Stage *stage, const Grant *grant, int store, int root);
 void stage_close(Stage *stage);
 /* The upper folder of a layer, below the store. */
 const char *stage_upper(const Stage *stage, const Layer *layer);
+
+/* What has an earlier change time than this is as the command found it at `path`. */
+int64_t stage_since(const Stage *stage, const char *path);
+/* The folder, or the layer, that the command found there; NULL if it is not known. */
+const Stamp *stage_found(const Stage *stage, const char *path);
+/* Whether the last change to a real folder was a commit of some of the session's paths. */
+bool stage_is_own_doing(const Stage *stage, const char *path, const Stamp *real);
+/* Whether a file is known to have been there. */
+bool stage_had(const Stage *stage, const char *path);
+/* The inode number of the real object that `staged` is a copy of, or 0. */
+uint64_t stage_origin(const Stage *stage, const Layer *layer, const char *path,
+                      const Stamp *staged);

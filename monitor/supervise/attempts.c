@@ -32,6 +32,10 @@ static bool make_room(Attempts *attempts, const Attempt *attempt)
 
 void attempts_add(Attempts *attempts, Attempt attempt)
 {
+    if (attempts->divert) {
+        attempts->divert(attempt);
+        return;
+    }
     EACH (known, attempts->kept)
         if (text_equal(known->target, attempt.target) &&
             text_equal(known->operation, attempt.operation))

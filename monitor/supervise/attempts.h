@@ -19,6 +19,7 @@ typedef struct {
     VEC(Attempt) kept;
     size_t displaced;
     bool has_overflowed; /* so not every attempt is listed by itself */
+    void (*divert)(Attempt attempt); /* if set, it gets each one, and none is kept */
 } Attempts;
 
 /* Copies the strings. A repeat is ignored, and credentials go first. In a full list it takes the

@@ -175,7 +175,8 @@ bool supervisor_open(Supervisor *supervisor)
 
 bool supervisor_spawn(Supervisor *supervisor, const Backend *backend, HostSymptom *symptom)
 {
-    Spawn how = {ROLE_INIT, backend->namespaces, supervisor->streams};
+    Spawn how = {ROLE_INIT, backend->namespaces, supervisor->streams,
+                 .network = supervisor->network};
     bool adopts_orphans = !(backend->namespaces & CLONE_NEWPID);
     supervisor->started_ms = clock_ms();
     if (adopts_orphans && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)

@@ -21,6 +21,7 @@ typedef struct {
     int streams[3];     /* for the command, in place of descriptors 0 to 2; -1 leaves one alone */
     Hook terminal_hook; /* gets SIGWINCH, SIGCONT, and SIGTSTP just before cordon stops */
     Hook tracing_hook;  /* gets the descriptor on which the command's calls are reported */
+    const int *network; /* a network namespace for init to be born in, or NULL */
     Outcome outcome;
 
     int root;                     /* of the sandbox, once it is ready */

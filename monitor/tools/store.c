@@ -1,8 +1,10 @@
 #include "monitor/tools/store.h"
 
+#include <linux/magic.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/vfs.h>
 
 #include "base/fd.h"
 #include "base/replace.h"
@@ -38,6 +40,16 @@ static bool lock_if_current(Held *held, const char *name)
     return stamp_same_object(&held->stamp, &named);
 }
 
+/* An overlay gives a file another inode when it first copies it, which would look like an edit. */
+static void copy_up(int folder, const char *name)
+{
+    struct statfs info;
+    if (fstatfs(folder, &info) < 0 || info.f_type != OVERLAYFS_SUPER_MAGIC)
+        return;
+    int fd = openat(folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    fd_close(&fd);
+}
+
 bool store_hold(const Subject *subject, Held *held)
 {
     const char *name = path_name(subject->found.real);
@@ -47,6 +59,7 @@ bool store_hold(const Subject *subject, Held *held)
     /* A rename would go around a read-only mode. */
     if (held->folder < 0 || faccessat(held->folder, name, W_OK, 0) < 0)
         return subject_fail_errno(subject);
+    copy_up(held->folder, name);
     for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
         struct stat info;
         held->fd = subject_open(subject, held->folder, name, O_RDONLY, &info);

@@ -50,17 +50,39 @@ static int open_link(const LostWrites *lost_writes, const ScratchLink *link)
                         link->name);
 }
 
+static bool is_link_to(int fd, const char *target)
+{
+    char found[PATH_MAX];
+    ssize_t length = readlinkat(fd, "", found, sizeof found);
+    return length == (ssize_t)strlen(target) && memcmp(found, target, (size_t)length) == 0;
+}
+
+/* An earlier command of the session, whose grant may be narrower, can have taken a link's name. */
+static bool is_shadowed(const LostWrites *lost_writes, const ScratchLink *planned)
+{
+    AUTO_FD found = scratch_open(lost_writes->scratch, planned->name);
+    if (is_link_to(found, planned->target))
+        return false;
+    warning("%s is the session's own, and hides %s; remove it to get the link back", planned->shown,
+            planned->real);
+    return true;
+}
+
 bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root)
 {
     if (!sandbox->spec.scratch)
         return true;
-    lost_writes->scratch = open_without_links(root, sandbox->spec.scratch + 1, O_PATH, 0);
+    const char *shared = sandbox->needs.shared_scratch; /* whose mounts end with init */
+    lost_writes->scratch =
+        open_without_links(root, shared ? shared : sandbox->spec.scratch + 1, O_PATH, 0);
     lost_writes->home = lost_writes->scratch < 0 ? -1 : scratch_open(lost_writes->scratch, "home");
     if (lost_writes->home < 0)
         return fail_errno("cannot open the private home");
     lost_writes->sandbox = sandbox;
     EACH (planned, sandbox->scratch_links) {
         WatchedLink link = {planned, .fd = -1};
+        if (shared && is_shadowed(lost_writes, planned))
+            continue;
         if (hold(&link.file, sandbox, root, planned->real) &&
             (link.fd = open_link(lost_writes, planned)) < 0)
             return fail_errno("cannot open the link %s", planned->shown);
@@ -158,13 +180,6 @@ static void save(LostWrites *lost_writes, const WatchedLink *link, int saved, st
         restore_link(lost_writes, link->planned);
 }
 
-static bool is_link_to(int fd, const char *target)
-{
-    char found[PATH_MAX];
-    ssize_t length = readlinkat(fd, "", found, sizeof found);
-    return length == (ssize_t)strlen(target) && memcmp(found, target, (size_t)length) == 0;
-}
-
 static void note_discarded(LostWrites *lost_writes, const char *shown)
 {
     if (text_starts(shown, "~/"))
@@ -185,6 +200,10 @@ static void check_link(LostWrites *lost_writes, const WatchedLink *link)
     } else if (S_ISREG(info.st_mode) && info.st_uid == geteuid() && link->file.fd >= 0) {
         /* Another user's file may be one that root can read here and the command could not. */
         save(lost_writes, link, found, info.st_ctim);
+        /* In a session, the next command must get the link again. */
+        AUTO_FD folder = scratch_open(lost_writes->scratch, path_parent(planned->name));
+        if (lost_writes->sandbox->needs.shared_scratch)
+            unlinkat(folder, path_name(planned->name), 0);
     } else if (is_in_kept_home(lost_writes, planned)) {
         NOTE(lost_writes->warnings, "the command replaced the link %s in the kept home, not %s",
              planned->shown, planned->real);
@@ -256,7 +275,7 @@ void lost_writes_collect(LostWrites *lost_writes)
         check_file(lost_writes, file);
         fd_close(&file->fd);
     }
-    if (!lost_writes->sandbox->needs.kept_home.path)
+    if (!lost_writes->sandbox->needs.kept_home.path && !lost_writes->sandbox->needs.shared_scratch)
         check_home(lost_writes);
     /* These come last, as a flood of them could use up the warnings. */
     EACH (link, lost_writes->links) {

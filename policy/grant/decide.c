@@ -8,6 +8,7 @@
 #include "policy/grant/drops.h"
 #include "policy/grant/egress.h"
 #include "policy/grant/entitle.h"
+#include "policy/grant/fixed.h"
 #include "policy/grant/guards.h"
 #include "policy/grant/inside.h"
 #include "policy/grant/installation.h"
@@ -22,7 +23,8 @@
 
 static bool find_ceiling(Grant *grant, const Request *request)
 {
-    if (!ceilings_load(request->ceilings, &grant->places, &grant->ceilings) ||
+    if (!(request->within ? fixed_load_ceilings(grant, request)
+                          : ceilings_load(request->ceilings, &grant->places, &grant->ceilings)) ||
         (request->profile &&
          !ceilings_start_from(request->profile, &grant->places, &grant->ceilings)))
         return false;
@@ -147,6 +149,8 @@ static bool compose_request(Grant *grant, const Request *request)
     grant->asked.secrets = bind_secrets(grant, grant->declared.secrets, false);
     if (request->profile)
         grant->asked.secrets = list_concat(grant->asked.secrets, profile_secrets(grant));
+    if (request->within && grant->is_bare)
+        grant->asked.secrets = list_concat(grant->asked.secrets, request->within->policy.secrets);
     policy_add(&grant->asked, &flags);
     if (request->no_network)
         grant->asked.network = (Entries){0};

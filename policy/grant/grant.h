@@ -16,6 +16,7 @@ typedef struct {
     bool no_skill, no_network;
     bool ask_for_all; /* treat a skill like a bare command, to learn what it needs */
     Policy flags;
+    const struct FixedGrant *within; /* a session's grant, or NULL */
 } Request;
 
 typedef struct {

@@ -68,6 +68,13 @@ function offer_jobs(    command, line, fields) {
             offer(fields[1], fields[2])
 }
 
+function offer_sessions(    command, line, fields) {
+    command = cordon " session list 2>/dev/null"
+    while ((command | getline line) > 0)
+        if (split(line, fields, " "))
+            offer(fields[1], fields[2])
+}
+
 # `form` is how the help names a value. Its description may be a list such as "a, b or c".
 function complete_value(form, description) {
     gsub(/ \([^)]*\)/, "", description)
@@ -79,6 +86,8 @@ function complete_value(form, description) {
         offer_each(profiles, ", ")
     if (form == "ID" && name !~ /approvals/)
         offer_jobs()
+    if (form == "NAME" && (option == "--session" || name == " session close"))
+        offer_sessions()
     finish(form ~ /DIR|REL/ ? "folders" : form ~ /FILE|PATH|GLOB/ ? "files" : "none")
 }
 
@@ -93,6 +102,7 @@ END {
     split(operands, forms, " ")
     command_follows = operands ~ /ARG/
     for (; at < NR; at++) {
+        has_session = has_session || typed[at] ~ /^--session/
         if (options_ended || typed[at] !~ /^-/) {
             if (command_follows)
                 break
@@ -112,5 +122,5 @@ END {
     }
     if (command_follows)
         finish("command " (NR - at + 1))
-    complete_value(forms[given + 1], "")
+    complete_value(operands ~ /PATH[.]/ && (given || has_session) ? "PATH" : forms[given + 1], "")
 }

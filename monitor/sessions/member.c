@@ -1,0 +1,207 @@
+#include "monitor/sessions/member.h"
+
+#include <linux/capability.h>
+#include <sched.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+
+#include "base/fd.h"
+#include "base/stamp.h"
+#include "base/warning.h"
+#include "monitor/sessions/refusals.h"
+#include "monitor/sessions/review.h"
+#include "monitor/sessions/view.h"
+
+static struct {
+    Session session;
+    int holder, network, outside, inside; /* the last two are roots */
+    const char *here;
+    int64_t began_ns;
+    off_t refusals_before;
+    bool has_joined, is_alone, shares_network;
+    Watch end;
+} self;
+
+static bool is_staged(void)
+{
+    return self.has_joined && self.session.write_mode != WRITE_DIRECT;
+}
+
+static bool adopt_options(const Session *session, Options *options)
+{
+    Request *request = &options->request;
+    Places places;
+    if (options->write_mode != WRITE_DIRECT && options->write_mode != session->write_mode)
+        return fail("--write-mode: the writes of session %s are %s, for all of its commands",
+                    session->name, write_mode_names[session->write_mode]);
+    if (request->workspace && !places_find(NULL, request->workspace, NULL, &places))
+        return false;
+    if (request->workspace && !text_equal(places.workspace, session->workspace))
+        return fail("--workspace: that of session %s is %s; --cwd starts in a folder below it",
+                    session->name, session->workspace);
+    Strings assignments = {0};
+    EACH (assignment, session->assignments)
+        PUSH(assignments, *assignment);
+    EACH (assignment, options->assignments)
+        PUSH(assignments, *assignment);
+    session_bound_request(session, request);
+    request->cwd = request->cwd ? request->cwd : session->cwd;
+    if (session->agent && options->agent && !text_equal(session->agent, options->agent))
+        return fail("--agent: session %s belongs to %s", session->name, session->agent);
+    options->agent = options->agent ? options->agent : session->agent;
+    options->assignments = assignments;
+    options->write_mode = WRITE_DIRECT;
+    return true;
+}
+
+/* Only who may inspect the holder can do this, which no confined process may. */
+static bool enter_namespaces(const Session *session)
+{
+    pid_t pid;
+    if ((self.holder = session_reach_holder(session, &pid)) < 0)
+        return false;
+    const char *number = read_small_file(session->folder, SESSION_HOLDER);
+    self.here = resolve_from_here(".").real;
+    self.outside = open("/", O_PATH | O_CLOEXEC);
+    self.network =
+        number ? open(text_format("/proc/%d/fd/%s", pid, number), O_RDONLY | O_CLOEXEC) : -1;
+    return (self.outside >= 0 && self.network >= 0 &&
+            setns(self.holder, CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+            (self.inside = open("/", O_PATH | O_CLOEXEC)) >= 0) ||
+           fail_errno("cannot enter session %s", session->name);
+}
+
+/* Entering gave every capability there, and the modes of files must still hold. */
+static bool drop_capabilities(void)
+{
+    enum { NEEDED = 1U << CAP_SYS_ADMIN | 1U << CAP_SYS_CHROOT };
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[2] = {{NEEDED, NEEDED, 0}};
+    return getuid() == 0 || syscall(SYS_capset, &header, sets) == 0 || fail_errno("capset");
+}
+
+/* The session may have removed the caller's folder. Relative names then mean nothing. */
+static bool return_to_folder(void)
+{
+    return chdir(self.here) == 0 || chdir("/proc/self/fdinfo") == 0 || fail_errno("chdir");
+}
+
+bool member_join(Options *options)
+{
+    Session *session = &self.session;
+    if (!session_find(options->session, session) || !adopt_options(session, options) ||
+        !review_check_settled(session) || !enter_namespaces(session))
+        return false;
+    self.is_alone = !session_is_busy(session);
+    if (session->write_mode != WRITE_DIRECT &&
+        !view_prepare(session, self.outside, self.is_alone, &self.began_ns))
+        return false;
+    if (flock(session->busy, LOCK_SH) < 0 || futimens(session->busy, NULL) < 0)
+        return fail_errno("cannot join session %s", session->name);
+    session_end_turn(session);
+    self.has_joined = true;
+    self.refusals_before = refusals_mark(session);
+    return drop_capabilities() && return_to_folder();
+}
+
+static bool is_as_in_session(const char *name, const Policy *policy)
+{
+    const Key *key = key_named(name);
+    return !key || text_equal(text_join(key_show(key, policy), "\n"),
+                              text_join(key_show(key, &self.session.grant.policy), "\n"));
+}
+
+/* Whoever is on the session's loopback can use all that its relay allows. */
+static const char *reason_for_own_network(const SandboxNeeds *needs)
+{
+    const Grant *grant = needs->grant;
+    if (!is_as_in_session("network", &grant->granted) ||
+        !is_as_in_session("listen", &grant->granted) ||
+        !is_as_in_session("private_networks", &grant->allowed) ||
+        !is_as_in_session("proxy", &grant->allowed))
+        return "its network grant is narrower than the session's";
+    if (key_named("http") && key_list(key_named("http"), &grant->granted).count)
+        return "its requests are checked one by one";
+    return needs->is_traced ? "it is traced" : NULL;
+}
+
+void member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
+{
+    if (!self.has_joined)
+        return;
+    needs->shared_scratch = path_join(self.session.path, SESSION_SCRATCH);
+    if (key_is_stated(key_named("tmp_size"), &grant->asked) &&
+        !is_as_in_session("tmp_size", &grant->granted))
+        warning("tmp_size is the session's, for all of its commands together");
+    if (network_mode(grant->granted.network) == NETWORK_HOST)
+        return;
+    const char *reason = reason_for_own_network(needs);
+    self.shares_network = !reason;
+    needs->shared_network = reason ? NULL : &self.network;
+    if (reason && (is_job || !self.is_alone || grant->granted.listen.count))
+        warning("this command has a loopback of its own, apart from the session's servers and "
+                "published ports, because %s",
+                reason);
+    if (reason)
+        grant->granted.listen = (Entries){0};
+}
+
+static void on_session_end(void *supervisor)
+{
+    loop_want(&self.end, 0);
+    warning("session %s has ended, and so does its command", self.session.name);
+    supervisor_stop(supervisor, STATUS_KILLED);
+}
+
+bool member_begin(Supervisor *supervisor)
+{
+    if (is_staged())
+        stamp_await(self.began_ns);
+    self.end = WATCH(self.holder, on_session_end, supervisor);
+    return !self.has_joined || !supervisor || loop_want(&self.end, EPOLLIN);
+}
+
+/* If this is never reached, the next command notes the changes. */
+void member_finish(Attempts *denied)
+{
+    const Session *session = &self.session;
+    if (!self.has_joined)
+        return;
+    if (denied && self.shares_network)
+        refusals_read(session, self.refusals_before, denied);
+    if (is_staged() && session_take_turn(session))
+        view_note_changes(session, self.outside, self.began_ns);
+    futimens(session->busy, NULL);
+    flock(session->busy, LOCK_UN);
+    session_end_turn(session);
+}
+
+static bool change_root(int root)
+{
+    return !is_staged() ||
+           ((fchdir(root) == 0 && chroot(".") == 0) ? return_to_folder() : fail_errno("chroot"));
+}
+
+bool member_step_out(void)
+{
+    return change_root(self.outside);
+}
+
+bool member_step_in(void)
+{
+    return change_root(self.inside);
+}
+
+void member_list_descriptors(Descriptors *kept)
+{
+    int all[] = {self.session.folder, self.session.busy, self.holder,
+                 self.network,        self.outside,      self.inside};
+    for (size_t i = 0; self.has_joined && i < COUNT(all); i++)
+        PUSH(*kept, all[i]);
+}
+
+void member_let_go(void)
+{
+    if (self.has_joined)
+        session_release(&self.session);
+}

@@ -1,0 +1,26 @@
+/* One command's part in a session. Its monitor enters the holder's user and mount namespaces before
+ * it decides anything, so the skill, the program and the globs are found among the session's files.
+ * The sandbox is then built as any other, with namespaces and rules of its own.
+ *
+ * A process joins at most one session. If it has joined none, the other functions do nothing. */
+#pragma once
+
+#include "monitor/run/options.h"
+#include "monitor/supervise/attempts.h"
+#include "monitor/supervise/supervisor.h"
+
+/* Joins `options->session`, and makes the options those of a command in it. */
+bool member_join(Options *options);
+/* Says what the sandbox shares with the session. It may take the ports out of the grant. */
+void member_share(Grant *grant, SandboxNeeds *needs, bool is_job);
+/* Just before the command starts: has it stopped if the session ends. NULL for a file tool. */
+bool member_begin(Supervisor *supervisor);
+/* After it: notes its changes, and adds what the session's relay refused, unless that is NULL. */
+void member_finish(Attempts *denied);
+
+/* To the user's real files and back, for those that cordon writes for its caller. */
+bool member_step_out(void);
+bool member_step_in(void);
+/* What a job's monitor must keep open; the process that started it then lets go. */
+void member_list_descriptors(Descriptors *kept);
+void member_let_go(void);

@@ -1,0 +1,39 @@
+/* When each staged path of a session was first changed, and what the user had there at the time.
+ * A run has one such moment for all paths; a session lasts for hours while the user keeps editing.
+ * It is brought up to date before and after each command, and kept in the store. */
+#pragma once
+
+#include "base/stamp.h"
+#include "base/text.h"
+
+typedef struct {
+    uint64_t key;      /* of the path, which may hold a secret and so is not stored */
+    int64_t since_ns;  /* what has an earlier change time is as the session found it */
+    Stamp real;        /* when the path was first seen staged */
+    int64_t staged_ns; /* the staged file's change time when it was last compared */
+    bool is_certain;   /* `real` is the very object that the session found */
+    bool is_unchanged; /* the staged file is a mere copy of it */
+    int64_t own_ns;    /* the change time that a commit of other paths gave the real folder */
+} Origin;
+
+typedef struct {
+    int64_t updated_ns;  /* a path that is not listed was first changed later */
+    VEC(Origin) origins; /* sorted by key */
+} Baseline;
+
+uint64_t baseline_key(const char *path);
+/* If the stored one is missing or damaged, everything counts from the store's beginning. */
+Baseline baseline_load(int store);
+/* Lists the paths that were staged since the last update, or since `began_ns` if that is earlier.
+ * Unstages mere copies of files that the user has changed since. `root` is the host's. */
+void baseline_update(Baseline *baseline, int store, int root, Strings layers, int64_t began_ns);
+/* A failure leaves the older one, which can only find more conflicts. */
+void baseline_save(const Baseline *baseline, int store);
+
+Origin *baseline_find(const Baseline *baseline, const char *path);
+/* Of the path, or else of the nearest listed folder above it. */
+int64_t baseline_since(const Baseline *baseline, const char *path);
+/* For a path whose real object cordon itself has just moved or replaced. */
+void baseline_renew(Baseline *baseline, const char *path, const Stamp *real);
+/* For a real folder in which it has done so. What is staged below it is judged as before. */
+void baseline_note_own_change(Baseline *baseline, const char *path, const Stamp *real);

@@ -1,0 +1,196 @@
+#!/usr/bin/env bats
+# What the commands of a session share, what holds each of them, and how a session ends.
+# shellcheck disable=SC2016,SC2088
+
+load helpers
+load lib/sessions
+
+readonly SERVER='exec /usr/bin/python3 -m http.server -b 127.0.0.1 3000'
+
+reaches_server() {
+    [[ $(cordon run --session s "$@" curl -s 127.0.0.1:3000/data/in.txt 2>/dev/null) == INPUT ]]
+}
+
+@test "commands share /tmp and the home, with each other alone" {
+    open_session
+    cordon session open other
+    inside 'echo a >/tmp/f; echo b >~/f; echo c >/dev/shm/f'
+    expect_success
+    expect_quiet
+    inside 'cat /tmp/f ~/f /dev/shm/f'
+    expect_success a b c
+    confined --session other 'cat /tmp/f ~/f /dev/shm/f'
+    expect_output ''
+}
+
+@test "the loopback and the relay are shared only by commands with the whole network grant" {
+    need_tool curl
+    serve tcp
+    open_session --net "localhost:$PORT"
+    start_job --session s "$SERVER"
+    wait_until reaches_server
+    inside "cat </dev/tcp/127.0.0.1/$PORT"
+    expect_success HELLO
+    inside --no-net "cat </dev/tcp/127.0.0.1/$PORT"
+    expect_error 1 'a loopback of its own'
+    not reaches_server --no-net
+    inside --json 'getent hosts refused.test'
+    expect_result '.denied[0].target == "refused.test"'
+    inside --json true
+    expect_result '.denied == []'
+}
+
+@test "the session publishes its ports for whichever command listens" {
+    need_tool curl
+    local port=$((20000 + RANDOM % 10000))
+    open_session --listen "$port"
+    start_job --session s "${SERVER/3000/$port}"
+    wait_until curl -fs "127.0.0.1:$port/data/in.txt"
+    inside 'echo beside'
+    expect_success beside
+}
+
+@test "options and declarations narrow the grant, and nothing widens it" {
+    ceiling 'fs_read: [.]' "trusted: [$WS/skills]"
+    put notes.txt NOTES
+    skill $'fs_read: [./data]\ntrust: core' "cat data/in.txt notes.txt $OUTSIDE/file"
+    open_session
+    ceiling "fs_read: [., $OUTSIDE]"
+    inside --read "$OUTSIDE" "cat notes.txt $OUTSIDE/file"
+    expect_output NOTES
+    inside --ceiling "$CEILING" "cat notes.txt $OUTSIDE/file"
+    expect_output NOTES
+    inside --deny notes.txt 'cat notes.txt data/in.txt'
+    expect_output INPUT
+    try cordon run --session s "$SCRIPT"
+    expect_output INPUT
+    try cordon explain --session s --can "read:$OUTSIDE/file"
+    expect_status 1
+    try cordon learn --session s cat data/in.txt
+    output_has data
+}
+
+@test "a file in the home is saved only by a command that may write it" {
+    put ~/.tool old
+    put ~/.other old
+    open_session --write ~/.tool --write ~/.other
+    try cordon run --session s --declare <(echo '{}') bash -c 'echo planted >~/.other'
+    inside 'echo new >~/.draft; mv ~/.draft ~/.tool'
+    stderr_has "~/.other is the session's own"
+    expect_file ~/.other old
+    expect_file ~/.tool new
+    put ~/.tool user
+    inside 'cat ~/.tool'
+    expect_success user
+}
+
+@test "a granted path that becomes a link is dropped" {
+    open_session --read "$OUTSIDE"
+    inside "cat $OUTSIDE/file"
+    expect_success PRIVATE
+    rm -r "$OUTSIDE"
+    ln -s ~/.ssh "$OUTSIDE"
+    inside "cat $OUTSIDE/key $HOME/.ssh/key"
+    expect_error 1 'has become a link'
+}
+
+@test "variables and secrets given at the opening reach each bare command" {
+    export TOKEN=very-secret-value
+    open_session --env MODE=test --secret TOKEN --write . --write-mode staged
+    inside 'echo $MODE ${#TOKEN}; echo $TOKEN >leak'
+    expect_success 'test 17'
+    try cordon diff --session s
+    output_has +++
+    output_lacks "$TOKEN"
+    TOKEN='' try env -u TOKEN cordon diff --session s
+    expect_error 125 'TOKEN is not set'
+}
+
+@test "a confined command cannot join" {
+    export XDG_STATE_HOME=$BOX/state
+    open_session
+    inside 'echo joined >/tmp/f'
+    local join="XDG_STATE_HOME=$BOX/state $BUILD/cordon run --session s cat /tmp/f"
+    try bash -c "$join"
+    expect_success joined
+    # With another state folder, the session's is not guarded.
+    XDG_STATE_HOME=$BOX/elsewhere confined --read "$BUILD" --write "$BOX/state" --syscalls nested "$join"
+    expect_error 125 'cannot reach the holder'
+}
+
+@test "a timeout ends one command, and closing ends all" {
+    open_session
+    keep_busy
+    inside --timeout 0.1 'sleep 5'
+    expect_status 124
+    is_running "$SLEEPER"
+    try cordon session close s
+    expect_success
+    not is_running "$SLEEPER"
+    inside true
+    expect_error 125 'there is no session s'
+    expect_absent ~/.local/state/cordon/sessions/s
+}
+
+@test "a session ends when it is idle, but not while a command runs" {
+    open_session --idle 1
+    inside 'sleep 1.2'
+    session_has '.sessions[0].status == "open"'
+    wait_until test ! -e ~/.local/state/cordon/sessions/s
+}
+
+@test "a killed holder leaves no process, and loses no change" {
+    open_staged
+    inside 'echo a >a'
+    keep_busy
+    kill -KILL "$(holder_pid)"
+    wait_until not is_running "$SLEEPER"
+    wait_until session_has '.sessions[0] | .status == "closed" and (.busy | not)'
+    try cordon session open s
+    expect_error 125 'has staged changes'
+    try cordon commit --session s
+    expect_file a a
+    session_has '.sessions == []'
+}
+
+@test "bad requests are refused with their cause" {
+    try cordon session open ../s
+    expect_error 125 'cannot name a session'
+    try cordon session close s
+    expect_error 125 'there is no session s'
+    try cordon session open --write . --write-mode atomic s
+    expect_error 125 'direct, staged or ephemeral'
+    try cordon session open --write data/in.txt --write-mode staged s
+    expect_error 125 'only in existing folders'
+    open_session
+    try cordon session open s
+    expect_error 125 'open already'
+    inside --write-mode staged true
+    expect_error 125 'are direct'
+    inside --workspace data true
+    expect_error 125 --workspace
+    try cordon diff --session s
+    expect_error 125 'no staged changes'
+    local record=~/.local/state/cordon/sessions/s/session.json
+    sed -i 's/"version":1/"version":99/' "$record"
+    inside true
+    sed -i 's/"version":99/"version":1/' "$record"
+    expect_error 125 'newer cordon'
+}
+
+@test "many commands, twenty at once, leave the holder as it was" {
+    local count=40 holder before after
+    [[ -z ${FULL_SIZE-} ]] || count=1000
+    open_staged --idle 1h
+    holder=$(holder_pid)
+    footprint() { find "/proc/$holder/fd" | wc -l && grep VmData "/proc/$holder/status" && wc -l <"/proc/$holder/mounts"; }
+    inside true
+    before=$(footprint)
+    seq "$count" | xargs -P 20 -I{} cordon run --session s sh -c 'echo {} >file-{}; echo {} >>/tmp/all'
+    after=$(footprint)
+    [[ $after == "$before" ]] || fail "from $before to $after"
+    inside 'cat file-* | wc -l; wc -l </tmp/all'
+    expect_success "$count" "$count"
+    try cordon commit --session s
+    stderr_has "$count created"
+}
