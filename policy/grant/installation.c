@@ -7,8 +7,8 @@
 
 enum { MOST_INTERPRETERS = 4, START_LENGTH = 512 };
 
-/* Of a prefix or a virtual environment. Settings, which may hold credentials, are elsewhere. */
-static const char *const beside_bin[] = {"lib", "lib64", "libexec", "pyvenv.cfg"};
+/* Of a prefix, a virtual environment or a JDK. Other settings may hold credentials. */
+static const char *const beside_bin[] = {"lib", "lib64", "libexec", "pyvenv.cfg", "conf/security"};
 
 static void show_program(Grant *grant, const char *path, int depth);
 
