@@ -1,5 +1,6 @@
 #include "policy/grant/toolchains.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
 
@@ -82,8 +83,13 @@ static const char *root_of(const Grant *grant, const Layout *layout, const char 
     return NULL;
 }
 
-/* The paths that a pattern names below `root`, whose own characters are taken literally. */
-static Strings matches_below(const char *root, const char *pattern)
+static int is_fatal(const char *, int cause)
+{
+    return cause != ENOENT && cause != ENOTDIR && cause != EACCES;
+}
+
+/* The paths that a pattern may name below `root`, whose own characters are taken literally. */
+static Strings matches_below(const Grant *grant, const char *root, const char *pattern)
 {
     Strings paths = {0};
     if (!strchr(pattern, '*')) {
@@ -95,10 +101,16 @@ static Strings matches_below(const char *root, const char *pattern)
         if (strchr("\\*?[", *c))
             *end++ = '\\';
     glob_t found = {0};
-    if (glob(path_join(quoted, pattern), 0, NULL, &found) == GLOB_NOSPACE)
-        must_have(NULL);
+    /* glob would take a failed look at the rest for absence, and so leave a credential open. */
+    const char *rest = strchrnul(strrchr(pattern, '*'), '/');
+    int status =
+        glob(path_join(quoted, text_copy(pattern, (size_t)(rest - pattern))), 0, is_fatal, &found);
+    if (status && status != GLOB_NOMATCH) {
+        errno = EIO;
+        lookup_failed(grant->places.lookups, root);
+    }
     for (size_t i = 0; i < found.gl_pathc; i++)
-        PUSH(paths, text_format("%s", found.gl_pathv[i]));
+        PUSH(paths, text_format("%s%s", found.gl_pathv[i], rest));
     globfree(&found);
     return paths;
 }
@@ -107,7 +119,7 @@ static Strings closed_files(const Grant *grant, const Layout *layout, const char
 {
     Strings patterns = words_of(layout, HIDE), closed = {0};
     EACH (pattern, patterns) {
-        Strings paths = matches_below(root, *pattern);
+        Strings paths = matches_below(grant, root, *pattern);
         EACH (path, paths) {
             Resolved file = lookup(grant->places.lookups, *path);
             if (file.type)
@@ -123,7 +135,7 @@ static void show_files(Grant *grant, const Layout *layout, const char *root)
     EACH (word, words) {
         const char *pattern = expand(grant, *word);
         bool is_below_root = pattern && *pattern != '/';
-        Strings paths = is_below_root ? matches_below(root, pattern) : (Strings){0};
+        Strings paths = is_below_root ? matches_below(grant, root, pattern) : (Strings){0};
         EACH (path, paths)
             expose(grant, *path, root, closed);
         /* The folder above may be a link of the caller's. The name itself may not lead away. */
