@@ -195,20 +195,21 @@ static bool remove_spares(Builder *builder)
 }
 
 /* fstat would ask the server of a mount, which may be dead or stalled. Another user's FUSE mount
- * tells nothing at all. A wrong answer makes the mount on top fail. */
-static bool is_folder_unasked(int fd)
+ * tells nothing at all, and is taken for a folder. */
+static bool tell_if_folder(int fd, bool *is_folder)
 {
     struct statx info;
-    return statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &info) < 0 ||
-           S_ISDIR(info.stx_mode);
+    bool is_known = statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &info) == 0;
+    *is_folder = !is_known || S_ISDIR(info.stx_mode);
+    return is_known || errno == EACCES;
 }
 
 static bool do_mask(Builder *builder, const MountStep *step)
 {
     AUTO_FD target = open_inside(builder, step->target);
-    if (target < 0)
+    bool is_folder;
+    if (target < 0 || !tell_if_folder(target, &is_folder))
         return errno == ENOENT; /* gone since it matched, and so nothing to hide */
-    bool is_folder = is_folder_unasked(target);
     int *mask = &builder->masks[is_folder];
     if (*mask < 0)
         *mask = make_spare(builder, is_folder ? S_IFDIR : 0, "");
