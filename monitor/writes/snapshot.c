@@ -7,6 +7,7 @@
 #include "base/warning.h"
 #include "monitor/writes/change_limit.h"
 #include "monitor/writes/placeholder.h"
+#include "policy/paths/stall.h"
 
 /* Larger files count as modified whenever their change time moves. */
 enum { LARGEST_HASHED = 64 << 20 };
@@ -67,6 +68,10 @@ static void survey_path(const Snapshot *snapshot, const char *path, TreeBudget *
     if ((guard && guard->is_hidden) || strings_have(snapshot->ignored, path) ||
         text_equal(path, "/proc"))
         return;
+    if (path_is_stalled_mount(path)) {
+        warning("changes inside %s are not known, because its mount does not answer", path);
+        return;
+    }
     const void *mark = arena_mark();
     Seen seen = {.path = path};
     Strings names = {0};

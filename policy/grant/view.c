@@ -98,6 +98,17 @@ static Entries with_skill_folder(const Grant *grant)
     return rules_normalise(rules);
 }
 
+/* An interpreter is handed its script as it was typed. A program is started by a name that works.
+ */
+static void add_spellings(Grant *grant)
+{
+    Links typed[] = {grant->places.links, grant->skill.links,
+                     grant->command.script ? grant->command.links : (Links){0}};
+    for (size_t i = 0; i < COUNT(typed); i++)
+        EACH (link, typed[i])
+            PUSH(grant->links, *link);
+}
+
 bool view_leads_to(const Grant *grant, const Link *link)
 {
     EACH (socket, grant->granted.unix_sockets)
@@ -110,8 +121,7 @@ void view_compose(Grant *grant)
 {
     Entries rules = {0};
     add_baseline(grant, &rules);
-    EACH (link, grant->places.links)
-        PUSH(grant->links, *link);
+    add_spellings(grant);
     EACH (rule, grant->allowed.base_read)
         if (rule->type)
             PUSH(rules, *rule);

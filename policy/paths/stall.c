@@ -83,20 +83,25 @@ static bool answers_in_time(const char *path)
     return has_answered;
 }
 
+bool path_is_stalled_mount(const char *real)
+{
+    for (ServedMount *mount = served_mounts(); mount; mount = mount->next) {
+        if (!text_equal(real, mount->path))
+            continue;
+        if (mount->state == UNTRIED)
+            mount->state = answers_in_time(real) ? ANSWERS : STALLED;
+        return mount->state == STALLED;
+    }
+    return false;
+}
+
 /* Sees each step of a lookup before it is taken, and ends the lookup at a stalled mount. */
 static const char *step_with_care(const void *has_stalled, const char *path)
 {
-    for (ServedMount *mount = served_mounts(); mount; mount = mount->next) {
-        if (!text_equal(path, mount->path))
-            continue;
-        if (mount->state == UNTRIED)
-            mount->state = answers_in_time(path) ? ANSWERS : STALLED;
-        if (mount->state == STALLED) {
-            **(bool *const *)has_stalled = true;
-            return "";
-        }
-    }
-    return path;
+    if (!path_is_stalled_mount(path))
+        return path;
+    **(bool *const *)has_stalled = true;
+    return "";
 }
 
 static int open_on_same_mount(int folder, const char *path, int flags)
@@ -139,7 +144,7 @@ int open_if_answering(int folder, const char *name, const char *path, int flags)
     int fd = open_on_same_mount(folder, name, flags | O_NOFOLLOW);
     if (fd >= 0)
         return fd;
-    if (errno == EXDEV && !path_answers(path)) {
+    if (errno != ENOENT && path_is_stalled_mount(path)) {
         errno = ETIMEDOUT;
         return -1;
     }

@@ -7,6 +7,9 @@
 /* False if the absolute path, or a link in it, leads to such a mount. A missing path answers.
  * It takes one call on the root's file system, and half a second at worst for each mount. */
 bool path_answers(const char *absolute);
+/* For a walk that has come as far as the real path's parent. It makes no call for other paths
+ * than those of network and FUSE mounts. */
+bool path_is_stalled_mount(const char *real);
 /* A value of PATH less the folders that do not answer, each of which gets a warning. The result
  * lasts until the next call with another value. */
 const char *search_path_answering(const char *search_path);

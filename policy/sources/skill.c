@@ -70,6 +70,7 @@ bool skill_at(const char *folder, const Command *command, const Places *places, 
                     "skill; give it a folder of its own",
                     folder);
     *skill = skill_in(found.real, command, places);
+    skill->links = found.links;
     return true;
 }
 

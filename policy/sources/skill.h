@@ -7,6 +7,7 @@ typedef struct {
     const char *folder;   /* real; NULL if there is no skill */
     const char *manifest; /* its SKILL.md */
     const char *script;   /* what is run, if that really lies in the folder */
+    Links links;          /* in the name that --skill gave */
 } Skill;
 
 /* The nearest skill in or above the command's script or program, if any. */

@@ -35,6 +35,16 @@ with_fuse() {
     expect_output INPUT
 }
 
+@test "spellings: a skill and its script are there as typed" {
+    put "$BOX/real/demo/SKILL.md" --- 'name: demo' 'description: A demo.' ---
+    put "$BOX/real/demo/run.sh" 'echo ran'
+    ln -s real "$BOX/link"
+    try cordon run -- sh "$BOX/link/demo/run.sh"
+    expect_success ran
+    try cordon run --skill "$BOX/link/demo" -- cat "$BOX/link/demo/run.sh"
+    expect_success 'echo ran'
+}
+
 @test "spellings: a socket is there through a link, and in the private home" {
     need_tool /usr/bin/python3
     /usr/bin/python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("../real.sock")'
@@ -120,7 +130,7 @@ with_fuse() {
 @test "mounts: a dead or stalled one in the workspace is held back" {
     for state in dead stalled; do
         with_fuse "$WS/remote" "$state" \
-            'timeout -s KILL 30 cordon run --ceiling workspace -- cat data/in.txt'
+            'timeout -s KILL 30 cordon run --ceiling workspace --changes -- cat data/in.txt'
         expect_success INPUT
         stderr_has './remote cannot be searched'
     done
@@ -147,6 +157,8 @@ with_fuse() {
         confined --write . "$option" 'chmod 750 file && ! chmod g+s file'
         expect_success
     done
+    confined --write . --trace --syscalls nested 'chmod 750 file && ! chmod g+s file'
+    expect_success
     [[ -z $(find "$BOX" -perm /6000) ]]
 }
 
@@ -173,7 +185,7 @@ with_fuse() {
     MAKEFLAGS="-j2 --jobserver-auth=fifo:$BOX/slots" confined "$code"
     expect_success +
     MAKEFLAGS='-j2 --jobserver-auth=7,8' confined 'echo "x$MAKEFLAGS"; cat <&7' \
-        7<"$OUTSIDE/file" 8>>"$OUTSIDE/file"
+        7<"$OUTSIDE/file" 8>>"$BOX/log"
     expect_output x
 }
 
