@@ -46,7 +46,7 @@ DATA := $(sort $(wildcard profiles/*.list profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
 FILTERS := strict default nested no_setgid nested_pinned nested_root trace trace_datagrams \
 	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root \
-	worker worker_sockets
+	worker worker_sockets worker_gateway
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

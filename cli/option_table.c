@@ -4,6 +4,7 @@
 
 #include "base/fd.h"
 #include "policy/keys/amounts.h"
+#include "policy/keys/http.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/policy.h"
 #include "policy/keys/proxy.h"
@@ -84,6 +85,13 @@ static bool ask_host_network(const Option *, const char *, Options *options)
     return true;
 }
 
+static bool ask_request(const Option *option, const char *value, Options *options)
+{
+    HttpRule rule;
+    return set_key(option, value, options) && http_rule_parse(value, &rule) &&
+           policy_set(&options->request.flags, key_named("network"), site_show(rule.site));
+}
+
 static bool ask_variable(const Option *option, const char *value, Options *options)
 {
     const char *name = text_copy(value, strcspn(value, "="));
@@ -149,13 +157,14 @@ const Option option_table[] = {
     {ASK, "--net", "HOST[:PORT]", "reach this host over TCP (default ports 80 and 443)", KEY("network")},
     {ASK, "--private-network", "RANGE", "let granted names lead to these addresses, such as 10.0.0.0/8", KEY("private_networks")},
     {ASK, "--proxy", "URL|env", "reach the granted hosts through this HTTP proxy", set_proxy, 0, "proxy"},
+    {ASK, "--http", "RULE", "reach a host, only with requests like 'GET HOST/PATH/**'", ask_request, 0, "http"},
     {ASK, "--listen", "PORT", "publish this port on the host's loopback", KEY("listen")},
     {ASK, "--unix-socket", "PATH", "connect to this socket of the host", KEY("unix_sockets")},
     {ASK, "--host-net", NULL, "the host's whole network", ask_host_network},
     {ASK, "--no-net", NULL, "no network, whatever is declared", SWITCH(request.no_network)},
     {ASK, "--env", "NAME[=VALUE]", "pass or set a variable; NAME may end in *", ask_variable, 0, "env"},
-    {ASK, "--secret", "[NAME=]VAR", "pass a variable, and redact its value from all output", KEY("secrets")},
     {ASK, "--home", "NAME", "keep the private home under this name", set_home, 0, "home"},
+    {ASK, "--secret", "[NAME=]VAR[@HOST]", "pass a variable and redact it; with hosts, hide it from the command", KEY("secrets")},
     {ASK, "--timeout", "TIME", "such as 30, 90s, 5m, 2h or none", KEY("timeout")},
     {ASK, "--memory", "SIZE", "of all processes together, such as 512m", KEY("memory")},
     {ASK, "--pids", "N", "processes and threads at one time", KEY("pids")},

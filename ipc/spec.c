@@ -4,10 +4,15 @@ static void wire_step(Wire *wire, MountStep *step)
 {
     WIRE_VALUE(wire, step->kind);
     wire_text(wire, &step->target);
-    wire_text(wire, &step->source);
     WIRE_VALUE(wire, step->attributes);
     WIRE_VALUE(wire, step->ops);
     WIRE_VALUE(wire, step->size);
+    if (step->kind == STEP_FILE && step->size) {
+        step->source = wire->is_reading ? arena_alloc((size_t)step->size) : step->source;
+        wire_bytes(wire, (char *)step->source, (size_t)step->size);
+    } else {
+        wire_text(wire, &step->source);
+    }
     WIRE_VALUE(wire, step->layer);
 }
 

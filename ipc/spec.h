@@ -10,7 +10,7 @@
 
 typedef enum {
     STEP_FOLDER, /* an empty folder */
-    STEP_FILE,   /* a file that holds `source` */
+    STEP_FILE,   /* a file that holds `source`, which is text unless it has a `size` */
     STEP_LINK,   /* a link to `source`, unless the host's own is already there */
     STEP_TMPFS,  /* of `size` bytes */
     STEP_PROC,

@@ -13,6 +13,7 @@ typedef enum {
     WORKER_HTTP_NAMES,
     WORKER_DIFF,
     WORKER_SEARCH,
+    WORKER_GATEWAY,
     WORKER_KINDS
 } WorkerKind;
 
@@ -21,6 +22,8 @@ enum { REPLY_DONE, REPLY_REFUSED };
 
 /* WORKER_SOCKETS is set up with a socket. A request's kind is an address family. The reply carries
  * a TCP socket of the same network namespace, or its kind is an errno. */
+
+/* For WORKER_GATEWAY, see ipc/gateway.h. */
 
 /* WORKER_DNS is sent a packet, and refuses it or replies with this. */
 typedef struct {

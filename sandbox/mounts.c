@@ -170,7 +170,7 @@ static bool do_overlay(Builder *builder, const MountStep *step)
 }
 
 /* Makes something in the root under a name that is only used until the root is sealed. */
-static int make_spare(Builder *builder, mode_t mode, const char *contents)
+static int make_spare(Builder *builder, mode_t mode, const char *contents, size_t length)
 {
     const char *name = text_format(".spare%u", builder->spare_files++);
     if (S_ISDIR(mode))
@@ -178,7 +178,7 @@ static int make_spare(Builder *builder, mode_t mode, const char *contents)
                    ? -1
                    : openat(builder->root, name, O_PATH | O_CLOEXEC);
     AUTO_FD file = openat(builder->root, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return file >= 0 && write_all(file, contents, strlen(contents))
+    return file >= 0 && write_all(file, contents, length)
                ? openat(builder->root, name, O_PATH | O_CLOEXEC)
                : -1;
 }
@@ -212,26 +212,27 @@ static bool do_mask(Builder *builder, const MountStep *step)
         return errno == ENOENT; /* gone since it matched, and so nothing to hide */
     int *mask = &builder->masks[is_folder];
     if (*mask < 0)
-        *mask = make_spare(builder, is_folder ? S_IFDIR : 0, "");
+        *mask = make_spare(builder, is_folder ? S_IFDIR : 0, "", 0);
     AUTO_FD tree = mount_clone(*mask, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
     return mount_at(builder, tree, target, step);
 }
 
 static bool do_file(Builder *builder, const MountStep *step)
 {
+    size_t length = step->size ? (size_t)step->size : strlen(step->source);
     int parent = own_parent(builder, step->target);
     AUTO_FD file = parent < 0 ? -1
                               : openat(parent, path_name(step->target),
                                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (file >= 0)
-        return write_all(file, step->source, strlen(step->source)) && add_rule(builder, file, step);
+        return write_all(file, step->source, length) && add_rule(builder, file, step);
     if (errno != EXDEV && errno != EEXIST)
         return false;
     /* The host's own is shown here: cover it, if there is one. */
     AUTO_FD target = open_inside(builder, step->target);
     if (target < 0)
         return errno == ENOENT;
-    AUTO_FD spare = make_spare(builder, 0644, step->source);
+    AUTO_FD spare = make_spare(builder, 0644, step->source, length);
     AUTO_FD tree = mount_clone(spare, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
     return add_rule(builder, tree, step) && mount_at(builder, tree, target, step);
 }

@@ -83,7 +83,7 @@ bool worker_confine(const WorkerType *type)
            (deny_everything() || fail_errno("Landlock")) &&
            (((IS_SANITIZED || lower_limit(RLIMIT_AS, (rlim_t)type->memory_mib << 20)) &&
              lower_limit(RLIMIT_CPU, type->cpu_seconds) &&
-             lower_limit(RLIMIT_NOFILE, MOST_DESCRIPTORS)) ||
+             lower_limit(RLIMIT_NOFILE, MOST_DESCRIPTORS + type->descriptors)) ||
             fail_errno("setrlimit")) &&
            (confine_load_filter(type->filter, 0) == 0 || fail_errno("seccomp"));
 }

@@ -32,7 +32,7 @@
     F(X509_set_issuer_name) F(X509_NAME_add_entry_by_txt) F(X509_set_pubkey) F(X509_sign) \
     F(X509V3_set_ctx) F(X509V3_EXT_nconf) F(X509_add_ext) F(X509_EXTENSION_free) \
     F(X509_STORE_add_cert) F(X509_VERIFY_PARAM_set1_ip_asc) F(X509_verify_cert_error_string) \
-    F(PEM_read_bio_X509_AUX) F(PEM_write_bio_X509) F(i2d_X509)
+    F(PEM_read_bio_X509_AUX) F(PEM_write_bio_X509) F(PEM_read_bio) F(EVP_Digest) F(EVP_sha1)
 
 #define HTTP_PARSER_FUNCTIONS(F) \
     F(http_parser_init) F(http_parser_execute) F(http_parser_pause) F(http_should_keep_alive) \
@@ -56,7 +56,8 @@
     F(nghttp2_session_set_local_window_size) F(nghttp2_session_resume_data) \
     F(nghttp2_session_get_last_proc_stream_id) F(nghttp2_submit_settings) \
     F(nghttp2_submit_request) F(nghttp2_submit_response) F(nghttp2_submit_headers) \
-    F(nghttp2_submit_trailer) F(nghttp2_submit_rst_stream) F(nghttp2_submit_goaway)
+    F(nghttp2_submit_trailer) F(nghttp2_submit_rst_stream) F(nghttp2_submit_goaway) \
+    F(nghttp2_session_get_outbound_queue_size)
 /* clang-format on */
 
 #define LIBRARY_POINTER(name) __typeof__(name) *name;

@@ -1,13 +1,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "ipc/gateway.h"
 #include "worker/hello_name.h"
 #include "worker/http_names.h"
 #include "worker/worker.h"
 
 enum { LARGEST_REQUEST = 4 << 20 };
 
-extern const Filter filter_worker, filter_worker_sockets;
+extern const Filter filter_worker, filter_worker_sockets, filter_worker_gateway;
 
 const WorkerType worker_types[WORKER_KINDS] = {
     [WORKER_SOCKETS] = {sockets_prepare, sockets_serve, &filter_worker_sockets, 32, 3600},
@@ -16,6 +17,8 @@ const WorkerType worker_types[WORKER_KINDS] = {
     [WORKER_HTTP_NAMES] = {http_names_prepare, http_names_serve, &filter_worker, 32, 3600},
     [WORKER_DIFF] = {NULL, patch_serve, &filter_worker, 384, 600},
     [WORKER_SEARCH] = {search_prepare, search_serve, &filter_worker, 256, 3600},
+    [WORKER_GATEWAY] = {gateway_prepare, NULL, &filter_worker_gateway, 2048, UINT32_MAX,
+                        gateway_run, 2 * GATEWAY_MOST_LINKS},
 };
 
 static const WorkerType *set_up(int channel)
@@ -52,7 +55,9 @@ int worker_main(int channel)
     buffer_add_text(&why, type ? "" : error_message());
     if (!channel_send(channel, type ? REPLY_DONE : REPLY_REFUSED, &why, -1, NO_DEADLINE) || !type)
         _exit(EXIT_CORDON);
-    while (serve_one(channel, type))
+    if (type->run)
+        type->run(channel);
+    while (type->serve && serve_one(channel, type))
         continue;
     _exit(0);
 }

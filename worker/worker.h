@@ -9,6 +9,8 @@ typedef struct {
     void (*serve)(Message *request, Message *reply);
     const Filter *filter;
     unsigned memory_mib, cpu_seconds;
+    void (*run)(int channel); /* in place of `serve`, for one with a loop of its own */
+    unsigned descriptors;     /* beyond the few that every worker has */
 } WorkerType;
 
 extern const WorkerType worker_types[WORKER_KINDS];
@@ -25,3 +27,5 @@ void dns_serve(Message *request, Message *reply);
 void patch_serve(Message *request, Message *reply);
 bool search_prepare(Message *setup);
 void search_serve(Message *request, Message *reply);
+bool gateway_prepare(Message *setup);
+void gateway_run(int channel);

@@ -2,6 +2,7 @@
 
 #include "monitor/plan/environment.h"
 #include "monitor/plan/trace_filter.h"
+#include "monitor/secrets/stand_in.h"
 
 CommandSpec plan_command(const Sandbox *sandbox)
 {
@@ -11,8 +12,8 @@ CommandSpec plan_command(const Sandbox *sandbox)
     bool wants_datagrams = needs->is_learning && sandbox->spec.has_host_network;
     CommandSpec command = {
         .path = needs->program.path,
-        .words = needs->program.words,
-        .environment = environment_build(sandbox),
+        .words = stand_in_apply(grant, needs->program.words),
+        .environment = stand_in_apply(grant, environment_build(sandbox)),
         .tracing = !needs->is_traced ? TRACE_NONE
                    : wants_datagrams ? TRACE_DATAGRAMS_TOO
                                      : TRACE_CALLS,

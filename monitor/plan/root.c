@@ -7,6 +7,7 @@
 #include "monitor/plan/modes.h"
 #include "monitor/plan/paths.h"
 #include "monitor/plan/system.h"
+#include "monitor/plan/trust.h"
 #include "policy/grant/view.h"
 
 enum { SKELETON_SIZE = 16 << 20 };
@@ -175,6 +176,7 @@ bool plan_root(Sandbox *sandbox)
     if (!plan_image(sandbox) || !plan_rules(sandbox, &skeletons))
         return false;
     plan_etc(sandbox);
+    plan_trust(sandbox);
     plan_home_links(sandbox);
     plan_git_config(sandbox);
     plan_spellings(sandbox, &skeletons);

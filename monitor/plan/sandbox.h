@@ -29,6 +29,13 @@ typedef struct {
     ScratchLinks links; /* those that are in place */
 } KeptHome;
 
+/* What makes the command trust the run's certificate authority. */
+typedef struct {
+    const char *bundle; /* as PEM, with the host's roots */
+    Buffer java_store;
+    Strings java_stores; /* the host's files that it covers */
+} Trust;
+
 /* What is settled before a back end is chosen. */
 typedef struct {
     const Grant *grant;
@@ -38,6 +45,7 @@ typedef struct {
     Descriptors kept;
     Masks masks;
     KeptHome kept_home;
+    const Trust *trust; /* NULL unless the run has a gateway */
 
     bool is_staged;
     Strings layers;    /* see monitor/staging/stage.h */

@@ -32,7 +32,7 @@ static bool set_up(Run *run)
     if (!run->is_detached)
         jobserver_share(run->grant, &run->needs.kept, &run->needs.variables);
     limits_open(&run->limits, supervisor, &run->grant->granted);
-    return launch_by(run, launch_sandbox);
+    return gateway_open(&run->gateway, &run->needs) && launch_by(run, launch_sandbox);
 }
 
 /* An init that speaks before the release has failed, and knows the cause. */
@@ -48,7 +48,8 @@ static bool begin_services(Run *run)
 {
     tracer_begin(&run->tracer, &run->supervisor, &run->denied);
     return streams_begin(&run->streams) && limits_begin(&run->limits) &&
-           network_begin(&run->network, &run->supervisor, &run->denied) && writes_begin(run) &&
+           network_begin(&run->network, &run->supervisor, &run->denied) &&
+           gateway_begin(run->gateway, &run->network) && writes_begin(run) &&
            watch_lost_writes(run) && run_begin_job(run);
 }
 
@@ -98,6 +99,7 @@ static void tidy_up(Run *run)
     const Sandbox *sandbox = run->sandbox;
     if (run->supervisor.is_released)
         lost_writes_collect(&run->lost_writes);
+    gateway_close(run->gateway);
     supervisor_close(&run->supervisor);
     if (sandbox && sandbox->backend->clean_up && !sandbox->backend->clean_up(sandbox))
         say("cannot remove %s: %s", sandbox->spec.scratch, strerror(errno));

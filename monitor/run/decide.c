@@ -5,6 +5,7 @@
 #include "monitor/gate/admit.h"
 #include "monitor/run/announce.h"
 #include "monitor/secrets/secrets.h"
+#include "monitor/secrets/stand_in.h"
 #include "monitor/sessions/member.h"
 #include "policy/grant/decide.h"
 
@@ -65,7 +66,8 @@ static bool decide_grant(Run *run)
     run->streams.max_output = grant->granted.max_output;
     /* `explain --strict` checks declarations on machines that have none of their secrets. */
     bool is_lint = run->purpose == RUN_REHEARSAL && options->strict && !options->can;
-    if (!secrets_load(grant, !is_lint, &run->redactor) || !open_spool(run))
+    if (!secrets_load(grant, !is_lint, &run->redactor) || !hidden_check(grant) ||
+        !stand_in_check(grant) || !open_spool(run))
         return false;
     const OutputFile *files[] = {&run->report, &run->spool};
     for (size_t i = 0; i < COUNT(files); i++)

@@ -20,8 +20,8 @@ const Run *run_rehearse(const Options *options)
 {
     Run *run = run_new(options, OUTPUT_PASS);
     run->purpose = RUN_REHEARSAL;
-    if (run_decide(run) &&
-        !(writes_open(run) && launch_by(run, plan_sandbox) && network_check_ports(run->sandbox))) {
+    if (run_decide(run) && !(writes_open(run) && gateway_rehearse(&run->needs) &&
+                             launch_by(run, plan_sandbox) && network_check_ports(run->sandbox))) {
         run->sandbox = NULL;
         outcome_from_error(&run->outcome);
     }

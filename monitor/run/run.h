@@ -2,6 +2,7 @@
  * writes.c and launch.c; conclude.c reports it. */
 #pragma once
 
+#include "monitor/egress/gateway.h"
 #include "monitor/net/state.h"
 #include "monitor/output/streams.h"
 #include "monitor/plan/diagnosis.h"
@@ -53,6 +54,7 @@ typedef struct {
     Writes writes;
     LostWrites lost_writes;
     Network network;
+    Gateway *gateway; /* or NULL */
     Tracer tracer;
     Attempts denied;
     bool is_detached, has_started;

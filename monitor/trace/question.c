@@ -2,6 +2,7 @@
 
 #include "monitor/net/private_addresses.h"
 #include "monitor/trace/reach.h"
+#include "policy/grant/hidden.h"
 #include "policy/grant/judge.h"
 
 static Answer judge_host(const Grant *grant, const Entry *asked)
@@ -39,7 +40,10 @@ bool question_answer(const Grant *grant, const Sandbox *sandbox, const char *que
     if (!colon || !colon[1])
         return fail_question(question);
     const char *verb = text_copy(question, (size_t)(colon - question)), *subject = colon + 1;
-    if (!text_equal(verb, "connect")) {
+    if (text_equal(verb, "request") || text_equal(verb, "secret")) {
+        if (!(*verb == 'r' ? hidden_judge_request : hidden_judge_secret)(grant, subject, answer))
+            return false;
+    } else if (!text_equal(verb, "connect")) {
         if (!ops_parse(verb, &op) || ops_names(op).count != 1)
             return fail_question(question);
         *answer = sandbox ? reach_judge(sandbox, op, subject) : (Answer){0};

@@ -1,4 +1,5 @@
-/* The monitor's handle on a worker. Send it no secret, and trust nothing in its replies. */
+/* The monitor's handle on a worker. Trust nothing in its replies, and send a secret to none but
+ * the gateway. */
 #pragma once
 
 #include <sys/types.h>

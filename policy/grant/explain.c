@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/buffer.h"
+#include "policy/grant/hidden.h"
 #include "policy/keys/amounts.h"
 #include "policy/keys/glob_lists.h"
 #include "policy/keys/hosts.h"
@@ -150,6 +151,9 @@ static void print_heading(Buffer *out, const Grant *grant)
             print_field(out, key->name, text_join(key_show(key, &grant->allowed), ", "));
     EACH (toolchain, grant->machine.toolchains)
         print_field(out, "toolchain", *toolchain);
+    HiddenSecrets hidden = hidden_secrets(grant);
+    EACH (secret, hidden)
+        print_field(out, "hidden secret", hidden_show(secret));
     if (!grant->confined)
         print_field(out, "NOT CONFINED", why_unconfined(grant));
 }
@@ -196,6 +200,7 @@ cJSON *explain_grant_json(const Grant *grant)
     EACH_KEY (key)
         if (key->sides & SIDE_DECLARATION && !key->is_shorthand)
             json_set(json, key->name, key_json(key, &grant->granted));
+    json_set(json, "hidden_secrets", hidden_json(grant));
     json_set(json, "workspace", json_text(grant->places.workspace));
     json_set(json, "skill", json_text(grant->skill.folder));
     return json;

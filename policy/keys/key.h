@@ -31,6 +31,7 @@ typedef struct {
 
     bool is_file;          /* of a missing path: it is made as a file, whatever its name */
     const Strings *skills; /* of a secret: the folders whose skills may have it; NULL for any */
+    const Strings *hosts, *headers; /* of a hidden secret: where its value may go; or NULL */
 } Entry;
 
 typedef VEC(Entry) Entries;
@@ -39,7 +40,7 @@ typedef struct {
     const char *origin; /* the file or profile, for messages */
     uint64_t stated;    /* a bit for each key that was written down */
 
-    Entries fs, deny, protect, network, listen, unix_sockets, env, secrets, deny_syscalls;
+    Entries fs, deny, protect, network, http, listen, unix_sockets, env, secrets, deny_syscalls;
     int64_t timeout_ms, memory, pids, tmp_size, max_output, syscalls;
 
     /* Of a declaration alone. */

@@ -1,18 +1,53 @@
 #include "policy/keys/secrets.h"
 
+#include <ctype.h>
+
+#include "policy/keys/http.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/names.h"
 #include "policy/keys/rules.h"
 
-/* NAME or NAME=VARIABLE. A bare name is bound to the ceiling's variable later. */
-static bool read_secret(const Key *key, const char *text, Entries *list)
+static const Strings *keep(Strings strings)
 {
+    return memcpy(arena_alloc(sizeof strings), &strings, sizeof strings);
+}
+
+/* Said twice, a secret goes to the hosts of both. */
+static bool add_hidden(Entry secret, const char *written, Entries *list)
+{
+    Strings hosts = text_split(written, ",");
+    EACH (host, hosts)
+        if (!site_parse(*host, &(Site){0}))
+            return false;
+    if (!hosts.count)
+        return fail("a host must follow the @");
+    EACH (twin, *list) {
+        if (!twin->hosts || !text_equal(twin->text, secret.text))
+            continue;
+        EACH (host, *twin->hosts)
+            if (!strings_have(hosts, *host))
+                PUSH(hosts, *host);
+        twin->hosts = keep(hosts);
+    }
+    secret.hosts = keep(hosts);
+    PUSH(*list, secret);
+    return true;
+}
+
+/* NAME or NAME=VARIABLE, then perhaps @HOST,HOST. A bare name is bound to the ceiling's variable
+ * later. */
+static bool read_secret(const Key *key, const char *whole, Entries *list)
+{
+    const char *at = strchrnul(whole, '@'), *text = text_copy(whole, (size_t)(at - whole));
     size_t length = strcspn(text, "=");
     const char *variable = text[length] ? text + length + 1 : NULL;
     if (!is_name(text, length, "-") || (variable && !is_name(variable, strlen(variable), "")))
         return false;
     const char *name = text_copy(text, length);
-    PUSH(*list, (Entry){.text = name, .spelled = name, .key = key, .variable = variable});
+    Entry secret = {.text = name, .spelled = name, .key = key, .variable = variable};
+    if (*at)
+        return add_hidden(secret, at + 1, list);
+    PUSH(*list, secret);
     return true;
 }
 
@@ -31,9 +66,42 @@ static bool read_skills(const Node *value, Entry *secret)
     Entries folders = {0};
     if (!list_read(&key, value, &folders))
         return false;
-    Strings *written = arena_alloc(sizeof *written);
-    *written = list_texts(folders);
-    secret->skills = written;
+    secret->skills = keep(list_texts(folders));
+    return true;
+}
+
+static bool read_site(const Key *, const char *text, Entries *list)
+{
+    PUSH(*list, (Entry){.text = text});
+    return site_parse(text, &(Site){0});
+}
+
+static bool read_header(const Key *, const char *text, Entries *list)
+{
+    char *name = text_format("%s", text);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    PUSH(*list, (Entry){.text = name});
+    return http_is_token(name);
+}
+
+static bool read_hosts(const Node *value, Entry *secret)
+{
+    static const Kind kind = {.forms = "hosts such as [api.example.com]", .item = read_site};
+    Entries hosts = {0};
+    if (!list_read(&(Key){.name = "hosts", .kind = &kind}, value, &hosts))
+        return false;
+    secret->hosts = keep(list_texts(hosts));
+    return true;
+}
+
+static bool read_headers(const Node *value, Entry *secret)
+{
+    static const Kind kind = {.forms = "names of headers, such as [X-Token]", .item = read_header};
+    Entries headers = {0};
+    if (!list_read(&(Key){.name = "headers", .kind = &kind}, value, &headers))
+        return false;
+    secret->headers = keep(list_texts(headers));
     return true;
 }
 
@@ -44,6 +112,8 @@ static const struct {
 } fields[] = {
     {"env", read_env},
     {"skills", read_skills},
+    {"hosts", read_hosts},
+    {"headers", read_headers},
 };
 
 static bool read_field(const Node *member, Entry *secret)
@@ -64,6 +134,8 @@ static bool read_mapping(const Node *map, Entry *secret)
     EACH (member, map->items)
         if (!node_only_member(map, member->name, &only) || !read_field(member, secret))
             return false;
+    if (secret->headers && !secret->hosts)
+        return fail_at(map, "secrets: %s has `headers`, so it needs `hosts` too", secret->text);
     return secret->variable ||
            fail_at(map, "secrets: %s lacks `env`, the name of its variable", secret->text);
 }

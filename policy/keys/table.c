@@ -4,6 +4,7 @@
 #include "policy/keys/commands.h"
 #include "policy/keys/glob_lists.h"
 #include "policy/keys/hosts.h"
+#include "policy/keys/http.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/machine.h"
 #include "policy/keys/names.h"
@@ -22,6 +23,7 @@ const Key policy_keys[] = {
     {"deny", SIDE_BOTH, &kind_globs, FIELD(deny)},
     {"protect", SIDE_BOTH, &kind_globs, FIELD(protect)},
     {"network", SIDE_BOTH, &kind_network, FIELD(network), .in_front_matter = true},
+    {"http", SIDE_BOTH, &kind_http, FIELD(http)},
     {"listen", SIDE_BOTH, &kind_ports, FIELD(listen)},
     {"unix_sockets", SIDE_BOTH, &kind_paths, FIELD(unix_sockets)},
     {"env", SIDE_BOTH, &kind_env, FIELD(env)},

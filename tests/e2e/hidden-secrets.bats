@@ -1,0 +1,209 @@
+#!/usr/bin/env bats
+# Hidden secrets: what the command holds, where the value goes, and what comes back.
+# shellcheck disable=SC2016
+
+load helpers
+load lib/api
+
+@test "the command holds a stand-in of the same shape, wherever the value would have been" {
+    COPY="x${KEY}x" try cordon run "${HIDDEN[@]}" --env COPY --write . -- bash -c \
+        'echo "$KEY $COPY $1" >held; cat /proc/[0-9]*/{environ,cmdline} >all; true' - secret:KEY
+    expect_success
+    read -r stand_in copy argument <held
+    [[ $stand_in == sk-live-* && ${#stand_in} == "${#KEY}" && $stand_in != "$KEY" ]]
+    [[ $copy == "x${stand_in}x" && $argument == "$stand_in" ]]
+    grep -qF "$stand_in" all
+    run ! grep -qF "$KEY" all
+    confined --secret KEY --write . 'echo "$KEY" >held'
+    expect_file held "$KEY"
+}
+
+@test "the value goes into credential headers, and nowhere else in a request" {
+    confined "${HIDDEN[@]}" "$CURL"'for version in --http1.1 --http2; do
+        get $version -H "X-Api-Key: $KEY" -A "$KEY" -d "$KEY" "$URL/?key=$KEY"; done'
+    expect_success HELLO HELLO
+    expect_quiet
+    expect_bearer 2
+    expect_requests 'map(.httpVersion) == ["1.1", "2.0"] and all(.headers["x-api-key"] == env.KEY
+        and ([.url, .body, .headers["user-agent"]] | all(contains("sk-live-") and (contains(env.KEY) | not))))'
+}
+
+@test "a secret's own headers replace the usual ones, and a flag or a skill cannot widen its terms" {
+    ceiling "network: [\"$SECURE\", \"$OTHER\"]" \
+        'secrets: {api: {env: KEY, hosts: [localhost], headers: [X-Token]}}'
+    put wider.yml "network: [\"$SECURE\", \"$OTHER\"]" \
+        'secrets: {api: {env: KEY, hosts: ["*", localhost, 127.0.0.2], headers: [X-Token, Authorization]}}'
+    for asking in --secret=api --secret=api@localhost,127.0.0.2 --declare=wider.yml; do
+        : >"$API/requests"
+        confined "$asking" "$CURL get -H \"X-Token: \$KEY\" https://$SECURE https://$OTHER"
+        expect_success HELLO HELLO
+        expect_requests 'map(.headers | [.["x-token"], .authorization] | map(contains(env.KEY)))
+            == [[true, false], [false, false]]'
+    done
+}
+
+@test "another host gets the stand-in, over TLS that stays end to end" {
+    confined "${HIDDEN[@]}" --net "$OTHER" "$CURL get -v https://$OTHER; get -v \$URL"
+    expect_success HELLO HELLO
+    stderr_has 'issuer: CN=test-ca' 'issuer: CN=cordon run'
+    expect_requests 'map(.headers.authorization | contains(env.KEY)) == [false, true]'
+}
+
+@test "without TLS the value goes only to localhost" {
+    confined --net "$PLAIN" --net "$PLAIN_H2" --net "$OTHER_PLAIN" --net "$OTHER" \
+        --secret KEY@localhost,127.0.0.2 "$CURL get $PLAIN; get --http2-prior-knowledge $PLAIN_H2
+        get $OTHER_PLAIN; get https://$OTHER"
+    expect_success HELLO HELLO HELLO HELLO
+    stderr_has '127.0.0.2 got only the stand-in for the secret KEY'
+    expect_requests 'map(.headers.authorization | contains(env.KEY)) == [true, true, false, true]'
+}
+
+@test "a server that the host does not trust, or that has another name, gets no request" {
+    confined --net "$MISNAMED" --secret KEY@127.0.0.3 --json "$CURL get -i https://$MISNAMED"
+    expect_json '(.stdout | startswith("HTTP/1.1 502")) and (.denied[0].reason | contains("mismatch"))'
+    SSL_CERT_FILE='' confined "${HIDDEN[@]}" "$CURL"'get -k $URL'
+    output_has 'trust store does not vouch for the server'
+    expect_requests 'length == 0'
+}
+
+@test "a response that repeats the value has the stand-in, however it is cut up" {
+    confined "${HIDDEN[@]}" "$CURL"'for version in --http1.1 --http2; do
+        [[ $(get $version -w "|%header{x-echo}" $URL/echo) == "Bearer $KEY|Bearer $KEY" ]] &&
+        [[ $(get $version $URL/drip) == "Bearer $KEY" ]] &&
+        [[ $(curl -s $version -u "me:$KEY" $URL/drip) == "Basic $(printf "me:$KEY" | base64)" ]] &&
+        get $version -D - -d x $URL/trailers | grep -q "x-echo: Bearer $KEY" && echo same; done'
+    expect_success same same
+    expect_requests '.[2].headers.authorization == "Basic " + ("me:" + env.KEY | @base64)'
+}
+
+@test "compression is declined, and a response that is compressed anyway is refused" {
+    confined "${HIDDEN[@]}" "$CURL"'get --compressed $URL/gzip; get --http1.1 --compressed $URL/gzip
+        curl -s --compressed $URL/gzip'
+    [[ ${lines[0]} == *'compressed its response'* && ${lines[1]} == "${lines[0]}" ]]
+    [[ ${lines[2]} == ZIPPED ]]
+    expect_requests 'all(.headers["accept-encoding"] == "identity")'
+}
+
+@test "an event arrives before its stream ends" {
+    confined "${HIDDEN[@]}" --timeout 30 "$CURL"'for version in --http1.1 --http2; do
+        get -N $version $URL/events | { read -r line; echo $line; get $URL/finish; grep .; }; done'
+    expect_success 'data: first' 'data: last' 'data: first' 'data: last'
+}
+
+@test "large bodies pass unchanged, and a response that is cut short is an error" {
+    confined "${HIDDEN[@]}" "$CURL"'head -c 6000000 /dev/urandom >/tmp/sent
+        for version in --http1.1 --http2; do
+            get $version -T - $URL/mirror </tmp/sent | cmp - /tmp/sent && echo same
+            get $version $URL/cut >/dev/null || echo cut
+        done'
+    expect_success same cut same cut
+}
+
+@test "a protocol other than HTTP passes on another port of the host" {
+    confined "${HIDDEN[@]}" --net "$GREETER" "head -c 9 </dev/tcp/${GREETER/://}"
+    expect_success '220 ready'
+}
+
+@test "git clones and pushes with the key in Basic credentials" {
+    need_tool git
+    git init -q --bare -b main "$API/repo.git"
+    confined "${HIDDEN[@]}" 'cd /tmp && git clone -q "https://me:$KEY@${URL#*//}/repo.git" && cd repo &&
+        head -c 2000000 /dev/urandom >file && git add file &&
+        git -c user.name=me -c user.email=me@example.com commit -qm pushed && git push -q origin HEAD:main'
+    expect_success
+    [[ $(git -C "$API/repo.git" log --format=%s) == pushed ]]
+    expect_requests 'last.headers.authorization == "Basic " + ("me:" + env.KEY | @base64)'
+}
+
+@test "Python, Node, Ruby and a client without variables need no settings" {
+    need_tool ruby /usr/bin/python3
+    put get.py 'import os, ssl, urllib.request as web' 'strict = ssl.create_default_context()' \
+        'strict.verify_flags |= ssl.VERIFY_X509_STRICT' \
+        'request = web.Request(os.environ["URL"], headers={"Authorization": "Bearer " + os.environ["KEY"]})' \
+        'print(web.urlopen(request, context=strict).status)'
+    put get.js 'fetch(process.env.URL, {headers: {authorization: `Bearer ${process.env.KEY}`}})' \
+        '.then(reply => console.log(reply.status))'
+    put get.rb 'require "net/http"' \
+        'puts Net::HTTP.get_response(URI(ENV["URL"]), {"Authorization" => "Bearer #{ENV["KEY"]}"}).code'
+    confined "${HIDDEN[@]}" --read . '/usr/bin/python3 get.py; node get.js; ruby get.rb
+        env -i curl -sS -H "Authorization: Bearer $KEY" $URL'
+    expect_success 200 200 200 HELLO
+    expect_bearer 4
+}
+
+@test "Java needs no settings" {
+    need_tool javac
+    put Get.java 'import java.net.http.*;' 'class Get { public static void main(String[] words) throws Exception {' \
+        'var request = HttpRequest.newBuilder(java.net.URI.create(System.getenv("URL")))' \
+        '.header("Authorization", "Bearer " + System.getenv("KEY")).build();' \
+        'System.out.print(HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body());}}'
+    confined "${HIDDEN[@]}" --read . 'java -XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStorePassword=changeit Get.java'
+    expect_success HELLO
+    expect_quiet
+    expect_bearer 1
+}
+
+@test "HTTP/2 carries many streams with trailers, and a WebSocket goes both ways" {
+    put clients.js <<'CODE'
+const {URL: url, KEY} = process.env, authorization = `Bearer ${KEY}`
+const session = require('http2').connect(url)
+const call = number => new Promise(done => session.request({':method': 'POST', ':path': '/trailers', authorization})
+  .on('trailers', trailers => done(trailers['grpc-status'] == 0 && trailers['x-echo'] == authorization))
+  .resume().end(`${number}`))
+Promise.all([...Array(150).keys()].map(call)).then(results => {
+  console.log(results.filter(Boolean).length)
+  session.close()
+  const headers = {authorization, connection: 'Upgrade', upgrade: 'websocket', 'sec-websocket-key': 'a2V5'}
+  require('https').get(url, {headers}).on('upgrade', (_, socket, got) => socket.on('data', piece => {
+    got = Buffer.concat([got, piece])
+    if (got.subarray(2) == authorization + 'ping') console.log('both ways'), socket.destroy()
+  }).write('ping'))
+})
+CODE
+    confined "${HIDDEN[@]}" --read . --timeout 30 'node clients.js'
+    expect_success 150 'both ways'
+    expect_bearer 151
+}
+
+@test "the authority is trusted under a grant of everything, and in a job" {
+    confined "${HIDDEN[@]}" --read / "$CURL"'get $URL'
+    expect_success HELLO
+    try cordon start "${HIDDEN[@]}" -- bash -c "$CURL"'sleep 0.3; get $URL'
+    expect_success
+    wait_until bash -c '(($(wc -l <"$API/requests") == 2))'
+    expect_bearer 2
+}
+
+@test "what cannot be held is refused, and what has no effect is said" {
+    confined --host-net --secret KEY@localhost true
+    expect_error 125 "hidden secret KEY cannot be used on the host's network"
+    KEY=$'first line\nsecond line' confined "${HIDDEN[@]}" true
+    expect_error 125 'line break'
+    confined --secret KEY@ true
+    expect_error 125 'a host must follow'
+    confined --secret KEY@localhost --write . 'echo "$KEY" >held'
+    stderr_has 'the secret KEY goes nowhere'
+    [[ $(<held) == sk-live-* && $(<held) != "$KEY" ]]
+    ceiling 'mode: off' 'secrets: {api: {env: KEY, hosts: [localhost]}}'
+    confined --secret api true
+    stderr_has 'the secret api is not hidden'
+}
+
+@test "explain says where a secret goes" {
+    try cordon explain "${HIDDEN[@]}"
+    output_has 'KEY goes only to localhost, in authorization'
+    try cordon explain "${HIDDEN[@]}" --net "$OTHER" --can "secret:KEY@$SECURE"
+    expect_status 0
+    try cordon explain "${HIDDEN[@]}" --net "$OTHER" --can "secret:KEY@$OTHER"
+    expect_status 1
+}
+
+@test "a gibibyte goes up, and a thousand connections at once lose none" {
+    [[ -n ${FULL_SIZE-} ]] || skip 'slow; set FULL_SIZE=1'
+    put many.js 'const headers = {authorization: `Bearer ${process.env.KEY}`}' \
+        'const get = () => new Promise(done => require("https").get(process.env.URL, {headers}, done))' \
+        'Promise.all(Array.from({length: 1000}, get)).then(all => (console.log(all.length), process.exit()))'
+    confined "${HIDDEN[@]}" --read . "$CURL"'head -c 1G /dev/zero | get -T - $URL/count; node many.js'
+    expect_success 1073741824 1000
+    expect_bearer 1001
+}

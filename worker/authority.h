@@ -1,0 +1,11 @@
+/* The run's certificate authority. Its key is made here, and never leaves this process. */
+#pragma once
+
+#include "base/buffer.h"
+#include "worker/libraries.h"
+
+bool authority_create(void);
+/* Its certificate, as PEM. */
+const char *authority_certificate(void);
+/* Gives `ssl` a certificate for a name or an address, and its key. */
+bool authority_equip(SSL *ssl, const char *host);
