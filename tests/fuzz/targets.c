@@ -12,6 +12,8 @@ const Target targets[] = {
     {"wrappers", fuzz_wrappers},
     {"dns", fuzz_dns},
     {"names", fuzz_names},
+    {"http_rules", fuzz_http_rules},
+    {"gateway", fuzz_gateway},
     {"redaction", fuzz_redaction},
     {"state", fuzz_state},
     {"commit", fuzz_commit},

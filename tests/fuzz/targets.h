@@ -19,6 +19,8 @@ void fuzz_hosts(const char *bytes, size_t length);
 void fuzz_wrappers(const char *bytes, size_t length);
 void fuzz_dns(const char *bytes, size_t length);
 void fuzz_names(const char *bytes, size_t length);
+void fuzz_http_rules(const char *bytes, size_t length);
+void fuzz_gateway(const char *bytes, size_t length);
 void fuzz_redaction(const char *bytes, size_t length);
 void fuzz_state(const char *bytes, size_t length);
 void fuzz_commit(const char *bytes, size_t length);
