@@ -194,6 +194,11 @@ bool strings_have(Strings strings, const char *text)
     return false;
 }
 
+const Strings *strings_keep(Strings strings)
+{
+    return memcpy(arena_alloc(sizeof strings), &strings, sizeof strings);
+}
+
 char **strings_terminated(Strings strings)
 {
     char **array = arena_alloc((strings.count + 1) * sizeof *array);

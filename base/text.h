@@ -35,5 +35,7 @@ static inline bool text_equal(const char *a, const char *b)
 }
 
 bool strings_have(Strings strings, const char *text);
+/* For a list that may also be absent. The items are shared. */
+const Strings *strings_keep(Strings strings);
 /* A NULL-terminated copy, as exec wants it. */
 char **strings_terminated(Strings strings);

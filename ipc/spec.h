@@ -38,6 +38,11 @@ typedef struct {
     size_t layer;
 } MountStep;
 
+static inline size_t step_file_size(const MountStep *step)
+{
+    return step->size ? (size_t)step->size : strlen(step->source);
+}
+
 /* Which of the lists of steps in sandbox/setup.c init takes. */
 typedef enum {
     SETUP_NONE,
@@ -101,7 +106,7 @@ typedef struct {
     Strings denied_syscalls;
     Tracing tracing;
     FilterCode trace_filter; /* if any, it stands in for the lists and `denied_syscalls` too */
-    bool needs_tracing; /* the run is pointless without it */
+    bool needs_tracing;      /* the run is pointless without it */
     bool ignores_hangup;
     int64_t timeout_ms;
 } CommandSpec;

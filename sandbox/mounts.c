@@ -219,7 +219,7 @@ static bool do_mask(Builder *builder, const MountStep *step)
 
 static bool do_file(Builder *builder, const MountStep *step)
 {
-    size_t length = step->size ? (size_t)step->size : strlen(step->source);
+    size_t length = step_file_size(step);
     int parent = own_parent(builder, step->target);
     AUTO_FD file = parent < 0 ? -1
                               : openat(parent, path_name(step->target),

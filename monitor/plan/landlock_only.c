@@ -10,6 +10,7 @@
 #include "monitor/plan/paths.h"
 #include "monitor/plan/strength.h"
 #include "monitor/plan/system.h"
+#include "monitor/plan/trust.h"
 
 static const char *scratch_name(void)
 {
@@ -80,6 +81,7 @@ static bool plan_rules(Sandbox *sandbox)
     plan_home_links(sandbox);
     plan_git_config(sandbox);
     allow_system(sandbox);
+    plan_trust(sandbox);
     PLAN(sandbox, STEP_RULE, "/", .ops = rules_ops_at(grant->view, "/") & OP_LIST);
     EACH (rule, rules)
         allow_around_hidden(sandbox, rule->text,

@@ -59,7 +59,5 @@ const Sandbox *sandbox_plan(const SandboxNeeds *needs, const Backend *backend)
     };
     EACH (variable, needs->variables)
         PUSH(sandbox->variables, *variable);
-    if (needs->trust && backend->setup != SETUP_NAMESPACES)
-        return fail("hidden secrets and `http` rules need namespaces"), NULL;
     return !backend->plan || backend->plan(sandbox) ? sandbox : NULL;
 }

@@ -85,6 +85,11 @@ Strings trust_java_stores(const Grant *grant)
     return stores;
 }
 
+static bool is_passed(const Grant *grant, const char *name)
+{
+    return list_covers(key_named("env"), grant->granted.env, &(Entry){.text = name});
+}
+
 static void set_variable(Sandbox *sandbox, const char *name, const char *path)
 {
     const char *prefix = text_format("%s=", name), *own = getenv(name);
@@ -98,10 +103,30 @@ static void set_variable(Sandbox *sandbox, const char *name, const char *path)
         }
     }
     if (own && !text_equal(own, host_bundle() ? host_bundle() : "") &&
-        list_covers(key_named("env"), sandbox->grant->granted.env, &(Entry){.text = name}))
+        is_passed(sandbox->grant, name))
         warning("%s names the run's bundle, not %s; put those certificates in cordon's own "
                 "SSL_CERT_FILE",
                 name, own);
+}
+
+static void plan_java_store(Sandbox *sandbox, const char *path)
+{
+    const Buffer *store = &sandbox->needs.trust->java_store;
+    PLAN(sandbox, STEP_FILE, path, store->data, .ops = OP_READ, .size = (int64_t)store->length);
+}
+
+/* Where no file can be covered. Java says on stderr that it has picked the option up. */
+static void point_java_at_store(Sandbox *sandbox)
+{
+    static const char prefix[] = "JAVA_TOOL_OPTIONS=";
+    const char *path = path_join(sandbox->spec.scratch, "trust.jks"), *before = prefix;
+    if (getenv("JAVA_TOOL_OPTIONS") && is_passed(sandbox->grant, "JAVA_TOOL_OPTIONS"))
+        before = text_format("%s%s ", prefix, getenv("JAVA_TOOL_OPTIONS"));
+    EACH (variable, sandbox->variables)
+        if (text_starts(*variable, prefix))
+            before = text_format("%s ", *variable);
+    plan_java_store(sandbox, path);
+    PUSH(sandbox->variables, text_format("%s\"-Djavax.net.ssl.trustStore=%s\"", before, path));
 }
 
 /* The system's own files are covered too, for clients that read no variable or have lost them. */
@@ -111,16 +136,18 @@ void plan_trust(Sandbox *sandbox)
     const Trust *trust = sandbox->needs.trust;
     if (!trust)
         return;
-    const char *path = text_format("%s-trust.pem", sandbox->spec.scratch);
+    const char *path =
+        text_format("%s%ctrust.pem", sandbox->spec.scratch, sandbox->has_own_root ? '-' : '/');
     Strings names = text_split(VARIABLES, " "), bundles = shown_files(grant, BUNDLES);
     PLAN(sandbox, STEP_FILE, path, trust->bundle, .ops = OP_READ);
     EACH (name, names)
         set_variable(sandbox, *name, path);
-    if (grant->allowed.rootfs.count)
+    if (!sandbox->has_own_root && trust->java_stores.count)
+        point_java_at_store(sandbox);
+    if (!sandbox->has_own_root || grant->allowed.rootfs.count)
         return;
     EACH (bundle, bundles)
         PLAN(sandbox, STEP_FILE, grant_inside(grant, *bundle), trust->bundle, .ops = OP_READ);
     EACH (store, trust->java_stores)
-        PLAN(sandbox, STEP_FILE, grant_inside(grant, *store), trust->java_store.data,
-             .ops = OP_READ, .size = (int64_t)trust->java_store.length);
+        plan_java_store(sandbox, grant_inside(grant, *store));
 }

@@ -7,5 +7,5 @@
 bool trust_read_roots(const char **roots);
 /* The real paths of Java's key stores, as far as the command sees them. */
 Strings trust_java_stores(const Grant *grant);
-/* For a sandbox with its own root, once the host's files are in the plan. */
+/* Once the host's files and the scratch folder are in the plan. */
 void plan_trust(Sandbox *sandbox);

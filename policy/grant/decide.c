@@ -10,6 +10,7 @@
 #include "policy/grant/entitle.h"
 #include "policy/grant/fixed.h"
 #include "policy/grant/guards.h"
+#include "policy/grant/hidden.h"
 #include "policy/grant/inside.h"
 #include "policy/grant/installation.h"
 #include "policy/grant/mirrors.h"
@@ -257,6 +258,7 @@ static Grant *decide(const Request *request, Lookups *lookups)
     drop_missing(grant);
     decide_trust(grant);
     entitle_secrets(grant, request);
+    hidden_settle(grant);
     guards_apply(grant);
     if (!toolchains_find(grant))
         return NULL;

@@ -43,19 +43,40 @@ static Strings common_names(Strings a, Strings b)
     return common;
 }
 
+static Strings show_sites(Sites sites)
+{
+    Strings shown = {0};
+    EACH (site, sites)
+        PUSH(shown, site_show(*site));
+    return shown;
+}
+
 /* Goes by the variable, so that another name for it is no way around its terms. A request that
  * lists no headers accepts those of the ceilings. */
-static void apply_terms(Entries secrets, bool is_ceiling, HiddenSecret *hidden, bool *is_hidden)
+static void apply_terms(Entries sources, bool is_ceiling, Entry *secret)
 {
-    EACH (secret, secrets) {
-        if (!secret->hosts || !secret->variable || !text_equal(secret->variable, hidden->variable))
+    EACH (source, sources) {
+        if (!source->hosts || !source->variable || !text_equal(source->variable, secret->variable))
             continue;
-        Sites sites = sites_of(*secret->hosts);
-        Strings headers = secret->headers ? *secret->headers : text_split(CREDENTIAL_HEADERS, " ");
-        hidden->sites = *is_hidden ? common_sites(hidden->sites, sites) : sites;
-        if (!*is_hidden || is_ceiling || secret->headers)
-            hidden->headers = *is_hidden ? common_names(hidden->headers, headers) : headers;
-        *is_hidden = true;
+        Sites sites = sites_of(*source->hosts);
+        Strings headers = source->headers ? *source->headers : text_split(CREDENTIAL_HEADERS, " ");
+        if (!secret->hosts || is_ceiling || source->headers)
+            secret->headers =
+                strings_keep(secret->hosts ? common_names(*secret->headers, headers) : headers);
+        secret->hosts = strings_keep(
+            show_sites(secret->hosts ? common_sites(sites_of(*secret->hosts), sites) : sites));
+    }
+}
+
+/* The flags come before the declaration, which may only narrow them. */
+void hidden_settle(Grant *grant)
+{
+    EACH (secret, grant->granted.secrets) {
+        secret->hosts = secret->headers = NULL;
+        EACH (ceiling, grant->ceilings.each)
+            apply_terms(ceiling->secrets, true, secret);
+        apply_terms(grant->secrets, false, secret);
+        apply_terms(grant->asked.secrets, false, secret);
     }
 }
 
@@ -64,18 +85,11 @@ static HiddenSecrets with_terms(const Grant *grant)
     HiddenSecrets all = {0};
     Strings seen = {0};
     EACH (secret, grant->granted.secrets) {
-        HiddenSecret hidden = {secret->text, secret->variable};
-        bool is_hidden = false;
-        if (strings_have(seen, secret->variable))
+        if (!secret->hosts || strings_have(seen, secret->variable))
             continue;
         PUSH(seen, secret->variable);
-        EACH (ceiling, grant->ceilings.each)
-            apply_terms(ceiling->secrets, true, &hidden, &is_hidden);
-        /* The flags come before the declaration, which may only narrow them. */
-        apply_terms(grant->secrets, false, &hidden, &is_hidden);
-        apply_terms(grant->asked.secrets, false, &hidden, &is_hidden);
-        if (is_hidden)
-            PUSH(all, hidden);
+        PUSH(all, (HiddenSecret){secret->text, secret->variable, sites_of(*secret->hosts),
+                                 *secret->headers});
     }
     return all;
 }
@@ -139,14 +153,6 @@ bool hidden_check(const Grant *grant)
             warning("the secret %s goes nowhere, because `network` grants none of its hosts",
                     secret->name);
     return true;
-}
-
-static Strings show_sites(Sites sites)
-{
-    Strings shown = {0};
-    EACH (site, sites)
-        PUSH(shown, site_show(*site));
-    return shown;
 }
 
 const char *hidden_show(const HiddenSecret *secret)

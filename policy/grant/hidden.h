@@ -11,6 +11,8 @@ typedef struct {
 } HiddenSecret;
 typedef VEC(HiddenSecret) HiddenSecrets;
 
+/* Gives each granted secret the `hosts` and `headers` that all sides have in common. */
+void hidden_settle(Grant *grant);
 /* One for each variable. None if the command is not confined. */
 HiddenSecrets hidden_secrets(const Grant *grant);
 /* Whether a granted host has a hidden secret or an `http` rule. */

@@ -7,11 +7,6 @@
 #include "policy/keys/names.h"
 #include "policy/keys/rules.h"
 
-static const Strings *keep(Strings strings)
-{
-    return memcpy(arena_alloc(sizeof strings), &strings, sizeof strings);
-}
-
 /* Said twice, a secret goes to the hosts of both. */
 static bool add_hidden(Entry secret, const char *written, Entries *list)
 {
@@ -27,9 +22,9 @@ static bool add_hidden(Entry secret, const char *written, Entries *list)
         EACH (host, *twin->hosts)
             if (!strings_have(hosts, *host))
                 PUSH(hosts, *host);
-        twin->hosts = keep(hosts);
+        twin->hosts = strings_keep(hosts);
     }
-    secret.hosts = keep(hosts);
+    secret.hosts = strings_keep(hosts);
     PUSH(*list, secret);
     return true;
 }
@@ -66,7 +61,7 @@ static bool read_skills(const Node *value, Entry *secret)
     Entries folders = {0};
     if (!list_read(&key, value, &folders))
         return false;
-    secret->skills = keep(list_texts(folders));
+    secret->skills = strings_keep(list_texts(folders));
     return true;
 }
 
@@ -91,7 +86,7 @@ static bool read_hosts(const Node *value, Entry *secret)
     Entries hosts = {0};
     if (!list_read(&(Key){.name = "hosts", .kind = &kind}, value, &hosts))
         return false;
-    secret->hosts = keep(list_texts(hosts));
+    secret->hosts = strings_keep(list_texts(hosts));
     return true;
 }
 
@@ -101,7 +96,7 @@ static bool read_headers(const Node *value, Entry *secret)
     Entries headers = {0};
     if (!list_read(&(Key){.name = "headers", .kind = &kind}, value, &headers))
         return false;
-    secret->headers = keep(list_texts(headers));
+    secret->headers = strings_keep(list_texts(headers));
     return true;
 }
 
