@@ -5,8 +5,9 @@
 #include "policy/grant/drops.h"
 #include "policy/keys/lists.h"
 
-_Static_assert(sizeof(Entry) == 88, "a new field of Entry must be stored by entry_json and read by "
-                                    "read_entry, or a session would forget what it restricts");
+_Static_assert(sizeof(Entry) == 104,
+               "a new field of Entry must be stored by entry_json and read by "
+               "read_entry, or a session would forget what it restricts");
 
 static void *field_of(Policy *policy, const Key *key)
 {
@@ -62,14 +63,14 @@ static cJSON *entry_json(const Entry *entry)
     json_set(json, "is_file", cJSON_CreateBool(entry->is_file));
     set_texts(json, "words", &entry->words);
     set_texts(json, "skills", entry->skills);
+    set_texts(json, "hosts", entry->hosts);
+    set_texts(json, "headers", entry->headers);
     return json;
 }
 
 static const Strings *read_optional_texts(const cJSON *json, const char *name)
 {
-    Strings texts = json_get_strings(json, name);
-    return cJSON_HasObjectItem(json, name) ? memcpy(arena_alloc(sizeof texts), &texts, sizeof texts)
-                                           : NULL;
+    return cJSON_HasObjectItem(json, name) ? strings_keep(json_get_strings(json, name)) : NULL;
 }
 
 static Entry read_entry(const cJSON *json)
@@ -85,6 +86,8 @@ static Entry read_entry(const cJSON *json)
         .is_file = cJSON_IsTrue(cJSON_GetObjectItem(json, "is_file")),
         .words = json_get_strings(json, "words"),
         .skills = read_optional_texts(json, "skills"),
+        .hosts = read_optional_texts(json, "hosts"),
+        .headers = read_optional_texts(json, "headers"),
     };
 }
 

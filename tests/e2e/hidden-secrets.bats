@@ -189,6 +189,15 @@ CODE
     stderr_has 'the secret api is not hidden'
 }
 
+@test "the agents' profiles hide their keys" {
+    local pair
+    for pair in claude=ANTHROPIC_API_KEY codex=OPENAI_API_KEY gemini=GEMINI_API_KEY opencode=OPENCODE_API_KEY; do
+        try env "${pair#*=}=$KEY" cordon run --profile "${pair%=*}" -- sh -c "echo \$${pair#*=} >held"
+        expect_success
+        [[ $(<held) == sk-live-* && $(<held) != "$KEY" ]]
+    done
+}
+
 @test "explain says where a secret goes" {
     try cordon explain "${HIDDEN[@]}"
     output_has 'KEY goes only to localhost, in authorization'
