@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/warning.h"
-#include "monitor/plan/strength.h"
 #include "policy/grant/egress.h"
 #include "policy/keys/lists.h"
 
@@ -17,9 +16,8 @@ static void say_hidden_variables(const Grant *grant)
     }
 }
 
-bool plan_proxy(Sandbox *sandbox)
+bool plan_proxy(const Grant *grant, Strings *unenforced, Strings *weaknesses)
 {
-    const Grant *grant = sandbox->grant;
     Proxy proxy;
     if (!grant->allowed.proxy.count)
         return true;
@@ -31,10 +29,10 @@ bool plan_proxy(Sandbox *sandbox)
         return false;
     say_hidden_variables(grant);
     if (proxy.host)
-        strength_note(sandbox, "private_addresses",
-                      list_has(grant->granted.network, "*")
-                          ? "the proxy looks names up, so \"*\" reaches any private host that it "
-                            "lets through; list the hosts"
-                          : NULL);
+        PUSH(*unenforced, "private_addresses");
+    if (proxy.host && list_has(grant->granted.network, "*"))
+        PUSH(*weaknesses,
+             "private_addresses: the proxy looks names up, so \"*\" reaches any private "
+             "host that it lets through; list the hosts");
     return true;
 }

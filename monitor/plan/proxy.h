@@ -1,6 +1,6 @@
 #pragma once
 
-#include "monitor/plan/sandbox.h"
+#include "policy/grant/grant.h"
 
-/* Checks the proxy's setting, and notes what it keeps cordon from holding. */
-bool plan_proxy(Sandbox *sandbox);
+/* Checks the proxy's setting, and adds to a sandbox's lists what it keeps cordon from holding. */
+bool plan_proxy(const Grant *grant, Strings *unenforced, Strings *weaknesses);

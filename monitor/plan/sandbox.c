@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "monitor/plan/proxy.h"
 
 /* Programs such as tar behave differently when they believe they are root. */
 enum { ID_FOR_ROOT = 1000 };
@@ -59,5 +60,7 @@ const Sandbox *sandbox_plan(const SandboxNeeds *needs, const Backend *backend)
     };
     EACH (variable, needs->variables)
         PUSH(sandbox->variables, *variable);
+    if (!plan_proxy(grant, &sandbox->unenforced, &sandbox->weaknesses))
+        return NULL;
     return !backend->plan || backend->plan(sandbox) ? sandbox : NULL;
 }
