@@ -26,9 +26,11 @@ load lib/learning
     ceiling 'network: true'
     learns 'network: true' -- curl -sS http://intranet.test/
     try cordon learn curl -sS http://intranet.test/
+    expect_success 'network: true'
     stderr_has 'because intranet.test leads to 10.9.0.7'
-    learns 'network: true' -- bash -c 'echo datagram >/dev/udp/203.0.113.7/9'
-    try cordon learn bash -c 'echo datagram >/dev/udp/203.0.113.7/9'
+    try cordon learn /usr/bin/python3 -ISc 'import socket
+socket.socket(type=socket.SOCK_DGRAM).sendto(b"datagram", ("203.0.113.7", 9))'
+    expect_success 'network: true'
     stderr_has 'because it sent a datagram'
 }
 
