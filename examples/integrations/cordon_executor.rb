@@ -1,13 +1,11 @@
 # frozen_string_literal: true
 
-require 'json'
 require 'open3'
 
 # Runs RobotLab's skill scripts under cordon:
 #
 #   RobotLab::ScriptTool.executor = CordonExecutor.new(ceiling: 'config/robot_lab.yml')
 class CordonExecutor
-  KEYS = %i[fs_read fs_write network timeout trust].freeze
   TIMED_OUT = 124
 
   # The ceiling is a file or a profile. Without one, cordon uses the operator's.
@@ -16,11 +14,10 @@ class CordonExecutor
   end
 
   # Returns stdout and stderr merged, with cordon's own lines about anything that it dropped.
-  def call(cmd, capabilities:, skill_dir:)
-    declaration = KEYS.to_h { |key| [key, capabilities.public_send(key)] }
+  # cordon reads SKILL.md itself: RobotLab's `capabilities:` have lost host lists, units and `deny`.
+  def call(cmd, skill_dir:, **)
     output, status = Open3.capture2e(
-      'cordon', 'run', *@options, '--skill', File.expand_path(skill_dir), '--declare', '-',
-      '--', *cmd, stdin_data: JSON.generate(declaration)
+      'cordon', 'run', *@options, '--skill', File.expand_path(skill_dir), '--', *cmd
     )
     status.success? ? output : "Error (#{failure(status)}):\n#{output}"
   end

@@ -50,9 +50,7 @@ static bool check_published_ports(const Policy *granted)
             return fail(
                 "cannot publish port %u: a confined command can listen only on ports from %d up",
                 entry->port, FIRST_UNPRIVILEGED_PORT);
-        if (network_find_localhost(granted->network, entry->port) ||
-            network_find(granted->network, "127.0.0.1", entry->port) ||
-            network_find(granted->network, "::1", entry->port))
+        if (network_reaches_loopback(granted->network, entry->port))
             return fail("port %u is both in listen and, as the host's, in network; keep one",
                         entry->port);
     }

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/warning.h"
 #include "monitor/gate/admit.h"
+#include "monitor/net/shared_ports.h"
 #include "monitor/run/announce.h"
 #include "monitor/secrets/secrets.h"
 #include "monitor/secrets/stand_in.h"
@@ -52,6 +53,7 @@ static bool decide_grant(Run *run)
     if (!decided)
         return false;
     Grant *grant = memcpy(arena_alloc(sizeof *grant), decided, sizeof *grant);
+    shared_ports_settle(grant, &options->request.flags);
     run->grant = grant;
     run->needs = (SandboxNeeds){
         .grant = grant,

@@ -142,7 +142,8 @@ static Entries anchor_declared_list(Grant *grant, Entries list)
         /* A wide request is clamped, but a link to a wide place is not a request for it. */
         if (!reason && entry->ops && resolved_escape(&resolved, grant->places.workspace) &&
             !rules_ops_at(grant->allowed.fs, resolved.real))
-            reason = "a link that leaves the ceiling";
+            reason = grant->ceilings.was_chosen ? "a link that leaves the ceiling"
+                                                : "a link that leaves the workspace";
         if (reason)
             drop(grant, entry, reason);
         else

@@ -12,6 +12,24 @@ void drop(Grant *grant, const Entry *entry, const char *reason)
         PUSH(grant->drops, (Drop){entry->key->name, entry->spelled, reason});
 }
 
+/* Where no ceiling was chosen, none is to blame, and the remedy is a flag. */
+static void drop_clamped(Grant *grant, const Entry *entry, const char *by_ceiling, const char *fate)
+{
+    static const char *const flags[][2] = {
+        {"fs_read", "read"},      {"fs_write", "write"},           {"fs", "allow"},
+        {"network", "net"},       {"unix_sockets", "unix-socket"}, {"secrets", "secret"},
+        {"tmp_size", "tmp-size"}, {"max_output", "max-output"},
+    };
+    const char *flag = entry->key->name;
+    for (size_t i = 0; i < COUNT(flags); i++)
+        if (text_equal(entry->key->name, flags[i][0]))
+            flag = flags[i][1];
+    if (text_equal(flag, "net") && text_equal(entry->spelled, "true"))
+        flag = "host-net";
+    drop(grant, entry,
+         grant->ceilings.was_chosen ? by_ceiling : text_format("%s; --%s allows more", fate, flag));
+}
+
 static void drop_clamped_rule(Grant *grant, const Entry *asked)
 {
     unsigned granted = rules_ops_at(grant->granted.fs, asked->text);
@@ -23,13 +41,15 @@ static void drop_clamped_rule(Grant *grant, const Entry *asked)
     if (!lacking)
         return;
     if (rules_ops_below(grant->granted.fs, asked->text) & lacking)
-        drop(grant, asked, "narrowed to the paths inside the ceiling");
+        drop_clamped(grant, asked, "narrowed to the paths inside the ceiling", "narrowed");
     else if (granted)
-        drop(grant, asked,
-             text_format("the ceiling does not allow %s there",
-                         lacking == OPS_WRITING ? "writing" : text_join(ops_names(lacking), ", ")));
+        drop_clamped(
+            grant, asked,
+            text_format("the ceiling does not allow %s there",
+                        lacking == OPS_WRITING ? "writing" : text_join(ops_names(lacking), ", ")),
+            lacking == OPS_WRITING ? "only reading is granted" : "narrowed");
     else
-        drop(grant, asked, "outside the ceiling");
+        drop_clamped(grant, asked, "outside the ceiling", "not granted");
 }
 
 static void drop_clamped_items(Grant *grant, const Key *key)
@@ -40,17 +60,22 @@ static void drop_clamped_items(Grant *grant, const Key *key)
         if (key->kind == &kind_env && variable_is_excepted(grant->granted.env, entry->text))
             drop(grant, entry, "an exception in `env` holds it back");
         else if (!prefix_index_covers(&granted, entry))
-            drop(grant, entry,
-                 prefix_index_touches(&granted, entry) ? "narrowed to what the ceiling lists"
-                                                       : "not allowed by the ceiling");
+            drop_clamped(grant, entry,
+                         prefix_index_touches(&granted, entry)
+                             ? "narrowed to what the ceiling lists"
+                             : "not allowed by the ceiling",
+                         "not granted");
 }
 
 static void drop_clamped_number(Grant *grant, const Key *key)
 {
-    if (key_is_stated(key, &grant->asked) &&
-        key_number(key, &grant->asked) > key_number(key, &grant->granted))
-        drop(grant, &(Entry){.key = key, .spelled = key_show(key, &grant->asked).at[0]},
-             text_format("lowered to the ceiling's %s", key_show(key, &grant->granted).at[0]));
+    if (!key_is_stated(key, &grant->asked) ||
+        key_number(key, &grant->asked) <= key_number(key, &grant->granted))
+        return;
+    const char *granted = key_show(key, &grant->granted).at[0];
+    drop_clamped(grant, &(Entry){.key = key, .spelled = key_show(key, &grant->asked).at[0]},
+                 text_format("lowered to the ceiling's %s", granted),
+                 text_format("lowered to %s", granted));
 }
 
 void drop_what_was_clamped(Grant *grant)

@@ -4,10 +4,11 @@
 
 /* Indexed by side_lacking. Constants, because a traced command can be refused any number of times.
  */
-#define REASONS(prefix)                                                                          \
-    {                                                                                            \
-        prefix "neither the declaration nor the ceiling has it",                                 \
-            prefix "the ceiling does not allow it", prefix "the declaration does not ask for it" \
+#define REASONS(prefix)                                                                           \
+    {                                                                                             \
+        prefix "neither the declaration nor the ceiling has it",                                  \
+            prefix "the ceiling does not allow it", prefix "the declaration does not ask for it", \
+            prefix "no flag grants it"                                                            \
     }
 static const char *const path_reasons[] = REASONS("");
 static const char *const host_reasons[] = REASONS("not in network: ");
@@ -15,6 +16,8 @@ static const char *const socket_reasons[] = REASONS("not in unix_sockets: ");
 
 static size_t side_lacking(const Grant *grant, bool is_asked, bool is_allowed)
 {
+    if (!is_allowed && !grant->ceilings.was_chosen)
+        return 3;
     return is_allowed ? 2 : is_asked || grant->is_bare;
 }
 

@@ -4,7 +4,10 @@
 
 #include <limits.h>
 
+#include "policy/keys/glob_slips.h"
 #include "policy/keys/lists.h"
+#include "policy/paths/git.h"
+#include "policy/paths/wildcard.h"
 
 static bool check_parts(const char *glob)
 {
@@ -14,6 +17,9 @@ static bool check_parts(const char *glob)
         const char *inner = strstr(*part + 1, "**");
         if (inner && (inner[2] || part != &parts.at[parts.count - 1]))
             return fail("** inside a name is unclear; write a*b, or a*/**/*b");
+        if (strpbrk(*part, "?[") && !wildcard_fits(*part))
+            return fail("more than the limit of %d different characters beyond ASCII in one name",
+                        WILDCARD_MAX_LETTERS);
         count += text_starts(*part, "**") && (*part)[2];
     }
     return count <= GLOB_MAX_PARTS || fail("more than the limit of %d components", GLOB_MAX_PARTS);
@@ -30,12 +36,19 @@ static bool read_glob(const Key *key, const char *text, Entries *lists)
     const char *brace = strchr(glob, '{');
     if (brace && brace[strcspn(brace, ",}")] != '}')
         return fail("braces are not expanded; list each alternative");
+    if (!slips_check_glob(key, glob))
+        return false;
     if (lists->count == 0)
         PUSH(*lists, (Entry){.key = key});
     Entry *list = lists->at;
     PUSH(list->words, text);
     list->text = list->spelled = text;
     return true;
+}
+
+static bool read_globs(const Key *key, const Node *value, Entries *lists)
+{
+    return slips_check_layout(key, value) && list_read(key, value, lists);
 }
 
 static bool covers_list(const Entry *wide, const Entry *narrow)
@@ -66,17 +79,31 @@ static Strings show_lists(Entries lists)
 const Kind kind_globs = {
     .forms = "globs, such as [\"**/.env\", \".git/**\", \"!docs/.env\"]",
     .item = read_glob,
+    .node = read_globs,
     .intersect = intersect_lists,
     .covers = covers_list,
     .show_list = show_lists,
 };
+
+/* What is protected in .git is protected wherever git really keeps it. */
+static void follow_git(Globs *globs, Strings list, const Places *places)
+{
+    bool names_git = false;
+    EACH (glob, list)
+        names_git = names_git || glob_below_git(*glob);
+    Strings folders = names_git ? git_folders_elsewhere(places) : (Strings){0};
+    EACH (folder, folders)
+        globs_add_git_list(globs, list, *folder, places);
+}
 
 Globs globs_compile(const Policy *policy, const Places *places)
 {
     Globs globs = {0};
     EACH (list, policy->deny)
         globs_add_list(&globs, list->words, VERDICT_DENIED, places);
-    EACH (list, policy->protect)
+    EACH (list, policy->protect) {
         globs_add_list(&globs, list->words, VERDICT_PROTECTED, places);
+        follow_git(&globs, list->words, places);
+    }
     return globs;
 }

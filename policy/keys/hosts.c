@@ -178,15 +178,15 @@ static bool read_host(const Key *key, const char *text, Entries *list)
 
 static bool read_network(const Key *key, const Node *value, Entries *list)
 {
-    bool enabled;
+    bool enabled = false;
     if (value->type != NODE_SCALAR)
         return list_read(key, value, list);
-    if (text_to_boolean(value->text, &enabled)) {
+    if (text_to_boolean(value->text, &enabled) || strcasecmp(value->text, "none") == 0) {
         if (enabled)
             *list = network_of_host(key);
         return true;
     }
-    /* A lone word such as "none" or "all" is not taken for a host. */
+    /* A lone word such as "all" is not taken for a host. */
     bool names_host = strpbrk(value->text, ".:*") || host_is_localhost(value->text);
     not_this_form();
     return names_host ? list_read(key, value, list) : fail_form(key, value);
@@ -285,3 +285,9 @@ const Kind kind_ranges = {
     .covers = covers_range,
     .prefix = prefix_of_range,
 };
+
+bool network_reaches_loopback(Entries list, unsigned port)
+{
+    return network_find_localhost(list, port) || network_find(list, "127.0.0.1", port) ||
+           network_find(list, "::1", port);
+}

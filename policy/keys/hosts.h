@@ -24,3 +24,5 @@ bool host_is_localhost(const char *name);
 /* "host:port", with brackets around an IPv6 address. */
 const char *host_and_port(const char *host, unsigned port);
 bool ranges_hold(Entries ranges, const Address *address);
+/* Whether a list grants that port of the host's loopback, under any name. */
+bool network_reaches_loopback(Entries list, unsigned port);

@@ -3,8 +3,9 @@
 #include "policy/paths/glob.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
+
+#include "policy/paths/wildcard.h"
 
 #define WILDCARDS "*?[\\"
 
@@ -66,10 +67,11 @@ static void note_file(Globs *globs, const Resolved *through, Lookups *lookups)
         PUSH(globs->files, path);
 }
 
-static void add_glob(Globs *globs, const char *written, Verdict effect, const Places *places)
+static void add_glob(Globs *globs, const char *written, const char *text, Verdict effect,
+                     const Places *places)
 {
     Glob glob = {.written = written, .list = globs->lists.count, .is_exception = *written == '!'};
-    const char *root = split_glob(written + glob.is_exception, places, &glob);
+    const char *root = split_glob(text, places, &glob);
     glob.root = path_components(root);
     PUSH(globs->globs, glob);
 
@@ -90,8 +92,25 @@ static void add_glob(Globs *globs, const char *written, Verdict effect, const Pl
 void globs_add_list(Globs *globs, Strings list, Verdict effect, const Places *places)
 {
     EACH (written, list)
-        add_glob(globs, *written, effect, places);
+        add_glob(globs, *written, *written + (**written == '!'), effect, places);
     PUSH(globs->lists, effect);
+}
+
+const char *glob_below_git(const char *written)
+{
+    const char *text = written + (*written == '!');
+    text += text_starts(text, "./") ? 2 : 0;
+    return path_within(text, ".git") ? text_format(".%s", text + strlen(".git")) : NULL;
+}
+
+void globs_add_git_list(Globs *globs, Strings list, const char *folder, const Places *places)
+{
+    Places there = *places;
+    there.workspace = folder;
+    EACH (written, list)
+        if (glob_below_git(*written))
+            add_glob(globs, *written, glob_below_git(*written), VERDICT_PROTECTED, &there);
+    PUSH(globs->lists, VERDICT_PROTECTED);
 }
 
 size_t globs_state_size(const Globs *globs)
@@ -110,7 +129,7 @@ static bool part_matches(const GlobPart *part, const char *name, size_t length)
         return length >= part->length &&
                memcmp(name + length - part->length, part->text, part->length) == 0;
     default:
-        return fnmatch(part->text, name, 0) == 0;
+        return wildcard_matches(part->text, name);
     }
 }
 

@@ -41,6 +41,10 @@ typedef uint64_t GlobState;
 
 /* Adds one author's list. Its exceptions apply to that list alone. */
 void globs_add_list(Globs *globs, Strings list, Verdict effect, const Places *places);
+/* The rest of a glob that starts at the workspace's .git, or NULL. */
+const char *glob_below_git(const char *written);
+/* Adds such globs of a `protect` list once more, as a list that starts at `folder`. */
+void globs_add_git_list(Globs *globs, Strings list, const char *folder, const Places *places);
 size_t globs_state_size(const Globs *globs);
 /* The state at "/". */
 void globs_start(const Globs *globs, GlobState *state);

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "policy/sources/builtin.h"
-#include "policy/sources/shared_yaml.h"
+#include "policy/sources/sections.h"
 #include "policy/yaml/source.h"
 
 enum { SHARED_FILE_TIMEOUT_MS = 60000 }; /* RobotLab's default under sandbox: */
@@ -49,27 +49,6 @@ static bool apply_extends(Node *map)
     return true;
 }
 
-static bool is_sandbox_key(const char *parent, const char *key)
-{
-    return parent || text_equal(key, "sandbox");
-}
-
-/* Our keys stand at the top level, or under `sandbox:` in a file that is otherwise not ours. */
-static bool find_keys(const char *text, const char *origin, Node *keys, bool *is_shared)
-{
-    const Node *sandbox;
-    bool may_be_shared = text_starts(text, "sandbox:") || strstr(text, "\nsandbox:");
-    if (!(may_be_shared ? shared_yaml_parse(text, origin, 1, is_sandbox_key, keys)
-                        : node_parse(text, origin, 1, keys)) ||
-        !node_only_member(keys, "sandbox", &sandbox))
-        return false;
-    *is_shared = sandbox != NULL;
-    if (sandbox)
-        *keys = *sandbox;
-    return !node_is_null(keys) ||
-           fail_at(keys, "the ceiling is empty; for the usual one, write \"extends: default\"");
-}
-
 static bool is_stated(const Policy *ceiling, const char *key)
 {
     return key_is_stated(key_named(key), ceiling);
@@ -97,7 +76,7 @@ bool ceiling_parse(const char *text, const char *origin, Policy *ceiling)
     Node keys;
     bool is_shared;
     *ceiling = policy_empty(origin);
-    if (!find_keys(text, origin, &keys, &is_shared) || !apply_extends(&keys) ||
+    if (!sections_find_keys(text, origin, &keys, &is_shared) || !apply_extends(&keys) ||
         !policy_read(ceiling, SIDE_CEILING, &keys) || !check_together(ceiling, &keys))
         return false;
     if (!ceiling->enabled)

@@ -1,7 +1,10 @@
 #include "policy/sources/skill.h"
 
+#include <ctype.h>
+
 #include "base/warning.h"
 #include "policy/sources/shared_yaml.h"
+#include "policy/sources/unseen.h"
 #include "policy/yaml/source.h"
 
 enum { DECLARED_TIMEOUT_MS = 60000 };
@@ -99,6 +102,32 @@ bool manifest_parse(const char *yaml, const char *file, size_t first_line, Node 
     return shared_yaml_parse(yaml, file, first_line, is_manifest_key, root);
 }
 
+static bool is_top_level_manifest_key(const char *parent, const char *key)
+{
+    return parent || is_top_level_key(key);
+}
+
+static bool metadata_mentions_cordon(const char *yaml)
+{
+    bool is_inside = false;
+    for (const char *line = yaml; *line; line = source_next_line(line)) {
+        const char *whole = text_copy(line, strcspn(line, "\n"));
+        is_inside = strstr(whole, "metadata") || (is_inside && !isalpha((unsigned char)*line));
+        if (is_inside && strcasestr(whole, "cordon"))
+            return true;
+    }
+    return false;
+}
+
+/* `metadata` in braces has no lines to tell apart, so it is left out whole if none of it is ours.
+ */
+static bool parse_for_reading(const char *yaml, const char *file, size_t first_line, Node *root)
+{
+    return manifest_parse(yaml, file, first_line, root) ||
+           (!metadata_mentions_cordon(yaml) &&
+            shared_yaml_parse(yaml, file, first_line, is_top_level_manifest_key, root));
+}
+
 static void warn_near_miss(const Node *member, const char *meant, Strings *warnings)
 {
     const char *advice = is_top_level_key(meant) || text_equal(meant, "cordon")
@@ -124,6 +153,10 @@ static void warn_near_misses(const Node *root, const Node *metadata, Strings *wa
         const Node *member = &metadata->items.at[i];
         if (!text_equal(member->name, "cordon") && text_nearest(member->name, inner))
             warn_near_miss(member, "cordon", warnings);
+        if (text_starts(member->name, "fs_") || text_equal(member->name, "network") ||
+            text_starts(member->name, "cordon."))
+            warning("%s:%zu: metadata.%s is ignored; cordon reads only the map metadata.cordon",
+                    member->file, member->line, member->name);
     }
 }
 
@@ -149,8 +182,10 @@ bool declaration_from_manifest(const char *text, const char *file, Policy *decla
     Node root, ours = {.type = NODE_MAP};
     *declaration = declaration_empty(file);
     if (!source_front_matter(text, file, &yaml, &first_line) ||
-        !manifest_parse(yaml, file, first_line, &root))
+        !parse_for_reading(yaml, file, first_line, &root))
         return false;
+    if (root.type != NODE_MAP)
+        unseen_warn(text, file);
     if (root.type != NODE_MAP)
         return root.type != NODE_SCALAR || !strstr(root.text, "fs_") ||
                fail_at(&root, "expected keys with values, such as \"fs_read: [.]\"");
@@ -161,6 +196,8 @@ bool declaration_from_manifest(const char *text, const char *file, Policy *decla
     EACH (member, root.items)
         if (is_top_level_key(member->name))
             PUSH(ours.items, *member);
+    if (!ours.items.count && !nested && !warnings->count)
+        unseen_warn(text, file);
     return policy_read(declaration, SIDE_DECLARATION, &ours) &&
            (!nested || read_nested(nested, declaration));
 }

@@ -89,3 +89,39 @@ declares() {
     try cordon run "$SCRIPT"
     expect_output NOTES
 }
+
+@test "another program's broken metadata is passed over, but not ours" {
+    skill $'fs_read: [data]\nnetwork: none\nmetadata: {"other": {"bins": ["x"]}' 'cat data/in.txt'
+    try cordon run "$SCRIPT"
+    expect_success INPUT
+    expect_quiet
+    skill 'metadata: {"cordon": {"deny": ["x"]}' true
+    try cordon run "$SCRIPT"
+    expect_error 125 'not valid YAML'
+}
+
+@test "a declaration that is not read gets a warning, and an example in the text none" {
+    skill '' true
+    for text in $'<!-- licence -->\n---\nname: a\nnetwork: true\n---' $'name: a\nfs_read: [.]' \
+        $'---\nname: a\n---\n---\nmetadata:\n  cordon: {}\n---' $'```md\n---\ntimeout: 5\n---\n```' \
+        $'---\nmetadata:\n  fs_read: [.]\n---' $'---\nmetadata:\n  a:\n    cordon: {}\n---'; do
+        put "$SKILL/SKILL.md" "$text"
+        try cordon run --strict --json "$SCRIPT"
+        expect_json '.exit_code == 0 and (.warnings[0] | test("SKILL.md:[0-9]: .* is ignored"))'
+    done
+    put "$SKILL/SKILL.md" --- 'name: a' --- 'timeout: see below' '```yaml' 'fs_read: [.]' '```'
+    try cordon run "$SCRIPT"
+    expect_quiet
+}
+
+@test "without a chosen ceiling a drop blames none, and names the flag that helps" {
+    skill $'fs_write: [out]\nfs_read: [~/.ssh]\ntimeout: 5m\nnetwork: true' true
+    try cordon run "$SCRIPT"
+    stderr_has '--write allows' '--read allows' '--timeout allows' '--host-net allows'
+    stderr_lacks ceiling
+    try cordon run --strict --write out --read ~/.ssh --timeout 5m --host-net "$SCRIPT"
+    expect_success
+    try cordon run --ceiling default "$SCRIPT"
+    stderr_has 'outside the ceiling'
+    stderr_lacks ' --'
+}

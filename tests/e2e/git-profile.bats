@@ -50,3 +50,14 @@ setup() {
     confined --ceiling workspace 'touch .git/modules/lib/one/config.worktree'
     stderr_has .git/modules/lib/one/config.worktree
 }
+
+@test "protection follows git from a linked worktree to the common folder" {
+    git worktree add -q "$HOME/linked"
+    ceiling 'extends: workspace' "fs_write: [., $WS/.git]"
+    cd "$HOME/linked"
+    confined "git -c user.name=t -c user.email=t@t commit -q --allow-empty -m second && echo committed
+        for file in .git $WS/.git/{hooks/x,config,worktrees/linked/commondir,description}; do
+            echo >>\$file && echo \${file##*/}
+        done"
+    expect_success committed description
+}

@@ -43,39 +43,53 @@ check_caller() {
     check_caller node "$examples/caller.mjs"
 }
 
-# execute CAPABILITIES_JSON: calls the executor on $SCRIPT as RobotLab's ScriptTool does.
+# Calls the executor on $SCRIPT as RobotLab's ScriptTool does, with its coercions of front matter.
 execute() {
     need_tool ruby
-    try env -u CORDON_CEILING ruby -w -r "$examples/cordon_executor.rb" -e '
-        asked = { fs_read: [], fs_write: [], network: false, timeout: 60, trust: "external" }
-        asked.merge!(JSON.parse(ARGV[0], symbolize_names: true))
+    try env -u CORDON_CEILING ruby -w -r yaml -r "$examples/cordon_executor.rb" -e '
+        keys = YAML.safe_load(File.read("#{ENV["SKILL"]}/SKILL.md").split("---")[1])
+        asked = { fs_read: Array(keys["fs_read"]), fs_write: Array(keys["fs_write"]),
+                  network: keys["network"] ? true : false, timeout: (keys["timeout"] || 60).to_i,
+                  trust: keys["trust"] || "external" }
         print CordonExecutor.new(ceiling: ENV["CEILING"]).call(["bash", ENV["SCRIPT"], "a b"],
-            capabilities: Struct.new(*asked.keys).new(*asked.values), skill_dir: ENV["SKILL"])' "$1"
+            capabilities: Struct.new(*asked.keys).new(*asked.values), skill_dir: ENV["SKILL"])'
+}
+
+@test "the RobotLab executor keeps a host list, a unit of time and deny" {
+    ceiling 'sandbox: {network: [other.test], timeout: 90}'
+    skill $'fs_read: [data]\nnetwork: [api.test]\ntimeout: 2m\nmetadata: {cordon: {deny: [data/key]}}' \
+        'cat data/in.txt data/key'
+    put data/key PRIVATE
+    execute
+    output_has INPUT 'dropped network api.test' 'dropped timeout 2m'
+    output_lacks PRIVATE
 }
 
 @test "the RobotLab executor grants the capabilities, and returns the merged output" {
     ceiling 'model: any' 'sandbox:' '  enabled: true' '  fs_read: [./data]' '  fs_write: [./out]'
-    skill '' 'echo "$1"; echo warning >&2; cat data/in.txt >out/copy && echo copied'
-    execute '{"fs_read": ["./data"], "fs_write": ["./out"]}'
+    skill $'fs_read: [./data]\nfs_write: [./out]' \
+        'echo "$1"; echo warning >&2; cat data/in.txt >out/copy && echo copied'
+    execute
     expect_success 'a b' warning copied
     expect_file out/copy INPUT
-    execute '{"fs_write": ["./out"]}'
+    sed -i /fs_read/d "$SKILL/SKILL.md"
+    execute
     output_has 'Error (exit 1):' 'No such file'
 }
 
 @test "the RobotLab executor clamps a wide request, and needs the ceiling's consent for trust" {
-    skill '' 'cat data/in.txt ~/.ssh/key ../../outside/file'
-    execute '{"fs_read": ["/"], "trust": "core"}'
+    skill $'fs_read: [/]\ntrust: core' 'cat data/in.txt ~/.ssh/key ../../outside/file'
+    execute
     output_has INPUT 'dropped trust'
     output_lacks PRIVATE
     ceiling "trusted: [$SKILL]"
-    execute '{"trust": "core"}'
+    execute
     expect_success INPUT PRIVATE PRIVATE
 }
 
 @test "the RobotLab executor reports a timeout" {
-    skill '' "exec $(sleeper)"
-    execute '{"timeout": 0.2}'
+    skill 'timeout: 0.2' "exec $(sleeper)"
+    execute
     output_has 'Error (timed out):'
 }
 

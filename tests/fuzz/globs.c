@@ -1,9 +1,8 @@
 /* The input's first line is a path. Then come `deny` globs and, after an empty line, `protect`
  * globs. The automaton must agree with a plain matcher, and a walk may skip only what is settled.
  */
-#include <fnmatch.h>
-
 #include "policy/keys/glob_lists.h"
+#include "policy/paths/wildcard.h"
 #include "tests/fuzz/targets.h"
 
 enum { MAX_DEPTH = 24 };
@@ -42,7 +41,7 @@ static uint32_t depths_matched(const char *glob, Strings names, bool is_folder)
                 continue;
             if (text_equal(pattern.at[i], "**"))
                 next |= UINT32_MAX << depth;
-            else if (depth < names.count && fnmatch(pattern.at[i], names.at[depth], 0) == 0)
+            else if (depth < names.count && wildcard_matches(pattern.at[i], names.at[depth]))
                 next |= 2U << depth;
         }
         depths = next;

@@ -109,7 +109,7 @@ static void unclear_ceilings_are_refused(void **)
         {"timeout: 5 parsecs", "seconds above zero"},
         {"memory: 512", "the least is 1MiB"},
         {"pids: 1.5", "a whole number"},
-        {"network: none", "true, false, or hosts"},
+        {"network: all", "true, false, or hosts"},
         {"listen: [65536]", "ports from 1 to 65535"},
         {"env: [A*B]", "names of environment variables"},
         {"secrets: [a]", "maps each name to a variable"},

@@ -1,0 +1,76 @@
+#include "policy/sources/sections.h"
+
+#include "policy/keys/table.h"
+#include "policy/sources/shared_yaml.h"
+#include "policy/yaml/merge.h"
+
+/* As Rails chooses it. */
+static const char *environment_name(void)
+{
+    const char *names[] = {getenv("RAILS_ENV"), getenv("RACK_ENV")};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (names[i] && *names[i])
+            return names[i];
+    return "development";
+}
+
+static bool is_sandbox_key(const char *parent, const char *key)
+{
+    return text_equal(key, "sandbox") || text_equal(key, "<<") ||
+           (parent ? text_equal(parent, "sandbox") : text_equal(key, environment_name()));
+}
+
+/* A ceiling of its own may have an alias or a secret named sandbox. */
+static bool has_sandbox(const Node *root)
+{
+    Strings ours = key_names(SIDE_CEILING);
+    bool has_section = false, has_key = node_member(root, "extends");
+    EACH (member, root->items) {
+        has_key |= member->name && strings_have(ours, member->name);
+        has_section |= member->name && node_member(member, "sandbox");
+    }
+    return node_member(root, "sandbox") || (has_section && !has_key);
+}
+
+static bool parse(const char *text, const char *origin, Node *root)
+{
+    Node written;
+    if (strstr(text, "sandbox:") && shared_yaml_parse(text, origin, 1, is_sandbox_key, &written)) {
+        *root = node_with_merges(&written);
+        if (has_sandbox(root))
+            return true;
+    } else if (text_starts(text, "sandbox:") || strstr(text, "\nsandbox:")) {
+        return false;
+    }
+    if (!node_parse(text, origin, 1, &written))
+        return false;
+    *root = node_with_merges(&written);
+    return true;
+}
+
+static bool choose_sandbox(Node *keys)
+{
+    const Node *top, *section, *own = NULL;
+    if (!node_only_member(keys, "sandbox", &top) ||
+        !node_only_member(keys, environment_name(), &section) ||
+        (section && !node_only_member(section, "sandbox", &own)))
+        return false;
+    if (!top && !own)
+        return fail_at(keys,
+                       "there is no sandbox: for the environment \"%s\"; set RAILS_ENV, or "
+                       "add one there or at the top level",
+                       environment_name());
+    *keys = !top ? *own : !own || node_is_null(own) ? *top : node_overlay(top, own);
+    return true;
+}
+
+bool sections_find_keys(const char *text, const char *origin, Node *keys, bool *is_shared)
+{
+    if (!parse(text, origin, keys))
+        return false;
+    *is_shared = has_sandbox(keys);
+    if (*is_shared && !choose_sandbox(keys))
+        return false;
+    return !node_is_null(keys) ||
+           fail_at(keys, "the ceiling is empty; for the usual one, write \"extends: default\"");
+}
