@@ -33,10 +33,13 @@ static const char *installation_of(const Grant *grant, const char *path)
 static const char *visibility_advice(const Grant *grant, const char *path)
 {
     const char *folder = installation_of(grant, path);
-    return text_format(
-        "%s is not visible in the sandbox; add %s to the ceiling's base_read, or pass "
-        "--read %s",
-        path, folder, folder);
+    bool is_allowed = rules_ops_at(grant->allowed.fs, resolve(path).real) & OP_EXECUTE;
+    if (grant->ceilings.was_chosen && !is_allowed)
+        return text_format("%s is not visible in the sandbox; add %s to the ceiling's base_read",
+                           path, folder);
+    return text_format("%s is not visible in the sandbox; pass --read %s, or add that to a "
+                       "ceiling's base_read",
+                       path, folder);
 }
 
 /* In an image or a moved workspace, a name may mean something that it does not on the host. */

@@ -263,8 +263,9 @@ static void check_home(LostWrites *lost_writes)
         missed.count = MOST_NAMES_SHOWN;
     if (missed.count)
         NOTE(lost_writes->warnings,
-             "discarded with the private home: %s%s; to keep a file, grant it with --write",
-             text_join(missed, ", "), has_more ? " and more" : "");
+             "discarded with the private home: %s%s; to keep a file, grant it with %s",
+             text_join(missed, ", "), has_more ? " and more" : "",
+             lost_writes->sandbox->grant->ceilings.was_chosen ? "fs_write" : "--write");
 }
 
 void lost_writes_collect(LostWrites *lost_writes)
