@@ -119,3 +119,9 @@ const char *path_rebase(const char *path, const char *from, const char *to)
 {
     return path_normalise(path_join(to, path_relative(path, from)));
 }
+
+bool path_has_extension(const char *path)
+{
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    return dot && dot != name && dot[1];
+}

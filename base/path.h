@@ -7,6 +7,8 @@
 const char *path_join(const char *folder, const char *name);
 const char *path_parent(const char *path);
 const char *path_name(const char *path);
+/* Whether its name ends as a file's does. A missing write target is then made as a file. */
+bool path_has_extension(const char *path);
 /* The names between the slashes, blanks and all. */
 Strings path_components(const char *path);
 /* An absolute path without ".", ".." and spare slashes. */

@@ -184,6 +184,7 @@ const Option option_table[] = {
     {LAUNCH, "--fail-on-denied", NULL, "exit 126 if the command exits 0 after a refused connection or request", SWITCH(fail_on_denied)},
     {"Running", GROUP_TRACE, "--trace", NULL, "list what the command tried and was refused, and how to grant it", SWITCH(trace)},
     {"Running", GROUP_LEARN, "--update", NULL, "add what was learnt to the skill's SKILL.md", SWITCH(update)},
+    {"Running", GROUP_LEARN, "--save", NULL, "keep what was learnt in cordon's config folder, for this skill", SWITCH(save)},
     {"Running", GROUP_FOREGROUND, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},
     {"Running", GROUP_WAIT, "--wait", "TIME", "how long to wait for the job to end (default 30s)", set_duration, offsetof(Options, wait_ms)},
 

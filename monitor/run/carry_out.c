@@ -47,6 +47,7 @@ static bool watch_lost_writes(Run *run)
 static bool begin_services(Run *run)
 {
     tracer_begin(&run->tracer, &run->supervisor, &run->denied);
+    held_back_begin(&run->held_back, run->sandbox, run->supervisor.root);
     return streams_begin(&run->streams) && limits_begin(&run->limits) &&
            network_begin(&run->network, &run->supervisor, &run->denied) &&
            gateway_begin(run->gateway, &run->network) && writes_begin(run) &&

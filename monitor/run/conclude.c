@@ -64,6 +64,7 @@ static void say_refusals(const Run *run)
 {
     const Outcome *outcome = &run->outcome;
     bool has_failed = outcome->status == STATUS_EXITED && outcome->exit_status;
+    held_back_say(&run->held_back, has_failed, &run->streams.each[1].captured);
     if (run->needs.is_traced && run->has_started) {
         if (!run->options->quiet)
             advice_say(&run->tracer);

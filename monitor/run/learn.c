@@ -5,20 +5,30 @@
 #include "base/fd.h"
 #include "base/interrupt.h"
 #include "base/replace.h"
+#include "base/warning.h"
 #include "monitor/run/carry_out.h"
+#include "monitor/run/save.h"
 #include "monitor/trace/learn.h"
 #include "policy/manifest/declare.h"
+#include "policy/sources/saved.h"
 #include "policy/yaml/emit.h"
 
 enum { MANIFEST_MAX_BYTES = 64 << 20 };
 
-static bool check_updatable(const Run *run)
+static bool check_destination(const Run *run)
 {
+    const Options *options = run->options;
     const Skill *skill = &run->grant->skill;
     struct stat info;
-    if (!skill->folder)
-        return fail("--update: there is no SKILL.md in or above the command's folder; name the "
-                    "skill with --skill DIR");
+    if (options->update && options->save)
+        return fail("--save takes the place of what --update writes; pass one of them");
+    if (!skill->folder && (options->update || options->save))
+        return fail(
+            "%s: there is no SKILL.md in or above the command's folder; name the skill with "
+            "--skill DIR",
+            options->save ? "--save" : "--update");
+    if (!options->update)
+        return true;
     /* The link is the skill's word, and could lead to any file of the caller's. */
     return (lstat(skill->manifest, &info) == 0 && S_ISREG(info.st_mode)) ||
            fail("--update: %s is not a regular file; add the declaration by hand", skill->manifest);
@@ -48,6 +58,9 @@ static bool update_manifest(const Grant *grant, const Policy *learnt)
         return errno == EAGAIN ? fail("--update: another program is writing to %s; try again", file)
                                : fail_errno("--update: cannot replace %s", file);
     say(is_same ? "nothing to add to %s" : "updated %s", places_shorten(&grant->places, file));
+    const char *saved = saved_path(&grant->places, grant->skill.folder);
+    if (may_exist(NULL, saved))
+        warning("%s takes its place; remove that, or use --save", saved);
     return true;
 }
 
@@ -67,7 +80,8 @@ static void declare(Run *run)
             run->outcome.exit_status);
     if (run->grant->granted.env.count > learnt.env.count && !options->quiet)
         say("the use of variables cannot be seen; list those that it needs under `env`");
-    if (options->update && !update_manifest(run->grant, &learnt))
+    if ((options->update && !update_manifest(run->grant, &learnt)) ||
+        (options->save && !save_declaration(run->grant, &learnt)))
         outcome_from_error(&run->outcome);
 }
 
@@ -86,7 +100,7 @@ static void run_with_output_on_stderr(Run *run)
 
 void run_learn(Run *run)
 {
-    if (run->options->update && !check_updatable(run))
+    if (!check_destination(run))
         outcome_from_error(&run->outcome);
     else
         run_with_output_on_stderr(run);

@@ -15,7 +15,7 @@ typedef struct {
     Descriptors kept;
     WriteMode write_mode;
     const char *agent, *can;
-    bool changes, summary, remove, trace, update;
+    bool changes, summary, remove, trace, update, save;
     const char *session;
     int64_t idle_ms;
     const char *report, *spool;

@@ -11,6 +11,7 @@
 #include "monitor/staging/journal.h"
 #include "monitor/staging/stage.h"
 #include "monitor/supervise/limits.h"
+#include "monitor/trace/held_back.h"
 #include "monitor/trace/state.h"
 #include "monitor/writes/lost_writes.h"
 #include "monitor/writes/snapshot.h"
@@ -56,6 +57,7 @@ typedef struct {
     Network network;
     Gateway *gateway; /* or NULL */
     Tracer tracer;
+    HeldBack held_back;
     Attempts denied;
     bool is_detached, has_started;
     int interrupt; /* the signal that cut short the work around the command, or 0 */

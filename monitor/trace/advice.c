@@ -4,6 +4,8 @@
 #include "monitor/trace/fold.h"
 #include "monitor/trace/remedies.h"
 #include "policy/keys/lists.h"
+#include "policy/manifest/declare.h"
+#include "policy/sources/saved.h"
 #include "policy/yaml/emit.h"
 
 enum { MOST_SHOWN = 12, MOST_WITHHELD = 3, MOST_ROUTINE = 6 };
@@ -32,18 +34,28 @@ static bool must_ask(const Grant *grant, const Entry *remedy)
     return is_misnamed || (!grant->is_bare && !remedy_is_in(&grant->asked, remedy));
 }
 
-/* An item of `fs` carries its operations. */
-static const char *as_item(const Entry *entry, const char *path)
-{
-    return entry->ops && !entry->key->ops
-               ? text_format("%s:%s", text_join(ops_names(entry->ops), ","), path)
-               : path;
-}
-
 static const char *as_written(const Grant *grant, const Entry *remedy, const char *path)
 {
     const char *brief = *path == '/' ? places_shorten(&grant->places, path) : remedy->spelled;
-    return as_item(remedy, remedy->type ? fold_spell_folder(brief) : brief);
+    return remedy->type ? fold_spell_folder(brief) : brief;
+}
+
+static bool names_operations(const Entry *entry)
+{
+    return entry->ops && !entry->key->ops;
+}
+
+static void add_item(cJSON *list, const Entry *entry)
+{
+    cJSON *item =
+        names_operations(entry) ? declaration_rule_json(entry) : json_text(entry->spelled);
+    for (const cJSON *known = list->child; known; known = known->next) {
+        if (cJSON_Compare(known, item, true)) {
+            cJSON_Delete(item);
+            return;
+        }
+    }
+    json_append(list, item);
 }
 
 static void add_once(Strings *list, const char *text)
@@ -53,18 +65,16 @@ static void add_once(Strings *list, const char *text)
 }
 
 /* The whole value, because a key may stand only once, and replaces a profile's or a default. */
-static cJSON *whole_value(const Policy *policy, const Key *key, Strings additions)
+static cJSON *whole_value(const Policy *policy, const Key *key, Entries additions)
 {
     if (key->choices)
-        return json_text(*additions.at);
-    Strings values = {0};
-    Entries present = key_list(key, policy);
-    EACH (entry, present)
+        return json_text(additions.at->spelled);
+    cJSON *list = must_have(cJSON_CreateArray());
+    Entries all = list_concat(key_list(key, policy), additions);
+    EACH (entry, all)
         if (!entry->ops || entry->key == key)
-            add_once(&values, as_item(entry, entry->spelled));
-    EACH (addition, additions)
-        add_once(&values, *addition);
-    return json_strings(values);
+            add_item(list, entry);
+    return list;
 }
 
 /* A ceiling's paths may not lead through the workspace's links, so it gets the real ones. */
@@ -74,12 +84,14 @@ static cJSON *keys_to_set(const Grant *grant, const Policy *policy, Entries reme
     cJSON *keys = must_have(cJSON_CreateObject());
     for (size_t i = 0; i < COUNT(granting); i++) {
         const Key *key = key_named(granting[i].key);
-        Strings additions = {0};
-        EACH (remedy, remedies)
+        Entries additions = {0};
+        EACH (remedy, remedies) {
+            Entry item = *remedy;
+            item.spelled = as_written(grant, remedy, is_ceiling ? remedy->text : remedy->spelled);
             if (remedy->key == key &&
                 (is_ceiling ? !remedy_is_in(policy, remedy) : must_ask(grant, remedy)))
-                PUSH(additions,
-                     as_written(grant, remedy, is_ceiling ? remedy->text : remedy->spelled));
+                PUSH(additions, item);
+        }
         if (additions.count)
             json_set(keys, key->name, whole_value(policy, key, additions));
     }
@@ -113,11 +125,14 @@ static void say_front_matter(const Grant *grant, const char *file, const cJSON *
 static void advise_declaration(const Grant *grant, Entries remedies)
 {
     const char *file = places_shorten(&grant->places, grant->declared.origin);
+    bool is_saved =
+        grant->skill.folder &&
+        text_equal(grant->declared.origin, saved_path(&grant->places, grant->skill.folder));
     AUTO_JSON *keys = keys_to_set(grant, &grant->declared, remedies);
     if (keys->child && text_ends(file, ".md"))
         say_front_matter(grant, file, keys);
     else
-        say_lines(file, keys);
+        say_lines(is_saved ? text_format("%s under `declaration`", file) : file, keys);
 }
 
 static void advise_ceiling(const Grant *grant, const Policy *ceiling, Entries remedies)
@@ -137,6 +152,8 @@ static Strings flags_for(const Grant *grant, Entries remedies)
     EACH (remedy, remedies) {
         Resolved found = remedy->ops ? resolve(remedy->spelled) : (Resolved){0};
         const char *words[] = {flag_for(remedy->key), as_written(grant, remedy, remedy->spelled)};
+        if (names_operations(remedy))
+            words[1] = text_format("%s:%s", ops_show(remedy->ops), words[1]);
         if (remedy->ops && resolved_escape(&found, grant->places.workspace))
             return (Strings){0};
         if (!grant->ceilings.was_chosen ||

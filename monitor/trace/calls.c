@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 
 #include "base/fd.h"
+#include "base/path.h"
 #include "base/syscall_names.h"
 #include "base/text.h"
 
@@ -162,6 +163,7 @@ static void decode_path(const struct seccomp_notif *notice, const Shape *shape, 
     if (!make_absolute(pid, shape->folder == NO ? AT_FDCWD : (int)arguments[shape->folder], name,
                        access->path))
         return;
+    access->pid = pid;
     access->intent = shape->intent;
     access->follows_link = shape->follows_link && !(flags & AT_SYMLINK_NOFOLLOW);
     if (shape->intent == INTENT_NONE)
@@ -169,6 +171,10 @@ static void decode_path(const struct seccomp_notif *notice, const Shape *shape, 
     /* find opens the current folder only to be able to come back to it. */
     if (access->intent == INTENT_READ && !(flags & O_DIRECTORY) && text_equal(name, ".") &&
         call_is_from(notice, "find"))
+        access->intent = INTENT_LOOK;
+    /* And mkdir -p opens each folder on its way only to enter it. */
+    if (access->intent == INTENT_READ && flags & O_DIRECTORY && flags & O_NOCTTY &&
+        call_is_from(notice, "mkdir"))
         access->intent = INTENT_LOOK;
 }
 
@@ -245,4 +251,25 @@ bool call_is_from(const struct seccomp_notif *notice, const char *program)
     snprintf(link, sizeof link, "/proc/%u/exe", notice->pid);
     const char *slash = readlink(link, path, sizeof path - 1) > 0 ? strrchr(path, '/') : NULL;
     return slash && text_equal(slash + 1, program);
+}
+
+bool call_mkdir_goal(const Access *access, Access *goal)
+{
+    AUTO_FD file = open(text_format("/proc/%d/cmdline", access->pid), O_RDONLY | O_CLOEXEC);
+    AUTO_BUFFER words = {0};
+    const char *stuck = path_normalise(access->path);
+    if (file < 0 || !read_up_to(file, (size_t)4 * PATH_MAX, &words) || !words.length ||
+        !text_equal(path_name(words.data), "mkdir"))
+        return false;
+    for (char *word = words.data; word < words.data + words.length; word += strlen(word) + 1) {
+        const char *path = *word == '/' ? path_normalise(word) : "/";
+        struct stat info;
+        if (!path_within(path, stuck))
+            continue;
+        while (!text_equal(path, stuck) && stat(path_parent(path), &info) < 0)
+            path = path_parent(path);
+        *goal = (Access){INTENT_CREATE_FOLDER};
+        return memccpy(goal->path, path, '\0', sizeof goal->path);
+    }
+    return false;
 }

@@ -28,6 +28,7 @@ typedef struct {
     Intent intent;
     bool follows_link;
     char path[PATH_MAX]; /* absolute, as the command sees it */
+    pid_t pid;           /* of the caller, or 0 */
 } Access;
 
 typedef enum { DIAL_NONE, DIAL_BIND, DIAL_STREAM, DIAL_DATAGRAM } DialKind;
@@ -47,3 +48,6 @@ typedef struct {
 bool call_decode(const struct seccomp_notif *notice, Call *call);
 /* Whether the caller runs a program of that file name. */
 bool call_is_from(const struct seccomp_notif *notice, const char *program);
+/* `mkdir -p` stops at the first folder that the sandbox lacks, though the host has it. Finds the
+ * one that its arguments would have had it make. */
+bool call_mkdir_goal(const Access *access, Access *goal);

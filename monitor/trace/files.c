@@ -17,7 +17,6 @@ typedef struct {
     Use use;
     const char *refused, *key; /* the operation, and the key that would grant it */
     char path[PATH_MAX], remedy[PATH_MAX], reason[512], interpreter[256];
-    bool may_be_there;
     Buffer links; /* each with its NUL */
 } Finding;
 
@@ -152,6 +151,8 @@ static Use use_of(const Tracer *tracer, Intent intent, const Located *at, unsign
         .ops = ops,
         .type = intent == INTENT_CREATE_FOLDER && !at->type ? S_IFDIR : at->type,
         .is_look = intent == INTENT_LOOK || (makes_name(intent) && !(ops & OPS_WRITING)),
+        .may_be_there =
+            (intent == INTENT_WRITE || intent == INTENT_READ_WRITE) && !at->missing_link,
         .is_search = routine_is_search(&tracer->routine, tracer->sandbox->grant, at->path, intent,
                                        S_ISDIR(at->type)),
     };
@@ -204,8 +205,6 @@ static void examine(const Tracer *tracer, const Access *access, Finding *finding
         routine = routine_probe(&tracer->routine, grant, at.path, intent);
     if (routine && (!ops || is_images(tracer, &at) || is_provided(tracer, spelled, &at, ops)))
         return;
-    finding->may_be_there =
-        (intent == INTENT_WRITE || intent == INTENT_READ_WRITE) && !at.missing_link;
     snprintf(finding->path, sizeof finding->path, "%s", at.path);
     if (is_images(tracer, &at)) {
         if (ops & OPS_WRITING)
@@ -239,7 +238,7 @@ static void keep(Tracer *tracer, Finding *finding)
                      (Attempt){finding->refused, finding->path, finding->reason,
                                is_optional ? NULL : finding->key,
                                *finding->remedy ? finding->remedy : finding->path,
-                               .is_look = use->is_look, .may_be_there = finding->may_be_there});
+                               .is_look = use->is_look, .may_be_there = use->may_be_there});
         return;
     }
     if (is_optional)
@@ -263,7 +262,14 @@ static bool note_one(Tracer *tracer, const Access *access, char *interpreter)
 {
     Finding finding = {0};
     const void *mark = arena_mark();
+    Access goal;
     examine(tracer, access, &finding);
+    if (finding.refused && access->intent == INTENT_CREATE_FOLDER &&
+        call_mkdir_goal(access, &goal)) {
+        buffer_free(&finding.links);
+        finding = (Finding){0};
+        examine(tracer, &goal, &finding);
+    }
     arena_release(mark);
     keep(tracer, &finding);
     buffer_free(&finding.links);

@@ -261,6 +261,14 @@ static void keep_link(Folding *folder, const char *link)
         add_rule(folder, path_parent(link), path_parent(link), OPS_READING);
 }
 
+/* A link that only an argument leads through. */
+static bool needs_no_rule(const Folding *folder, const Inputs *inputs, const char *link)
+{
+    if (strings_have(inputs->links, link))
+        return !rules_ops_within(folder->covered, resolve(link).real);
+    return inputs_cover(inputs, &(Use){link});
+}
+
 static bool is_needed(const Folding *folder, const Entry *rule)
 {
     bool is_gone = !rule->type && !(rule->ops & OPS_WRITING);
@@ -275,7 +283,7 @@ static int compare_spellings(const void *a, const void *b)
 }
 
 /* A program that reads this many files in a routine place has come for them, as lscpu does. */
-static void choose_uses(Folding *folder)
+static void choose_uses(Folding *folder, const Inputs *inputs)
 {
     Strings wanted = {0}, left_out = {0};
     EACH (pattern, folder->tracer->routine.read) {
@@ -286,6 +294,8 @@ static void choose_uses(Folding *folder)
             PUSH(wanted, *pattern);
     }
     EACH (use, folder->tracer->uses) {
+        if (inputs_cover(inputs, use))
+            continue;
         if (!use->routine || strings_have(wanted, use->routine))
             PUSH(folder->uses, *use);
         else if (!use->is_look && !strings_have(left_out, use->routine))
@@ -297,16 +307,16 @@ static void choose_uses(Folding *folder)
                 text_join(left_out, ", "));
 }
 
-Entries fold_uses(const Tracer *tracer, const Redactor *redactor)
+Entries fold_uses(const Tracer *tracer, const Inputs *inputs, const Redactor *redactor)
 {
     Folding folder = {tracer, tracer->sandbox->grant, redactor};
     Entries rules = {0};
-    choose_uses(&folder);
+    choose_uses(&folder, inputs);
     fold_writes(&folder);
     fold_reads(&folder);
     fold_listings(&folder);
     EACH (link, tracer->links)
-        if (!rules_ops_at(folder.covered, *link))
+        if (!rules_ops_at(folder.covered, *link) && !needs_no_rule(&folder, inputs, *link))
             keep_link(&folder, *link);
     EACH (rule, folder.rules) {
         if (!is_needed(&folder, rule))

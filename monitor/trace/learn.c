@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/warning.h"
 #include "monitor/trace/connections.h"
 #include "monitor/trace/fold.h"
 #include "policy/keys/amounts.h"
@@ -77,11 +78,27 @@ static void learn_timeout(const Grant *grant, int64_t duration_ms, Policy *learn
         policy_set(learnt, key_named("timeout"), duration_show(wanted_ms));
 }
 
+/* The run needed these, but whoever reads the declaration may not see what they open. */
+static void warn_of_credentials(const Credentials *credentials, Entries rules)
+{
+    EACH (rule, rules) {
+        Store store = {rule->text, credentials_at(credentials, rule->text)};
+        if (!store.what && S_ISDIR(rule->type) && rule->ops & OP_READ)
+            store = credentials_below(credentials, rule->text);
+        if (store.what)
+            warning("the declaration's %s opens credentials: %s (%s)", rule->spelled,
+                    places_shorten(&credentials->grant->places, store.path), store.what);
+    }
+}
+
 Policy learn_declaration(const Tracer *tracer, const Attempts *relayed, const Redactor *redactor)
 {
     const Grant *grant = tracer->sandbox->grant;
     Policy learnt = declaration_empty("learn");
-    learnt.fs = fold_uses(tracer, redactor);
+    Inputs inputs = inputs_find(tracer);
+    learnt.fs_args = inputs.fs_args;
+    learnt.fs = fold_uses(tracer, &inputs, redactor);
+    warn_of_credentials(&tracer->credentials, learnt.fs);
     learn_network(tracer, relayed, &learnt);
     learnt.network = declarable(learnt.network, redactor);
     learnt.unix_sockets = declarable(learnt.unix_sockets, redactor);

@@ -31,9 +31,8 @@ static const char *hazard_of(const Credentials *credentials, const Attempt *atte
 /* cordon makes a missing write target as a file only if it has an extension. */
 static bool can_be_made(const Attempt *attempt)
 {
-    const char *name = path_name(attempt->target), *dot = strrchr(name, '.');
-    return attempt->may_be_there && text_equal(attempt->operation, "create") && dot &&
-           dot != name && dot[1];
+    return attempt->may_be_there && text_equal(attempt->operation, "create") &&
+           path_has_extension(attempt->target);
 }
 
 /* Landlock can show a folder's names without its files, but `nested` goes without Landlock. */

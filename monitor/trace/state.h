@@ -30,6 +30,7 @@ typedef struct {
     bool is_look;        /* only its metadata was wanted */
     bool is_search;      /* see routine.h */
     bool was_in_vain;    /* there was nothing to delete */
+    bool may_be_there;   /* it was created, but an empty file would have done */
     const char *routine; /* the pattern of routine.list that it matches, or NULL */
 } Use;
 

@@ -16,6 +16,14 @@ static void add_item(cJSON *json, const char *key, cJSON *item)
     json_append(list ? list : json_set(json, key, cJSON_CreateArray()), item);
 }
 
+cJSON *declaration_rule_json(const Entry *rule)
+{
+    cJSON *item = must_have(cJSON_CreateObject());
+    json_set(item, "path", json_text(rule->spelled));
+    json_set(item, "allow", json_strings(ops_names(rule->ops)));
+    return item;
+}
+
 /* A key may stand only once, so beside a top-level fs_read its long form is used. */
 static void add_rule(cJSON *json, const Entry *rule, const Node *top)
 {
@@ -26,15 +34,14 @@ static void add_rule(cJSON *json, const Entry *rule, const Node *top)
         add_item(json, key, json_text(rule->spelled));
         return;
     }
-    cJSON *item = must_have(cJSON_CreateObject());
-    json_set(item, "path", json_text(rule->spelled));
-    json_set(item, "allow", json_strings(ops_names(rule->ops)));
-    add_item(json, "fs", item);
+    add_item(json, "fs", declaration_rule_json(rule));
 }
 
 static cJSON *json_beside(const Policy *wanted, const Node *top)
 {
     cJSON *json = must_have(cJSON_CreateObject());
+    if (wanted->fs_args != FS_ARGS_NONE)
+        json_set(json, "fs_args", json_text(key_named("fs_args")->choices[wanted->fs_args]));
     EACH (rule, wanted->fs)
         if (rule->ops == OPS_READING)
             add_rule(json, rule, top);
@@ -83,6 +90,7 @@ static Policy what_is_lacking(const Places *places, const Policy *wanted, const 
     EACH (rule, wanted->fs)
         if (rule->ops & ~rules_ops_at(rules, rule->text))
             PUSH(lacking.fs, *rule);
+    lacking.fs_args = wanted->fs_args > present->fs_args ? wanted->fs_args : FS_ARGS_NONE;
     lacking.network = items_lacking("network", wanted->network, present->network);
     lacking.listen = items_lacking("listen", wanted->listen, present->listen);
     lacking.unix_sockets = items_lacking("unix_sockets", wanted->unix_sockets,
@@ -91,6 +99,15 @@ static Policy what_is_lacking(const Places *places, const Policy *wanted, const 
     if (key_is_stated(timeout, wanted) && wanted->timeout_ms > present->timeout_ms)
         policy_set(&lacking, timeout, duration_show(wanted->timeout_ms));
     return lacking;
+}
+
+Policy declaration_extended(const Places *places, const Policy *present, const Policy *wanted)
+{
+    Policy lacking = what_is_lacking(places, wanted, present), whole = *present;
+    policy_add(&whole, &lacking);
+    whole.fs_args = lacking.fs_args ? lacking.fs_args : present->fs_args;
+    whole.stated |= lacking.stated;
+    return whole;
 }
 
 static bool read_lacking(const Buffer *manifest, const char *file, const Places *places,

@@ -6,11 +6,11 @@
 
 static int add_scalar(yaml_document_t *document, const char *text, bool is_flow)
 {
-    yaml_scalar_style_t style = text_equal(text, "~") ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
-                                : !strchr(text, '\n') ? YAML_ANY_SCALAR_STYLE
-                                : is_flow || !text_ends(text, "\n")
-                                    ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
-                                    : YAML_LITERAL_SCALAR_STYLE;
+    yaml_scalar_style_t style =
+        text_equal(text, "~") || strstr(text, "---") ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+        : !strchr(text, '\n')                        ? YAML_ANY_SCALAR_STYLE
+        : is_flow || !text_ends(text, "\n")          ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+                                                     : YAML_LITERAL_SCALAR_STYLE;
     return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1, style);
 }
 
@@ -30,7 +30,7 @@ static int add_value(yaml_document_t *document, const cJSON *value, bool is_flow
                   document, NULL, is_flow ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE);
     for (const cJSON *child = value->child; node && child; child = child->next) {
         int key = cJSON_IsArray(value) ? 0 : add_scalar(document, child->string, is_flow);
-        int item = add_value(document, child, is_flow || (cJSON_IsArray(value) && child->child));
+        int item = add_value(document, child, is_flow);
         if (!item || !(key ? yaml_document_append_mapping_pair(document, node, key, item)
                            : yaml_document_append_sequence_item(document, node, item)))
             return 0;
@@ -60,5 +60,10 @@ const char *yaml_text(const cJSON *value, bool is_flow)
     must_have(yaml_emitter_dump(&emitter, &document) ? text.data : NULL);
     yaml_emitter_delete(&emitter);
     buffer_truncate(&text, text.length - 1);
-    return buffer_keep(&text);
+    /* Readers of front matter end it at any three dashes. These are all in double quotes. */
+    Buffer safe = {0};
+    for (const char *next = text.data; *next; next++)
+        buffer_format(&safe, text_starts(next, "---") ? "\\x%X" : "%c", *next);
+    buffer_free(&text);
+    return buffer_keep(&safe);
 }

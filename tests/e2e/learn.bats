@@ -200,6 +200,80 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     rm -r out
     try bash -c "${commands[2]}"
     expect_success 'wrote out/sales.md'
-    try bash -c "${commands[2]/data\/sales/private/salaries}"
-    expect_status 1
+    cp data/sales.csv next.csv
+    try bash -c "${commands[2]/data\/sales/next}"
+    expect_success 'wrote out/next.md'
+}
+
+@test "a skill's inputs and outputs become fs_args, which fits the next ones" {
+    put notes PRIVATE
+    mkdir out
+    ln -s data linked
+    skill '' 'cat "$1" >"${2#--out=}"; [ -z "$3" ] || cat notes'
+    learns 'fs_args: read' -- "$SCRIPT" linked/in.txt /dev/null
+    learns 'fs_args: read' fs_write: '- ./out' -- "$SCRIPT" data/in.txt out/plain
+    learns 'fs_args: write' -- "$SCRIPT" data/in.txt --out=out/copy.txt
+    put next.txt NEXT
+    try cordon run --strict --declare "$BOX/learnt.yml" "$SCRIPT" next.txt other.txt more
+    expect_output ''
+    expect_file other.txt NEXT
+    ceiling 'fs_read: [.]' 'fs_write: [./out]'
+    learns 'fs_args: read' fs_write: '- ./out' -- "$SCRIPT" data/in.txt out/new.txt
+}
+
+@test "a folder that holds credentials is not folded into, or else it is said" {
+    put ~/.cargo/credentials.toml PRIVATE
+    touch ~/.cargo/{a,b,c,d,e}
+    learns fs_read: '- ~/.cargo/'{a,b,c,d,e} -- bash -c 'cat ~/.cargo/{a,b,c,d,e}'
+    try cordon learn bash -c ': >~/.cargo/lock'
+    stderr_has "opens credentials: ~/.cargo/credentials.toml (cargo's token)"
+}
+
+@test "a routine place is declared if the command came for it" {
+    mkdir ~/.terminfo && touch ~/.terminfo/{1..30}
+    learns fs_read: '- ~/.terminfo' -- bash -c 'cat ~/.terminfo/{1..30}'
+    try cordon learn cat ~/.terminfo/1
+    expect_success '{}'
+    stderr_has 'leaves out ~/.terminfo'
+}
+
+@test "--update writes nothing in flow style, and no three dashes" {
+    need_landlock_abi 3
+    put a---b DASHES
+    skill '' 'cat a---b; ls data'
+    cordon learn --update "$SCRIPT"
+    not grep '[][{}]\|.---' "$SKILL/SKILL.md"
+    try cordon run --strict "$SCRIPT"
+    expect_success DASHES in.txt
+}
+
+@test "--save takes the place of the skill's own declaration, keeps its limits, and adds up" {
+    touch a b
+    skill 'metadata: {cordon: {fs_read: [~/.ssh], deny: ["*.key", "!a.key"], memory: 1g}}' \
+        'cat "$1" && cat "${2#-}"'
+    cp "$SKILL/SKILL.md" "$BOX/manifest"
+    cordon learn --save "$SCRIPT" data/in.txt -a
+    cordon learn --save "$SCRIPT" data/in.txt -b
+    cmp "$SKILL/SKILL.md" "$BOX/manifest"
+    put next.txt NEXT
+    for name in a b; do
+        try cordon run --strict "$SCRIPT" next.txt "-$name"
+        expect_success NEXT
+    done
+    try cordon explain --json "$SCRIPT"
+    expect_json '.grant | .memory == 1073741824 and .deny == ["*.key", "!a.key"]'
+    try cordon run --trace "$SCRIPT" next.txt "-$HOME/.ssh/key"
+    expect_output NEXT
+    stderr_has 'under `declaration`, set fs_read: [./a, ./b, ~/.ssh/key]'
+    try cordon learn --update "$SCRIPT" a -a
+    stderr_has 'takes its place'
+}
+
+@test "--save needs a skill and goes without --update, before anything runs" {
+    try cordon learn --save touch ran
+    expect_error 125 '--save: there is no SKILL.md'
+    skill '' 'touch ran'
+    try cordon learn --save --update "$SCRIPT"
+    expect_error 125 'pass one of them'
+    expect_absent ran
 }

@@ -322,3 +322,29 @@ print([line for line in open("/proc/1/status") if line.startswith("Seccomp:")])'
     with_advised_flags bash -c '. ~/.profile'
     expect_success PROFILE
 }
+
+@test "without it, a failure on a protected or denied path says which" {
+    need_tool git
+    ceiling 'extends: workspace'
+    put .env PRIVATE
+    git init -q -b main && git -c user.name=t -c user.email=t@t commit -q --allow-empty -m t
+    git remote add origin "$BOX/none" && git update-ref refs/remotes/origin/topic HEAD
+    try cordon run git checkout --track origin/topic
+    stderr_has 'tried to change ./.git/config, but it matches protect: .git/config'
+    stderr_lacks .env hooks
+    confined 'cat ./.env'
+    stderr_has 'needed to open ./.env, but it matches deny'
+    confined --json 'cat .e*v'
+    expect_json '.warnings[0] | contains("./.env")'
+    for code in 'git checkout missing' 'cat .env; true' 'cat .environment'; do
+        confined "$code"
+        stderr_lacks cordon:
+    done
+}
+
+@test "on random trees, following the advice works and opens no other credentials" {
+    need_tool /usr/bin/python3
+    need_landlock_abi 3
+    /usr/bin/python3 "$ROOT/tests/e2e/lib/advice.py" "$BOX/trees" "${SEED:-1}" \
+        "$([[ -n ${FULL_SIZE-} ]] && echo 600 || echo 30)"
+}

@@ -83,7 +83,10 @@ static const struct {
     {NESTED("\n    fs_write: [./b]\n")},
     {"---\nfs_read: ./b\n---\n"},
     {"---\nfs_read: [./a]\n«metadata:\n  cordon:\n    fs:\n"
-     "    - {path: ./b, allow: [list, read, execute]}\n»---\n"},
+     "    - path: ./b\n      allow:\n      - list\n      - read\n      - execute\n»---\n"},
+    {NESTED("\n    fs_args: ‹read›«write»\n"), "fs_args: write"},
+    {NESTED("\n    fs_args: write\n"), "fs_args: read"},
+    {NESTED("\n    fs_read:\n    - ./a\n«    - \"./b\\x2D--c\"\n»"), "fs_read: [./b---c]"},
     {"---\ntimeout: 5\n" ADDED "---\n", "{fs_read: [./b], timeout: 60}"},
     {NESTED("\n    fs_read: [./a«, './b, c: #d'»]\n"), "fs_read: ['./b, c: #d']"},
     {NESTED("\n    network:‹ false›«\n    - a.test» # kept\n"), "network: [a.test]"},

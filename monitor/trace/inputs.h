@@ -1,0 +1,13 @@
+/* The paths that a skill was handed as arguments, which `fs_args` declares without their names. */
+#pragma once
+
+#include "monitor/trace/state.h"
+
+typedef struct {
+    int64_t fs_args; /* the value that stands for them */
+    Strings paths;   /* real */
+    Strings links;   /* on the way to those */
+} Inputs;
+
+Inputs inputs_find(const Tracer *tracer);
+bool inputs_cover(const Inputs *inputs, const Use *use);
