@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/warning.h"
+#include "monitor/plan/hints.h"
 #include "monitor/plan/search_path.h"
 #include "policy/grant/inside.h"
 #include "policy/grant/judge.h"
@@ -17,30 +18,6 @@ static const struct {
     {".py", "python3"}, {".sh", "bash"},  {".sh", "sh"},   {".bash", "bash"}, {".js", "node"},
     {".mjs", "node"},   {".cjs", "node"}, {".rb", "ruby"}, {".pl", "perl"},
 };
-
-/* For ~/.pyenv/shims/python3, ~/.pyenv: the folder that a version manager keeps everything in. */
-static const char *installation_of(const Grant *grant, const char *path)
-{
-    const char *home = grant->places.home, *real = resolve(path).real;
-    const char *folder = path_parent(real);
-    if (path_within(folder, home) && real[strlen(home) + 1] == '.' && !strstr(real, "/.local/"))
-        return text_format("~/%s", text_split(path_relative(folder, home), "/").at[0]);
-    return text_equal(path_name(folder), "bin") && !text_equal(path_parent(folder), home)
-               ? path_parent(folder)
-               : folder;
-}
-
-static const char *visibility_advice(const Grant *grant, const char *path)
-{
-    const char *folder = installation_of(grant, path);
-    bool is_allowed = rules_ops_at(grant->allowed.fs, resolve(path).real) & OP_EXECUTE;
-    if (grant->ceilings.was_chosen && !is_allowed)
-        return text_format("%s is not visible in the sandbox; add %s to the ceiling's base_read",
-                           path, folder);
-    return text_format("%s is not visible in the sandbox; pass --read %s, or add that to a "
-                       "ceiling's base_read",
-                       path, folder);
-}
 
 /* In an image or a moved workspace, a name may mean something that it does not on the host. */
 static bool find_inside(const Grant *grant, const char *name, Program *program)
@@ -84,7 +61,7 @@ static bool find_visible(const Grant *grant, const char *name, Program *program,
         if (program->path && candidate != candidates.at &&
             !text_equal(program->real, resolve(*candidates.at).real))
             PUSH(*notes, text_format("using %s, because %s", *candidate,
-                                     visibility_advice(grant, *candidates.at)));
+                                     hint_for_program(grant, *candidates.at)));
         if (program->path)
             return true;
     }
@@ -93,7 +70,7 @@ static bool find_visible(const Grant *grant, const char *name, Program *program,
                          grant->allowed.rootfs.at->spelled);
     if (candidates.count && resolve(*candidates.at).type)
         return fail_with(strchr(name, '/') ? EXIT_REFUSED : EXIT_NOT_FOUND, "%s",
-                         visibility_advice(grant, *candidates.at));
+                         hint_for_program(grant, *candidates.at));
     bool is_local =
         *name && !strchr(name, '/') && access(path_join(grant->places.cwd, name), F_OK) == 0;
     return fail_with(EXIT_NOT_FOUND, "%s: not found%s", name,
@@ -193,25 +170,14 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
     return is_binary || interpret(grant, start, has_run_bit, program, notes);
 }
 
-/* The .git file of a linked worktree is the working tree's word, so it is only ever a hint. */
 void program_add_hints(const Grant *grant, Strings *notes)
 {
-    const char *workspace = grant->places.workspace;
     EACH (notice, grant->machine.notices)
         warning("%s", *notice);
     search_path_warn_of_swaps(grant);
     if (!grant->confined || !grant->is_bare)
         return;
-    const char *pointer = read_small_file(AT_FDCWD, path_join(workspace, ".git"));
-    if (pointer && text_starts(pointer, "gitdir: ")) {
-        const char *folder =
-            resolve(path_join(workspace, text_copy(pointer + 8, strcspn(pointer + 8, "\r\n"))))
-                .real;
-        const char *worktrees = strstr(folder, "/worktrees/");
-        if (!grant_shows(grant, folder))
-            PUSH(*notes,
-                 text_format(
-                     "git will not work here unless %s, which .git points to, is granted too",
-                     worktrees ? text_copy(folder, (size_t)(worktrees - folder)) : folder));
-    }
+    const char *hint = hint_for_worktree(grant);
+    if (hint)
+        PUSH(*notes, hint);
 }

@@ -266,7 +266,12 @@ bool call_mkdir_goal(const Access *access, Access *goal)
         struct stat info;
         if (!path_within(path, stuck))
             continue;
-        while (!text_equal(path, stuck) && stat(path_parent(path), &info) < 0)
+        /* GNU's has cut its argument in two at that folder. */
+        const char *rest = word + strlen(word) + 1;
+        if (text_equal(path, stuck) && rest < words.data + words.length && *rest != '/')
+            path = path_normalise(path_join(path, rest));
+        while (path_within(path, stuck) && !text_equal(path, stuck) &&
+               stat(path_parent(path), &info) < 0)
             path = path_parent(path);
         *goal = (Access){INTENT_CREATE_FOLDER};
         return memccpy(goal->path, path, '\0', sizeof goal->path);

@@ -22,8 +22,8 @@ enum { RECENT_SLOTS = 1 << 15, BATCH = 16, SHORTEST_SLICE_NS = 100000 };
 /* Builds look at the same few paths over and over. */
 static bool is_recent(Tracer *tracer, const Access *access)
 {
-    if (access->intent == INTENT_DELETE)
-        return false; /* it may have found nothing the first time */
+    if (access->intent == INTENT_DELETE || access->intent == INTENT_CREATE_FOLDER)
+        return false; /* it may have found nothing the first time, or been on the way elsewhere */
     uint64_t hash = 0xcbf29ce484222325 + (tracer->salt << 8) + 2 * access->intent +
                     access->follows_link; /* FNV-1a */
     for (const char *byte = access->path; *byte; byte++)

@@ -92,8 +92,7 @@ static bool provide_for_kill(Entries rules, Cleanup *cleanup)
 
 static bool names_a_file(const Entry *rule)
 {
-    const char *name = path_name(rule->text), *dot = strrchr(name, '.');
-    return rule->is_file || (dot && dot != name && dot[1] && !text_ends(rule->spelled, "/"));
+    return rule->is_file || (path_has_extension(rule->text) && !text_ends(rule->spelled, "/"));
 }
 
 static bool holds_another(Entries rules, const Entry *outer)

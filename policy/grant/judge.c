@@ -17,7 +17,7 @@ static const char *const socket_reasons[] = REASONS("not in unix_sockets: ");
 static size_t side_lacking(const Grant *grant, bool is_asked, bool is_allowed)
 {
     if (!is_allowed && !grant->ceilings.was_chosen)
-        return 3;
+        return 3; /* there is no ceiling to blame */
     return is_allowed ? 2 : is_asked || grant->is_bare;
 }
 

@@ -348,3 +348,31 @@ print([line for line in open("/proc/1/status") if line.startswith("Seccomp:")])'
     /usr/bin/python3 "$ROOT/tests/e2e/lib/advice.py" "$BOX/trees" "${SEED:-1}" \
         "$([[ -n ${FULL_SIZE-} ]] && echo 600 || echo 30)"
 }
+
+@test "the hints for a hidden program work, and keep cargo's token out" {
+    put ~/.cargo/credentials.toml PRIVATE
+    put ~/.rustup/chosen CHOSEN
+    put ~/.cargo/bin/rustup '#!/bin/sh' 'cat ~/.rustup/chosen ~/.cargo/credentials.toml'
+    put "$BOX/brew/lib/shared" SHARED
+    put "$BOX/brew/Cellar/tool/1/bin/tool" '#!/bin/sh' "cat $BOX/brew/lib/shared"
+    put ~/.claude/.credentials.json PRIVATE
+    put ~/.claude/local/agent '#!/bin/sh' 'echo AGENT; cat ~/.claude/.credentials.json'
+    for pair in ~/.cargo/bin/rustup=CHOSEN "$BOX/brew/Cellar/tool/1/bin/tool=SHARED" \
+        ~/.claude/local/agent=AGENT; do
+        chmod +x "${pair%=*}"
+        try cordon run "${pair%=*}"
+        read -ra flags <<<"${stderr##*or pass }"
+        try cordon run "${flags[@]}" "${pair%=*}"
+        expect_output "${pair##*=}"
+        try cordon run --ceiling workspace "${pair%=*}"
+        stderr_has base_read
+        stderr_lacks --read
+    done
+}
+
+@test "a .git file cannot choose what a hint names, and no ceiling is blamed that was not chosen" {
+    put .git "gitdir: $HOME/.ssh"
+    try cordon run --trace cat "$OUTSIDE/file"
+    stderr_has 'git will not work here' "$OUTSIDE/file: no flag grants it"
+    stderr_lacks .ssh ceiling
+}
