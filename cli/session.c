@@ -79,6 +79,8 @@ static bool open_session(const Options *options, Session *session)
     if (options->write_mode == WRITE_ATOMIC)
         return fail("--write-mode: a session is direct, staged or ephemeral; for atomic, stage and "
                     "then commit");
+    if (options->changes)
+        return fail("--changes is about one command; give it to `cordon run --session`");
     const Run *run = run_rehearse(options);
     if (!check_can_last(options, run) || !take_name(options->operands.at[0], session))
         return false;

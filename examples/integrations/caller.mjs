@@ -1,4 +1,5 @@
-// Calls cordon from Node: `run` for a short command, `follow` for a long one.
+// Calls cordon from Node: `run` for a short command, `follow` for a long one, and a `Session` for
+// work that builds on itself.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
@@ -7,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 
 // cordon prints a result even when it fails, so its exit status is not needed.
 export async function cordon([subcommand, ...args], stdin = '') {
-  const child = spawn('cordon', [subcommand, '--json', ...args], {
+  const child = spawn('cordon', [...subcommand.split(' '), '--json', ...args], {
     stdio: ['pipe', 'pipe', 'inherit'],
   });
   child.stdin.on('error', () => {}); // After a usage error, cordon exits without reading.
@@ -29,6 +30,73 @@ export async function* follow(command, declaration) {
   while (result.status === 'running') {
     result = await cordon(['watch', '--wait', '1', result.job]);
     yield result;
+  }
+}
+
+// One sandbox state. With staged writes, the user's files change only at `commit`.
+export class Session {
+  static async open(name, options = []) {
+    const opened = await cordon(['session open', ...options, '--', name]);
+    if (opened.status !== 'open') throw new Error(opened.error);
+    return new Session(name);
+  }
+
+  constructor(name) {
+    this.name = name;
+  }
+
+  call(subcommand, args = [], stdin = '') {
+    return cordon([subcommand, `--session=${this.name}`, ...args], stdin);
+  }
+
+  run(command, options = []) {
+    return this.call('run', [...options, '--', ...command]);
+  }
+
+  // Starts a job, such as a server. Pass its `job` to `watch` and `kill`.
+  start(command, options = []) {
+    return this.call('start', ['--wait=0', ...options, '--', ...command]);
+  }
+
+  watch(job, seconds = 30) {
+    return cordon(['watch', `--wait=${seconds}`, job]);
+  }
+
+  kill(job) {
+    return cordon(['kill', job]);
+  }
+
+  read(path) {
+    return this.call('fs read', ['--', path]);
+  }
+
+  grep(pattern, path = '.') {
+    return this.call('fs grep', ['--', pattern, path]);
+  }
+
+  write(path, contents) {
+    return this.call('fs write', ['--', path], contents);
+  }
+
+  edit(path, before, after) {
+    return this.call('fs edit', [`--old=${before}`, `--new=${after}`, '--', path]);
+  }
+
+  diff(...paths) {
+    return this.call('diff', ['--', ...paths]);
+  }
+
+  commit(...paths) {
+    return this.call('commit', ['--', ...paths]);
+  }
+
+  discard() {
+    return this.call('discard');
+  }
+
+  // Ends its processes. What is staged can still be committed.
+  close() {
+    return cordon(['session close', '--', this.name]);
   }
 }
 

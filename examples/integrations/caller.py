@@ -1,4 +1,5 @@
-"""Calls cordon from Python: `run` for a short command, `follow` for a long one."""
+"""Calls cordon from Python: `run` for a short command, `follow` for a long one, and a
+`Session` for work that builds on itself."""
 
 import json
 import subprocess
@@ -11,7 +12,7 @@ Result = dict[str, Any]
 
 def cordon(subcommand: str, *arguments: str, stdin: str = "") -> Result:
     """cordon prints a result even when it fails, so its exit status is not needed."""
-    argv = ["cordon", subcommand, "--json", *arguments]
+    argv = ["cordon", *subcommand.split(), "--json", *arguments]
     process = subprocess.run(argv, input=stdin, stdout=subprocess.PIPE, encoding="utf-8")
     result: Result = json.loads(process.stdout)
     return result
@@ -30,6 +31,63 @@ def follow(command: Sequence[str], declaration: dict[str, Any]) -> Iterator[Resu
     while result["status"] == "running":
         result = cordon("watch", "--wait", "1", result["job"])
         yield result
+
+
+class Session:
+    """One sandbox state. With staged writes, the user's files change only at `commit`."""
+
+    def __init__(self, name: str, *options: str) -> None:
+        self.name = name
+        opened = cordon("session open", *options, "--", name)
+        if opened["status"] != "open":
+            raise RuntimeError(opened["error"])
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def call(self, subcommand: str, *arguments: str, stdin: str = "") -> Result:
+        return cordon(subcommand, f"--session={self.name}", *arguments, stdin=stdin)
+
+    def run(self, command: Sequence[str], *options: str) -> Result:
+        return self.call("run", *options, "--", *command)
+
+    def start(self, command: Sequence[str], *options: str) -> Result:
+        """Starts a job, such as a server. Pass its "job" to `watch` and `kill`."""
+        return self.call("start", "--wait=0", *options, "--", *command)
+
+    def watch(self, job: str, seconds: int = 30) -> Result:
+        return cordon("watch", f"--wait={seconds}", job)
+
+    def kill(self, job: str) -> Result:
+        return cordon("kill", job)
+
+    def read(self, path: str) -> Result:
+        return self.call("fs read", "--", path)
+
+    def grep(self, pattern: str, path: str = ".") -> Result:
+        return self.call("fs grep", "--", pattern, path)
+
+    def write(self, path: str, text: str) -> Result:
+        return self.call("fs write", "--", path, stdin=text)
+
+    def edit(self, path: str, old: str, new: str) -> Result:
+        return self.call("fs edit", f"--old={old}", f"--new={new}", "--", path)
+
+    def diff(self, *paths: str) -> Result:
+        return self.call("diff", "--", *paths)
+
+    def commit(self, *paths: str) -> Result:
+        return self.call("commit", "--", *paths)
+
+    def discard(self) -> Result:
+        return self.call("discard")
+
+    def close(self) -> Result:
+        """Ends its processes. What is staged can still be committed."""
+        return cordon("session close", "--", self.name)
 
 
 def main() -> int:

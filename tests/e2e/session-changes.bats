@@ -190,3 +190,43 @@ work_loop() {
     git fsck --no-progress
     [[ -z $(git status --porcelain) ]]
 }
+
+expect_client_worked() {
+    expect_success final True True
+    expect_file a final
+    expect_absent b
+    session_has '.sessions == []'
+}
+
+@test "the Python client works in a session" {
+    PYTHONPATH=$ROOT/examples/integrations try /usr/bin/python3 -Bc 'from caller import Session
+with Session("s", "--write=.", "--write-mode=staged") as s:
+    s.write("a", "draft\n")
+    s.edit("a", "draft", "final")
+    s.watch(s.start(["cp", "a", "b"])["job"])
+    s.kill(s.start(["sleep", "50"])["job"])
+    print(s.run(["cat", "b"])["stdout"], end="")
+    print("final" in str(s.read("b")) and "final" in str(s.grep("fin.l")))
+    print("+final" in s.diff("b")["diff"])
+    s.commit("a")
+    s.discard()'
+    expect_client_worked
+}
+
+@test "the Node client works in a session" {
+    need_tool node
+    try node --input-type=module -e 'const { Session } = await import(process.env.ROOT + "/examples/integrations/caller.mjs");
+        const s = await Session.open("s", ["--write=.", "--write-mode=staged"]);
+        const shows = (text, ...results) => console.log(results.every(r => JSON.stringify(r).includes(text)) ? "True" : "False");
+        await s.write("a", "draft\n");
+        await s.edit("a", "draft", "final");
+        await s.watch((await s.start(["cp", "a", "b"])).job);
+        await s.kill((await s.start(["sleep", "50"])).job);
+        process.stdout.write((await s.run(["cat", "b"])).stdout);
+        shows("final", await s.read("b"), await s.grep("fin.l"));
+        shows("+final", await s.diff("b"));
+        await s.commit("a");
+        await s.discard();
+        await s.close();'
+    expect_client_worked
+}

@@ -74,7 +74,9 @@ reaches_server() {
     put ~/.tool old
     put ~/.other old
     open_session --write ~/.tool --write ~/.other
-    try cordon run --session s --declare <(echo '{}') bash -c 'echo planted >~/.other'
+    put nothing.yml '{}'
+    inside --declare nothing.yml 'echo planted >~/.other'
+    expect_success
     inside 'echo new >~/.draft; mv ~/.draft ~/.tool'
     stderr_has "~/.other is the session's own"
     expect_file ~/.other old
