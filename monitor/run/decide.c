@@ -75,8 +75,8 @@ static bool decide_grant(Run *run)
     for (size_t i = 0; i < COUNT(files); i++)
         if (files[i]->drop.key)
             PUSH(grant->drops, files[i]->drop);
-    member_share(grant, &run->needs, run->streams.use == OUTPUT_DISCARD);
-    return announce_grant(options, grant, run->purpose != RUN_REHEARSAL);
+    return member_share(grant, &run->needs, run->streams.use == OUTPUT_DISCARD) &&
+           announce_grant(options, grant, run->purpose != RUN_REHEARSAL);
 }
 
 static bool decide_program(Run *run)

@@ -122,19 +122,23 @@ static const char *reason_for_own_network(const SandboxNeeds *needs)
         return "its network grant is narrower than the session's";
     if (key_named("http") && key_list(key_named("http"), &grant->granted).count)
         return "its requests are checked one by one";
+    if (needs->fails_on_denied)
+        return "its refusals must be told from those of other commands";
     return needs->is_traced ? "it is traced" : NULL;
 }
 
-void member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
+bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
 {
     if (!self.has_joined)
-        return;
+        return true;
+    if (!is_as_in_session("home", &grant->allowed))
+        return fail("the home is the session's; name a kept one when you open a session");
     needs->shared_scratch = path_join(self.session.path, SESSION_SCRATCH);
     if (key_is_stated(key_named("tmp_size"), &grant->asked) &&
         !is_as_in_session("tmp_size", &grant->granted))
         warning("tmp_size is the session's, for all of its commands together");
     if (network_mode(grant->granted.network) == NETWORK_HOST)
-        return;
+        return true;
     const char *reason = reason_for_own_network(needs);
     self.shares_network = !reason;
     needs->shared_network = reason ? NULL : &self.network;
@@ -144,6 +148,7 @@ void member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
                 reason);
     if (reason)
         grant->granted.listen = (Entries){0};
+    return true;
 }
 
 static void on_session_end(void *supervisor)

@@ -12,7 +12,7 @@
 /* Joins `options->session`, and makes the options those of a command in it. */
 bool member_join(Options *options);
 /* Says what the sandbox shares with the session. It may take the ports out of the grant. */
-void member_share(Grant *grant, SandboxNeeds *needs, bool is_job);
+bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job);
 /* Just before the command starts: has it stopped if the session ends. NULL for a file tool. */
 bool member_begin(Supervisor *supervisor);
 /* After it: notes its changes, and adds what the session's relay refused, unless that is NULL. */
