@@ -40,12 +40,13 @@ ALL_CFLAGS := -std=gnu2x -D_GNU_SOURCE -DCORDON_VERSION='"$(VERSION)"' $(INCLUDE
 ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections $(LDFLAGS)
 
 SOURCES := $(filter-out cli/main.c,$(wildcard base/*.c policy/*/*.c ipc/*.c sandbox/*.c worker/*.c \
-	monitor/*/*.c cli/*.c))
+	broker/*.c monitor/*/*.c cli/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/builtins.o $(BUILD)/generated/filters.o
 DATA := $(sort $(wildcard profiles/*.list profiles/ceilings/*.yml))
 SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
 FILTERS := strict default nested no_setgid nested_pinned nested_root trace trace_datagrams \
 	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root \
+	landlock_only_metadata landlock_only_network broker \
 	worker worker_sockets worker_gateway
 
 .PHONY: all clean

@@ -31,7 +31,8 @@ typedef enum {
     SOCKET_TCP,
     SOCKET_RAW_IPV4,
     SOCKET_RAW_IPV6,
-    NETWORK_SOCKETS
+    NETWORK_SOCKETS,
+    SOCKET_BROKER = 0, /* with no namespace there is only this one, the line to the broker */
 } NetworkSocket;
 
 /* Where a host that allows no namespaces said so. */

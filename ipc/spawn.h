@@ -8,6 +8,7 @@
 #define ROLE_INIT "sandbox-init"
 #define ROLE_WORKER "cordon-worker"
 #define ROLE_CLEANUP "cordon-cleanup"
+#define ROLE_BROKER "cordon-broker" /* only a name: it is a fork of init */
 
 typedef struct {
     const char *role;

@@ -27,6 +27,9 @@ void wire_sandbox_spec(Wire *wire, SandboxSpec *spec)
     wire_text(wire, &spec->scratch);
     wire_text(wire, &spec->store);
     wire_text(wire, &spec->cwd);
+    WIRE_COUNT(wire, spec->published);
+    EACH (port, spec->published)
+        WIRE_VALUE(wire, *port);
     WIRE_COUNT(wire, spec->kept);
     EACH (fd, spec->kept)
         WIRE_VALUE(wire, *fd);

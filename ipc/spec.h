@@ -49,6 +49,7 @@ typedef enum {
     SETUP_NAMESPACES,
     SETUP_LANDLOCK_ONLY,
     SETUP_NETWORK_ONLY,
+    SETUP_BROKERED,
     SETUP_KINDS
 } SetupKind;
 
@@ -87,9 +88,10 @@ typedef struct {
     int64_t pids;
 
     bool has_host_network;
-    bool joins_network;  /* init is born in a session's, which is ready */
-    bool has_relay;      /* every address is local, so that the monitor can listen at any */
-    bool shares_network; /* the monitor needs a socket of the sandbox's network namespace */
+    bool joins_network;      /* init is born in a session's, which is ready */
+    bool has_relay;          /* every address is local, so that the monitor can listen at any */
+    bool shares_network;     /* the monitor needs a socket of the sandbox's network namespace */
+    VEC(unsigned) published; /* ports on which the broker lets the host reach the command */
 
     Descriptors kept;     /* besides 0 to 2 */
     bool shares_terminal; /* stay in the caller's job, so that the terminal's keys reach the command

@@ -54,14 +54,12 @@ bool denied_syscalls_install(Confinement *state)
 }
 
 /* The parent blocks every signal but the two that cannot be. */
-bool denied_syscalls_shield_parent(Confinement *state)
+static bool shield(pid_t parent)
 {
     static const int by_process[] = {SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo,
                                      SYS_rt_tgsigqueueinfo};
     static const int unblockable[] = {SIGKILL, SIGSTOP};
-    if (state->reaches_only_sandbox)
-        return true;
-    pid_t parent = getppid(), reaching[] = {parent, -getpgid(parent), -1, 0};
+    pid_t reaching[] = {parent, -getpgid(parent), -1, 0};
     Draft draft = draft_new();
     for (size_t i = 0; i < COUNT(by_process); i++)
         refuse(&draft, EPERM, by_process[i], 1, (struct scmp_arg_cmp[]){IS(0, parent)});
@@ -74,4 +72,11 @@ bool denied_syscalls_shield_parent(Confinement *state)
     }
     refuse(&draft, ENOSYS, SYS_pidfd_send_signal, 0, NULL);
     return draft_load(&draft);
+}
+
+/* The parent is init, or the broker below it. */
+bool denied_syscalls_shield_parent(Confinement *state)
+{
+    return state->reaches_only_sandbox ||
+           (shield(state->init) && (getppid() == state->init || shield(getppid())));
 }

@@ -50,6 +50,8 @@ bool descriptors_close_others(Confinement *state)
 {
     Descriptors kept = descriptors_inherited(state);
     PUSH(kept, state->channel);
+    if (state->to_broker >= 0)
+        PUSH(kept, state->to_broker);
 
     return fd_close_others(kept.at, kept.count) || fail_errno("close_range");
 }

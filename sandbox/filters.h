@@ -8,3 +8,4 @@ extern const Filter filter_nested_pinned, filter_nested_root;
 extern const Filter filter_trace, filter_trace_datagrams;
 extern const Filter filter_landlock_only, filter_landlock_only_offline,
     filter_landlock_only_no_unix, filter_landlock_only_root;
+extern const Filter filter_landlock_only_metadata, filter_landlock_only_network, filter_broker;

@@ -24,7 +24,7 @@ typedef struct {
     AttributeServer attributes;
     pid_t command;
     int status;
-    bool command_ended, is_terminating;
+    bool command_ended, is_terminating, is_killing;
     int64_t deadline;
     sigset_t sent_to_job; /* signals that reached the whole job, and so the command too */
 } Init;
@@ -46,6 +46,11 @@ static void reap(Init *init)
         } else if (child == init->command) {
             init->status = status;
             init->command_ended = true;
+        } else if (child == init->state->broker && WIFSIGNALED(status) && !init->is_killing) {
+            fail("the broker was killed by signal %d, so the calls that it makes for the command "
+                 "failed from then on",
+                 WTERMSIG(status));
+            exec_report_failure(init->state);
         }
     }
 }
@@ -152,6 +157,7 @@ static int64_t count_tasks_left(const Init *init)
 static void end_everything(Init *init)
 {
     int64_t tasks_left = count_tasks_left(init);
+    init->is_killing = true;
     while (has_children()) {
         siginfo_t info;
         signal_all(init, SIGKILL);
@@ -241,7 +247,7 @@ static bool start_command(Init *init)
 
     int64_t timeout = state->command->timeout_ms;
     init->deadline = timeout == NO_LIMIT ? NO_LIMIT : clock_ms() + timeout;
-    init->command = fork();
+    init->command = setup_fork(state);
     if (init->command == 0)
         exec_command(state);
     return init->command > 0 ? filters_install_if_deferred(state)
@@ -250,7 +256,12 @@ static bool start_command(Init *init)
 
 int init_main(int channel)
 {
-    Confinement state = {.channel = channel, .cgroup = -1, .ruleset = -1};
+    Confinement state = {.channel = channel,
+                         .cgroup = -1,
+                         .ruleset = -1,
+                         .init = getpid(),
+                         .network = -1,
+                         .to_broker = -1};
     Init init = {&state};
     if (build_sandbox(&state) && start_command(&init)) {
         /* A reader sees the end of a stream only when every writer has let go of it. */

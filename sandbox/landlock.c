@@ -102,22 +102,34 @@ bool landlock_enforce(Confinement *state)
 }
 
 /* Every layer must allow REFER, or no file could be moved between folders. */
+static bool add_layer_beside_files(uint64_t handled_network, uint64_t scoped)
+{
+    RulesetAttributes attributes = {ACCESS_REFER, handled_network, scoped};
+    AUTO_FD ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    AUTO_FD root = open("/", O_PATH | O_CLOEXEC);
+    struct landlock_path_beneath_attr rule = {ACCESS_REFER, root};
+    if (ruleset < 0 || root < 0 ||
+        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
+        return fail_errno("Landlock");
+    return add_layer(ruleset);
+}
+
 bool landlock_fence_signals(Confinement *state)
 {
     if (state->spec->landlock_abi < LANDLOCK_ABI_SCOPES)
         return true;
-    RulesetAttributes attributes = {.handled_files = ACCESS_REFER, .scoped = SCOPE_SIGNALS};
-    AUTO_FD ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
-    AUTO_FD root = open("/", O_PATH | O_CLOEXEC);
-    struct landlock_path_beneath_attr rule = {ACCESS_REFER, root};
     pid_t monitor = getppid();
     bool could_signal = kill(monitor, 0) == 0;
-    if (ruleset < 0 || root < 0 ||
-        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
-        return fail_errno("Landlock");
-    if (!add_layer(ruleset))
+    if (!add_layer_beside_files(0, SCOPE_SIGNALS))
         return false;
     /* kill(-1) will rely on this, so it is proved and not assumed. */
     state->reaches_only_sandbox = could_signal && kill(monitor, 0) < 0 && errno == EPERM;
     return true;
+}
+
+bool landlock_fence_off_broker(Confinement *state)
+{
+    RulesetAttributes all = confine_landlock_everything(state->spec->landlock_abi);
+    return add_layer_beside_files(state->spec->has_host_network ? 0 : all.handled_network,
+                                  all.scoped);
 }

@@ -9,3 +9,6 @@ bool landlock_allow(const Confinement *state, int fd, unsigned ops);
 bool landlock_enforce(Confinement *state);
 /* Lets this process signal only its descendants, where the kernel can. */
 bool landlock_fence_signals(Confinement *state);
+/* One more layer, from which the broker cannot be traced or signalled. Without the host's network,
+ * only the broker may bind or connect a TCP socket. */
+bool landlock_fence_off_broker(Confinement *state);

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "sandbox/attributes.h"
+#include "sandbox/brokering.h"
 #include "sandbox/deferred_filters.h"
 #include "sandbox/denied_syscalls.h"
 #include "sandbox/descriptors.h"
@@ -49,7 +50,7 @@ enum { MOST_STEPS = 20 };
 
 /* clang-format off */
 static const struct {
-    SetupStep by_init[MOST_STEPS], by_command[MOST_STEPS];
+    SetupStep by_init[MOST_STEPS], by_broker[MOST_STEPS], by_command[MOST_STEPS];
     void (*take_down)(Confinement *state);
 } setups[SETUP_KINDS] = {
     [SETUP_NAMESPACES] = {
@@ -116,6 +117,33 @@ static const struct {
             {"close descriptors", descriptors_close_others},
         },
     },
+    /* The same, but the broker takes on the grant first, and the command inherits it. */
+    [SETUP_BROKERED] = {
+        .by_init = {
+            {"tie the sandbox to cordon", adopt_orphans},
+            {"set no_new_privs", privileges_forbid_gaining},
+            {"start the Landlock rules", landlock_begin},
+            {"add the Landlock rules", host_rules_add},
+            {"fence signals", landlock_fence_signals},
+            {"open the broker's line", brokering_open_line},
+        },
+        .by_broker = {
+            {"tie the command to the broker", adopt_orphans},
+            {"enter the working folder", mounts_enter_cwd},
+            {"drop capabilities", privileges_drop},
+            {"enforce Landlock", landlock_enforce},
+        },
+        .by_command = {
+            {"join the cgroup", resources_join_cgroup},
+            {"fence off the broker", landlock_fence_off_broker},
+            {"close descriptors", descriptors_close_others},
+            {"filter system calls", seccomp_install_lists},
+            {"shield init", denied_syscalls_shield_parent},
+            {"hand calls to the broker", brokering_trap_calls},
+            {"apply deny_syscalls", denied_syscalls_install},
+        },
+        .take_down = remove_scratch,
+    },
     [SETUP_NONE] = {
         .by_init = {{"tie the sandbox to cordon", adopt_orphans}},
         .by_command = {
@@ -142,6 +170,17 @@ static bool take_all(const SetupStep steps[MOST_STEPS], Confinement *state)
 bool setup_sandbox(Confinement *state)
 {
     return take_all(setups[state->spec->setup].by_init, state);
+}
+
+static bool setup_broker(Confinement *state)
+{
+    return take_all(setups[state->spec->setup].by_broker, state);
+}
+
+pid_t setup_fork(Confinement *state)
+{
+    return setups[state->spec->setup].by_broker->take ? brokering_fork(state, setup_broker)
+                                                      : fork();
 }
 
 bool setup_command(Confinement *state)

@@ -9,3 +9,5 @@ bool setup_sandbox(Confinement *state);
 bool setup_command(Confinement *state);
 /* Called by init when every other process is gone, or none was started. */
 void setup_take_down(Confinement *state);
+/* Makes the command's process, and the broker if there is one. Returns as fork does. */
+pid_t setup_fork(Confinement *state);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "monitor/net/brokered.h"
 #include "monitor/net/dial.h"
 #include "monitor/net/dns.h"
 #include "monitor/net/dns_streams.h"
@@ -67,6 +68,10 @@ bool network_begin(Network *network, Supervisor *supervisor, Attempts *denied)
         return true;
     *network = (Network){supervisor, sandbox->grant, denied, .resets = {{.fd = -1}, {.fd = -1}},
                          .connection_limit = affordable_connections()};
+    network->is_brokered = sandbox->spec.setup == SETUP_BROKERED;
+    if (network->is_brokered)
+        return network_check_ports(sandbox) && (!sandbox->spec.has_relay || proxy_begin(network)) &&
+               brokered_begin(network);
     return (!sandbox->spec.has_relay ||
             (proxy_begin(network) && resets_begin(network) && resolver_begin(network) &&
              outgoing_begin(network) && dns_streams_begin(network))) &&
@@ -80,6 +85,7 @@ void network_finish(Network *network)
     network->is_closing = true;
     resets_finish(network);
     listeners_close(network);
+    brokered_finish();
     dns_streams_finish();
     relay_finish(network);
     if (network->interceptor.finish)

@@ -60,6 +60,11 @@ static void explain_refusal(Network *network, Endpoint dialled)
                      "this port is open only at an address that was just looked up, or is listed");
 }
 
+bool outgoing_is_open(const Network *network, Endpoint dialled)
+{
+    return *destination_of(network, dialled).host;
+}
+
 /* On loopback it is most likely a server of the command's own that is not up yet. */
 void outgoing_note_refusal(Network *network, Endpoint dialled)
 {
@@ -103,7 +108,8 @@ static bool has_listener_everywhere(const Entry *entry)
 
 static bool open_listener_for(Network *network, const char *name, Endpoint endpoint)
 {
-    if (listener_open(network, LISTENER_ON_DEMAND, endpoint, outgoing_connect))
+    if (network->is_brokered ||
+        listener_open(network, LISTENER_ON_DEMAND, endpoint, outgoing_connect))
         return true;
     if (errno == EADDRINUSE)
         network_deny(network, name, endpoint.port, NULL,

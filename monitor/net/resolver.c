@@ -167,14 +167,26 @@ static void await_lookup(Resolver *resolver, const Asker *asker)
     start_lookup(resolver, asker->question.name);
 }
 
+/* What a sandbox with its own root finds in /etc/hosts. */
+static bool is_own_name(const char *name)
+{
+    char own[HOST_MAX_LENGTH + 1] = "";
+    gethostname(own, sizeof own - 1);
+    return text_equal(name, "localhost") || strcasecmp(name, own) == 0;
+}
+
 static void answer(Resolver *resolver, const Asker *asker)
 {
     Network *network = resolver->network;
     const char *name = asker->question.name;
     if (!*name || text_ends(name, ".in-addr.arpa") || text_ends(name, ".ip6.arpa")) {
         reply(asker, ns_r_nxdomain, NULL);
+    } else if (network->is_brokered && is_own_name(name)) {
+        Addresses loopback = addresses_of_loopback(in6addr_loopback);
+        reply(asker, ns_r_noerror, &loopback);
     } else if (!network_find(network->grant->granted.network, name, 0)) {
-        network_deny_unlisted(network, name, 0);
+        if (network->supervisor->sandbox->spec.has_relay)
+            network_deny_unlisted(network, name, 0);
         reply(asker, ns_r_nxdomain, NULL);
     } else if (asker->question.type != ns_t_a && asker->question.type != ns_t_aaaa) {
         reply(asker, ns_r_noerror, NULL);
@@ -224,13 +236,16 @@ bool resolver_begin(Network *network)
 
     resolver->network = network;
     network->resolver = resolver;
+    if (pipe2(results, O_CLOEXEC) < 0)
+        return fail_errno("cannot start the resolver");
+    resolver->results = WATCH(results[0], on_result, resolver);
+    resolver->done = results[1];
+    if (network->is_brokered)
+        return loop_want(&resolver->results, EPOLLIN);
     resolver->queries = WATCH(network->supervisor->sockets[SOCKET_UDP], on_query, resolver);
-    if (resolver->queries.fd < 0 || bind(resolver->queries.fd, &address.any, address.length) < 0 ||
-        pipe2(results, O_CLOEXEC) < 0)
+    if (resolver->queries.fd < 0 || bind(resolver->queries.fd, &address.any, address.length) < 0)
         return fail_errno("cannot start the resolver");
     /* For fewer retries in a burst. */
     setsockopt(resolver->queries.fd, SOL_SOCKET, SO_RCVBUF, &(int){1 << 20}, sizeof(int));
-    resolver->results = WATCH(results[0], on_result, resolver);
-    resolver->done = results[1];
     return loop_want(&resolver->queries, EPOLLIN) && loop_want(&resolver->results, EPOLLIN);
 }

@@ -31,5 +31,6 @@ typedef struct Network {
     Watch resets[2];
     struct Connection *connections;
     size_t connection_count, connection_limit;
+    bool is_brokered; /* there are no listeners; see brokered.h */
     bool is_closing, has_blamed_proxy;
 } Network;

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/tree.h"
+#include "monitor/plan/brokering.h"
 #include "monitor/plan/git_config.h"
 #include "monitor/plan/home.h"
 #include "monitor/plan/paths.h"
@@ -117,8 +118,13 @@ static bool has_own_proc(void)
     return text_equal(resolve("/proc/self").real, text_format("/proc/%d", getpid()));
 }
 
+static const char *without_broker(const char *task, const char *cause, const char *remedy)
+{
+    return cause ? text_format("%s without its broker (%s); %s", task, cause, remedy) : NULL;
+}
+
 /* What Landlock and seccomp alone cannot do for this grant, or NULL. */
-static const char *beyond_landlock(const Sandbox *sandbox)
+static const char *beyond_landlock(const Sandbox *sandbox, const char *no_broker)
 {
     const Policy *granted = &sandbox->grant->granted, *ceiling = &sandbox->grant->allowed;
     NetworkMode network = network_mode(granted->network);
@@ -129,8 +135,10 @@ static const char *beyond_landlock(const Sandbox *sandbox)
         {sandbox->spec.landlock_abi < LANDLOCK_ABI_TRUNCATE,
          "hold files before Linux 6.2, or where it is not enabled"},
         {!has_own_proc(), "follow the command's processes without /proc; mount it"},
-        {network == NETWORK_LIST, "hold a host list; pass --no-net, or grant `network: true`"},
-        {network == NETWORK_NONE && granted->listen.count, "publish a port; grant `network: true`"},
+        {no_broker && network == NETWORK_LIST,
+         without_broker("hold a host list", no_broker, "pass --no-net, or grant `network: true`")},
+        {no_broker && network == NETWORK_NONE && granted->listen.count,
+         without_broker("publish a port", no_broker, "grant `network: true`")},
         {granted->unix_sockets.count && sandbox->spec.landlock_abi < LANDLOCK_ABI_UNIX_PATHS,
          "tell one Unix socket from another before Linux 7.1"},
         {sandbox->needs.is_staged, "stage writes; use --write-mode direct"},
@@ -164,9 +172,36 @@ static void plan_system_calls(Sandbox *sandbox)
     SandboxSpec *spec = &sandbox->spec;
     sandbox_choose_allow_list(sandbox, MIN(sandbox->grant->granted.syscalls, SYSCALLS_DEFAULT));
     spec->filters[FILTER_LANDLOCK_ONLY] = true;
-    spec->filters[FILTER_LANDLOCK_ONLY_OFFLINE] = !spec->has_host_network;
+    spec->filters[FILTER_LANDLOCK_ONLY_OFFLINE] =
+        !spec->has_host_network && spec->setup != SETUP_BROKERED;
     spec->filters[FILTER_LANDLOCK_ONLY_NO_UNIX] = spec->landlock_abi < LANDLOCK_ABI_UNIX_PATHS;
     spec->filters[FILTER_LANDLOCK_ONLY_ROOT] = spec->outer_uid == 0;
+}
+
+static void plan_broker(Sandbox *sandbox)
+{
+    const Policy *granted = &sandbox->grant->granted;
+    SandboxSpec *spec = &sandbox->spec;
+    spec->setup = SETUP_BROKERED;
+    spec->shares_network = !spec->has_host_network;
+    spec->has_relay = network_mode(granted->network) == NETWORK_LIST ||
+                      (spec->shares_network && sandbox->needs.fails_on_denied);
+    EACH (entry, granted->listen)
+        PUSH(spec->published, entry->port);
+}
+
+static void note_weaknesses(Sandbox *sandbox, const char *no_broker)
+{
+    strength_note(sandbox, "metadata",
+                  no_broker ? text_format("names, modes and times outside the grant, which can be "
+                                          "changed without a broker (%s)",
+                                          no_broker)
+                            : "names, modes and times outside the grant are visible");
+    strength_note(sandbox, "processes", "others are visible");
+    if (sandbox->spec.landlock_abi < LANDLOCK_ABI_SCOPES)
+        strength_note(sandbox, "signals", "your other processes can be signalled");
+    if (sandbox->spec.shares_network)
+        strength_note(sandbox, "loopback", "the host's processes can reach the command's servers");
 }
 
 static bool plan(Sandbox *sandbox)
@@ -174,17 +209,17 @@ static bool plan(Sandbox *sandbox)
     sandbox->user = sandbox_caller_name(sandbox);
     sandbox->spec.landlock_abi = landlock_abi();
     sandbox->spec.has_file_rules = true;
-    const char *task = beyond_landlock(sandbox);
+    const char *no_broker = brokering_obstacle(sandbox);
+    const char *task = beyond_landlock(sandbox, no_broker);
     if (task)
         return fail("Landlock alone cannot %s", task);
     if (!strength_check_operations(sandbox) || !plan_rules(sandbox))
         return false;
+    if (!no_broker)
+        plan_broker(sandbox);
     plan_system_calls(sandbox);
     pass_over_unreadable(sandbox);
-    strength_note(sandbox, "metadata", "names, modes and times outside the grant");
-    strength_note(sandbox, "processes", "others are visible");
-    if (sandbox->spec.landlock_abi < LANDLOCK_ABI_SCOPES)
-        strength_note(sandbox, "signals", "your other processes can be signalled");
+    note_weaknesses(sandbox, no_broker);
     return true;
 }
 

@@ -121,7 +121,8 @@ static bool is_cordon_or_gone(const char *pid)
     if (!name || !own)
         return kill((pid_t)strtol(pid, NULL, 10), 0) < 0 && errno == ESRCH;
     return text_equal(name, own) || text_equal(name, "exe\n") ||
-           text_equal(name, ROLE_WORKER "\n") || text_equal(name, ROLE_CLEANUP "\n");
+           text_equal(name, ROLE_WORKER "\n") || text_equal(name, ROLE_CLEANUP "\n") ||
+           text_equal(name, ROLE_BROKER "\n");
 }
 
 static bool are_all_cordon(Strings pids)

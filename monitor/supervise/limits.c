@@ -70,7 +70,8 @@ static void on_timer(void *owner)
     Limits *limits = owner;
     Supervisor *supervisor = limits->supervisor;
     const Policy *granted = limits->granted;
-    int64_t began = clock_ms(), tasks = 0;
+    int64_t began = clock_ms();
+    int64_t tasks = supervisor->sandbox->spec.setup == SETUP_BROKERED ? -1 : 0; /* not the broker */
     AUTO_BUFFER found = {0};
     size_t count =
         processes_below(limits->proc, limits->scratch >= 0 ? 1 : supervisor->init, &found);

@@ -77,10 +77,11 @@ sweep() {
 
 @test "Landlock alone" {
     surveying_skill out
+    need_landlock_abi 4
     usual_ceiling 'isolation: landlock'
-    local layers=$(($(probe landlock-abi) < 6 ? 1 : 2)) # the second fences signals
+    local layers=$(($(probe landlock-abi) < 6 ? 2 : 3)) # the grant, the broker, signals
     sweep run "${PROTECTIONS[@]/below:1/below:$layers}" -write:"$SKILL/SKILL.md"
-    output_has 'exited with 19 answers and 4 threads'
+    output_has 'exited with 19 answers and 5 threads'
 }
 
 @test "a host list and limits" {

@@ -81,8 +81,8 @@ recognised() {
 
 @test "a grant that needs namespaces is refused, with both causes and the fix" {
     need_landlock_abi 3
-    try refusing clone cordon run --net localhost:1 true
-    expect_error 125 'seccomp filter' 'host list' seccomp=unconfined
+    try refusing clone cordon run --tmp-size 1m true
+    expect_error 125 'seccomp filter' 'bound TMPDIR' seccomp=unconfined
     try refusing clone cordon run --write . --write-mode staged touch made
     expect_error 125 'stage writes'
     expect_absent made
@@ -106,7 +106,7 @@ recognised() {
     expect_error 125 'seccomp filter' 'Linux 6.2'
     try "${old[@]}" cordon doctor
     expect_status 125
-    output_has 'cannot confine' lsm=
+    output_has 'cannot confine' landlock_create_ruleset
 }
 
 @test "Landlock alone needs the /proc of its own PID namespace" {

@@ -118,7 +118,7 @@ alone() {
     use_abi 4
     background sleep 50
     alone --json "data/probe signal $PID"
-    expect_json '.stdout == "ok\n" and .unenforced == ["metadata", "processes", "signals"]'
+    expect_json '.stdout == "ok\n" and .unenforced == ["metadata", "processes", "signals", "loopback"]'
     stderr_has 'not enforced' signals
 }
 

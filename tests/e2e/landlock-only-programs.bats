@@ -57,7 +57,7 @@ asyncio.run(asyncio.sleep(0)); subprocess.run(["echo", "python"], cwd=tempfile.m
     kill "$PID"
     finish
     confined 'set -e; cd "$TMPDIR"; mkdir -p shut/{a,b} $(printf "d/%.0s" {1..300})
-        touch shut/a/file; ln -s '"$OUTSIDE"' shut/out; chmod 0 shut/a shut ~ . "${HOME%/*}"'
+        touch shut/a/file; ln -s '"$OUTSIDE"' shut/out; chmod 0 shut/a shut ~ .'
     expect_success
     is_tidy
     expect_file "$OUTSIDE/file" PRIVATE

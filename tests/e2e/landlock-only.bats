@@ -4,7 +4,7 @@
 load helpers
 load lib/landlock-only
 
-readonly AF_UNIX=1 AF_INET=2 AF_INET6=10 SOCK_STREAM=1 SOCK_DGRAM=2 CLONE_NEWUSER=0x10000000
+readonly AF_UNIX=1 SOCK_STREAM=1 CLONE_NEWUSER=0x10000000
 
 # inside ANSWER ACTION...: the confined probe gives this answer.
 inside() {
@@ -89,11 +89,10 @@ refused() {
     expect_success MINE .gitconfig
 }
 
-@test "network: there is none, not even a loopback, unless it is granted" {
+@test "network: the host's loopback does not answer, unless the network is granted" {
+    need_landlock_abi 4
     serve tcp
-    denied EPERM connect-loopback "$PORT"
-    denied EPERM socket $AF_INET $SOCK_DGRAM
-    inside EPERM socket $AF_INET6 $SOCK_STREAM
+    denied ECONNREFUSED connect-loopback "$PORT"
     alone_ceiling 'network: true'
     inside ok connect-loopback "$PORT"
 }
@@ -173,9 +172,9 @@ refused() {
     refused 'stage writes' --write-mode atomic
     refused tmp_size --tmp-size 1m
     alone_ceiling 'network: [localhost:1]'
-    refused 'host list'
+    refused 'host list' --trace
     alone_ceiling 'listen: [8080]'
-    refused 'publish a port'
+    refused 'publish a port' --trace
     alone_ceiling 'workspace_at: /work'
     refused workspace_at
     put "$BOX/image/usr/bin/bash" '#!/usr/bin/bash'
@@ -230,7 +229,7 @@ refused() {
     expect_success
 }
 
-@test "changing the mode of cordon's files stops later runs, and never widens them" {
+@test "without a broker, changing the mode of cordon's files stops later runs, and never widens them" {
     ((EUID)) || skip 'modes do not stop root'
     mkdir -p ~/.config/cordon
     mv "$CEILING" ~/.config/cordon/ceiling.yml
@@ -238,7 +237,7 @@ refused() {
     cordon approvals set allowlist off
     cordon approvals allow chmod
     for path in ~/.config{,/cordon{,/ceiling.yml}} ~/.local/state{,/cordon{,/approvals.json}}; do
-        cordon run --quiet chmod 0 "$path"
+        cordon run --quiet --trace chmod 0 "$path"
         CORDON=1 try cordon run true
         expect_error 125 'Permission denied'
         chmod 700 "$path"

@@ -1,0 +1,100 @@
+#include "broker/broker.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "broker/metadata.h"
+#include "broker/sockets.h"
+#include "ipc/notice.h"
+
+enum { EVENT_CALL = SOCKETS_EVENTS, EVENT_CHILD, EVENT_MONITOR };
+
+/* With those in metadata.c, the calls of profiles/syscalls/landlock_only_network.list. */
+static const struct {
+    int number;
+    int (*handle)(const Call *call);
+} handlers[] = {
+    {SYS_socket, sockets_make},          {SYS_bind, sockets_bind},
+    {SYS_listen, sockets_listen},        {SYS_connect, sockets_connect},
+    {SYS_getsockname, sockets_own_name}, {SYS_getpeername, sockets_peer_name},
+};
+
+static int handle(const Broker *broker, const Call *call, int number)
+{
+    for (size_t i = 0; i < COUNT(handlers); i++)
+        if (handlers[i].number == number)
+            return handlers[i].handle(call);
+    return metadata_change(broker->spec, call, number);
+}
+
+static void take_call(const Broker *broker)
+{
+    struct seccomp_notif trapped = {0};
+    if (ioctl(broker->listener, SECCOMP_IOCTL_NOTIF_RECV, &trapped) < 0)
+        return; /* a signal has withdrawn it */
+    Call call = {broker->listener, trapped.id, (pid_t)trapped.pid};
+    memcpy(call.arguments, trapped.data.args, sizeof call.arguments);
+    call_answer(&call, handle(broker, &call, trapped.data.nr));
+}
+
+/* Returns whether the command has ended. */
+static bool reap(const Broker *broker, int signals)
+{
+    for (struct signalfd_siginfo signal; read(signals, &signal, sizeof signal) > 0;)
+        continue;
+    for (;;) {
+        siginfo_t child = {0};
+        if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) < 0 ||
+            !child.si_pid)
+            return false;
+        bool has_stopped = child.si_code == CLD_STOPPED || child.si_code == CLD_TRAPPED;
+        if (child.si_pid == broker->command && !has_stopped)
+            return true;
+        if (child.si_pid == broker->command)
+            notice_tell(broker->channel, NOTICE_STOPPED, child.si_status);
+        waitid(P_PID, (id_t)child.si_pid, &child,
+               (has_stopped ? WSTOPPED : WEXITED) | WNOHANG | __WALL);
+    }
+}
+
+static bool watch(int events, int fd, uint32_t event)
+{
+    return fd < 0 || epoll_ctl(events, EPOLL_CTL_ADD, fd,
+                               &(struct epoll_event){EPOLLIN, {.u32 = event}}) == 0;
+}
+
+bool broker_serve(const Broker *broker)
+{
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    AUTO_FD signals = signalfd(-1, &children, SFD_NONBLOCK);
+    AUTO_FD events = epoll_create1(0);
+    if (signals < 0 || events < 0 || !watch(events, signals, EVENT_CHILD) ||
+        !watch(events, broker->listener, EVENT_CALL) ||
+        !watch(events, broker->network, EVENT_MONITOR))
+        return fail_errno("epoll");
+    sockets_begin(broker->spec, events, broker->network);
+    for (;;) {
+        struct epoll_event ready;
+        if (TEMP_FAILURE_RETRY(epoll_wait(events, &ready, 1, -1)) < 0)
+            return fail_errno("epoll");
+        if (ready.data.u32 == EVENT_CALL && ready.events & EPOLLIN)
+            take_call(broker);
+        else if (ready.data.u32 == EVENT_CALL) /* no process is left to make one */
+            epoll_ctl(events, EPOLL_CTL_DEL, broker->listener, NULL);
+        else if (ready.data.u32 == EVENT_MONITOR)
+            sockets_hear_monitor();
+        else if (ready.data.u32 != EVENT_CHILD)
+            sockets_attend(ready.data.u32);
+        else if (reap(broker, signals))
+            return true;
+    }
+}

@@ -1,0 +1,96 @@
+#include "broker/call.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include "base/fd.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+/* Else the thread's number may have passed to another. */
+static bool is_waiting(const Call *call)
+{
+    return ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
+}
+
+static bool copy(typeof(process_vm_readv) *move, const Call *call, uint64_t address,
+                 struct iovec ours)
+{
+    struct iovec theirs = {(void *)address, ours.iov_len}; // NOLINT(performance-no-int-to-ptr)
+    ssize_t moved = move(call->thread, &ours, 1, &theirs, 1, 0);
+    if (moved >= 0)
+        errno = EFAULT;
+    return moved == (ssize_t)ours.iov_len;
+}
+
+bool call_read(const Call *call, uint64_t address, void *bytes, size_t length)
+{
+    return copy(process_vm_readv, call, address, (struct iovec){bytes, length}) && is_waiting(call);
+}
+
+bool call_write(const Call *call, uint64_t address, const void *bytes, size_t length)
+{
+    return is_waiting(call) &&
+           copy(process_vm_writev, call, address, (struct iovec){(void *)bytes, length});
+}
+
+/* A page at a time, since the next may not be mapped. */
+bool call_read_text(const Call *call, uint64_t address, char *text, size_t room)
+{
+    for (size_t at = 0, part; at < room; at += part) {
+        part = MIN(room - at, SMALLEST_PAGE - (address + at) % SMALLEST_PAGE);
+        if (!call_read(call, address + at, text + at, part))
+            return false;
+        if (memchr(text + at, '\0', part))
+            return true;
+    }
+    return errno = ENAMETOOLONG, false;
+}
+
+int call_open_descriptor(const Call *call, int fd)
+{
+    char path[64];
+    snprintf(path, sizeof path, fd == AT_FDCWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d", call->thread,
+             fd);
+    AUTO_FD opened = open(path, O_PATH | O_CLOEXEC);
+    if (opened < 0 && errno == ENOENT)
+        errno = EBADF;
+    return opened >= 0 && is_waiting(call) ? fd_take(&opened) : -1;
+}
+
+ino_t call_socket(const Call *call)
+{
+    struct stat info;
+    AUTO_FD fd = call_open_descriptor(call, (int)call->arguments[0]);
+    return fd >= 0 && fstat(fd, &info) == 0 && S_ISSOCK(info.st_mode) ? info.st_ino : 0;
+}
+
+/* It fails only if the caller has gone. */
+void call_answer(const Call *call, int result)
+{
+    struct seccomp_notif_resp answer = {.id = call->id};
+    if (result == CALL_IS_TAKEN)
+        return;
+    if (result == CALL_CONTINUES)
+        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    else if (result < 0)
+        answer.error = result;
+    else
+        answer.val = result;
+    ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+int call_answer_with_descriptor(const Call *call, int fd, bool closes_on_exec)
+{
+    struct seccomp_notif_addfd gift = {.id = call->id,
+                                       .flags = SECCOMP_ADDFD_FLAG_SEND,
+                                       .srcfd = (uint32_t)fd,
+                                       .newfd_flags = closes_on_exec ? O_CLOEXEC : 0};
+    return ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0 ? -errno : CALL_IS_TAKEN;
+}

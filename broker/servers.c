@@ -1,0 +1,134 @@
+#include "broker/servers.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+
+#include "base/fd.h"
+
+enum { MOST_SERVERS = 1024, MOST_TRIES = 16 };
+
+static Server servers[MOST_SERVERS];
+static size_t count;
+
+/* An epoll set drops a socket at its last close, and reports a hang-up once it is shut down. */
+static bool still_listens(const Server *server)
+{
+    char path[48], text[512] = "";
+    snprintf(path, sizeof path, "/proc/self/fdinfo/%d", server->watch);
+    AUTO_FD info = open(path, O_RDONLY | O_CLOEXEC);
+    return epoll_wait(server->watch, &(struct epoll_event){0}, 1, 0) == 0 &&
+           read(info, text, sizeof text - 1) > 0 && strstr(text, "tfd:");
+}
+
+/* Of those on `port`, or of all with 0. */
+static void forget_closed(unsigned port)
+{
+    for (size_t i = count; i-- > 0;) {
+        if ((port && servers[i].place.port != port) || still_listens(&servers[i]))
+            continue;
+        close(servers[i].watch);
+        servers[i] = servers[--count];
+    }
+}
+
+static bool covers(const Server *server, Place place)
+{
+    if (!place_is_wildcard(server->place))
+        return IN6_ARE_ADDR_EQUAL(&server->place.address, &place.address);
+    return place_is_ipv4(place) ? server->takes_ipv4 : !place_is_ipv4(server->place);
+}
+
+const Server *servers_reached_at(Place place)
+{
+    forget_closed(place.port);
+    for (size_t i = 0; i < count; i++)
+        if (servers[i].place.port == place.port && covers(&servers[i], place))
+            return &servers[i];
+    return NULL;
+}
+
+const Server *servers_with_inode(ino_t inode)
+{
+    for (size_t i = 0; i < count; i++)
+        if (servers[i].inode == inode)
+            return &servers[i];
+    return NULL;
+}
+
+static bool is_set(int fd, int level, int option)
+{
+    int value = 0;
+    return getsockopt(fd, level, option, &value, &(socklen_t){sizeof value}) == 0 && value;
+}
+
+static bool takes_ipv4(int fd, Place place)
+{
+    return place_is_ipv4(place) || !is_set(fd, IPPROTO_IPV6, IPV6_V6ONLY);
+}
+
+static const Server *rival_of(int fd, Place place)
+{
+    Server wanted = {.place = place, .takes_ipv4 = takes_ipv4(fd, place)};
+    forget_closed(place.port);
+    for (const Server *server = servers; server < servers + count; server++)
+        if (server->place.port == place.port &&
+            (covers(server, place) || covers(&wanted, server->place)))
+            return server;
+    return NULL;
+}
+
+bool servers_are_in_the_way(int fd, Place place)
+{
+    return rival_of(fd, place) && !is_set(fd, SOL_SOCKET, SO_REUSEPORT);
+}
+
+unsigned servers_spare_port(int family)
+{
+    for (int i = 0; i < MOST_TRIES; i++) {
+        AUTO_FD probe = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        if (probe < 0 || !place_bind(probe, family, (Place){0}))
+            return 0;
+        unsigned port = place_bound(probe).port;
+        if (!servers_reached_at(place_on_loopback(family == AF_INET, port)))
+            return port;
+    }
+    return errno = EADDRINUSE, 0;
+}
+
+/* Always by number: a socket that was bound to port 0 gives its port up when it is shut down, and
+ * could listen elsewhere while the old one passed to a server of the host. */
+static bool bind_somewhere(int fd, const Server *server, bool is_public)
+{
+    const Server *rival = rival_of(fd, server->place);
+    Place real = server->place;
+    if (rival) /* the kernel says whether the two may share */
+        return place_bind(fd, server->family, (Place){real.address, rival->real_port});
+    if (is_public)
+        return place_bind(fd, server->family, real);
+    real.port = server->real_port;
+    for (int i = 0; i < MOST_TRIES; i++, real.port = 0) {
+        if (!real.port && !(real.port = servers_spare_port(server->family)))
+            return false;
+        if (place_bind(fd, server->family, real))
+            return true;
+    }
+    return false;
+}
+
+bool servers_add(int fd, Server server, int backlog, bool is_public)
+{
+    if (count % 64 == 0)
+        forget_closed(0);
+    if (count == MOST_SERVERS)
+        return errno = ENOBUFS, false;
+    AUTO_FD watch = epoll_create1(EPOLL_CLOEXEC);
+    if (watch < 0 || !bind_somewhere(fd, &server, is_public) || listen(fd, backlog) < 0 ||
+        epoll_ctl(watch, EPOLL_CTL_ADD, fd, &(struct epoll_event){0}) < 0)
+        return false;
+    server.takes_ipv4 = takes_ipv4(fd, server.place);
+    server.real_port = place_bound(fd).port;
+    server.watch = fd_take(&watch);
+    servers[count++] = server;
+    return true;
+}

@@ -1,0 +1,104 @@
+#include "sandbox/brokering.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "broker/broker.h"
+#include "ipc/spawn.h"
+#include "sandbox/filters.h"
+#include "sandbox/privileges.h"
+#include "sandbox/seccomp.h"
+
+static bool open_pair(int ends[2])
+{
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ||
+           fail_errno("socketpair");
+}
+
+bool brokering_open_line(Confinement *state)
+{
+    int ends[2];
+    if (state->spec->has_host_network)
+        return true;
+    if (!open_pair(ends))
+        return false;
+    AUTO_FD monitors = ends[0];
+    state->network = ends[1];
+    return notice_send(state->channel, &(Notice){NOTICE_SOCKET, SOCKET_BROKER}, monitors) ||
+           fail_errno("cannot reach the monitor");
+}
+
+/* The command waits to hear that the broker is confined and holds the listener. */
+bool brokering_trap_calls(Confinement *state)
+{
+    AUTO_MESSAGE(reply);
+    AUTO_FD listener =
+        seccomp_listen_to(state->spec->has_host_network ? &filter_landlock_only_metadata
+                                                        : &filter_landlock_only_network);
+    if (listener < 0)
+        return fail_errno("seccomp");
+    return (channel_send(state->to_broker, 0, NULL, listener, NO_DEADLINE) &&
+            channel_receive(state->to_broker, 0, &reply, NO_DEADLINE)) ||
+           fail_errno("the broker does not answer");
+}
+
+static bool serve(Confinement *state, pid_t command, int to_command)
+{
+    AUTO_MESSAGE(message);
+    int kept[] = {state->channel, to_command, state->network};
+    if (!fd_close_others(kept, COUNT(kept) - (state->network < 0)))
+        return fail_errno("close_range");
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    prctl(PR_SET_NAME, ROLE_BROKER);
+    if (!privileges_hide_self(state))
+        return false;
+    if (confine_load_filter(&filter_broker, 0) < 0)
+        return fail_errno("seccomp");
+    /* A command that gets no further says why itself. */
+    if (channel_receive(to_command, 0, &message, NO_DEADLINE) && message.fd >= 0)
+        channel_send(to_command, 0, NULL, -1, NO_DEADLINE);
+    close(to_command);
+    return broker_serve(
+        &(Broker){state->spec, command, message.fd, state->channel, state->network});
+}
+
+/* Returns only in the command. */
+static void become_broker(Confinement *state, bool (*confine)(Confinement *state), int to_init)
+{
+    int ends[2];
+    pid_t command = -1;
+    if (confine(state) && open_pair(ends) && (command = fork()) < 0)
+        fail_errno("fork");
+    if (command == 0) {
+        close(ends[0]);
+        state->to_broker = ends[1];
+        return;
+    }
+    if (command > 0 && (write_all(to_init, &command, sizeof command) || fail_errno("write")) &&
+        serve(state, command, ends[0]))
+        _exit(0);
+    fail_in("the broker has failed");
+    notice_send(state->channel,
+                &(Notice){NOTICE_FAILED, error_exit_status(), .text = error_message()}, -1);
+    _exit(error_exit_status());
+}
+
+pid_t brokering_fork(Confinement *state, bool (*confine)(Confinement *state))
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    AUTO_FD from_broker = ends[0];
+    AUTO_FD to_init = ends[1];
+    pid_t command;
+    state->broker = fork();
+    if (state->broker == 0)
+        become_broker(state, confine, to_init);
+    if (state->broker <= 0)
+        return state->broker;
+    fd_close(&to_init);
+    return read(from_broker, &command, sizeof command) == sizeof command ? command : state->broker;
+}

@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# The broker: modes, times and attributes, its own confinement, and runs without it.
+
+load helpers
+load lib/landlock-only
+
+@test "modes, times and attributes change inside a write grant, and nowhere else" {
+    need_landlock_abi 4
+    touch out/file
+    ln -s "$OUTSIDE/file" out/far
+    before=$(stat -c '%a %y %z' "$OUTSIDE/file" data/in.txt)
+    try cordon run /usr/bin/python3 -c 'import os, sys
+changes = [lambda file: os.chmod(file, 0o604), lambda file: os.utime(file, (7, 7)),
+           lambda file: os.setxattr(file, "user.a", b"b"), lambda file: os.removexattr(file, "user.a")]
+def outcome(change, file):
+    try: change(file)
+    except PermissionError: return "n"
+    return "y"
+held = [os.open(path, os.O_RDONLY) for path in ("out/file", "data/in.txt")]
+for file in "out/file", "data/in.txt", "out/far", "out/../data/in.txt", *held, \
+        *[f"/proc/self/fd/{fd}" for fd in held]:
+    print("".join(outcome(change, file) for change in changes))
+os.utime("out/far", (9, 9), follow_symlinks=False)'
+    expect_success yyyy nnnn nnnn nnnn yyyy nnnn yyyy nnnn
+    [[ $(stat -c '%a %Y' out/file out/far) == $'604 7\n777 9' ]]
+    [[ $(stat -c '%a %y %z' "$OUTSIDE/file" data/in.txt) == "$before" ]]
+}
+
+@test "a device that may be written may be touched, and no more" {
+    need_landlock_abi 4
+    confined 'touch /dev/null && bin/probe chmod /dev/null 0666'
+    expect_success EACCES
+}
+
+@test "a path that changes during the call changes no mode outside" {
+    need_landlock_abi 4
+    cp "$BUILD/tests/e2e/flipping" bin/
+    touch out/file
+    try cordon run bin/flipping chmod out/file data/in.txt
+    expect_success 'some some'
+    [[ $(stat -c %a out/file) == 700 && $(stat -c %a data/in.txt) != 700 ]]
+    bin/flipping chmod out/file data/in.txt
+    [[ $(stat -c %a data/in.txt) == 700 ]]
+}
+
+@test "the broker has no capability, is filtered, and is out of the command's reach" {
+    need_landlock_abi 6
+    confined 'grep -E "^(Name|CapPrm|NoNewPrivs|Seccomp):" /proc/$PPID/status | tr -d "\t"
+        bin/probe signal $PPID; bin/probe trace $PPID'
+    expect_success Name:cordon-broker CapPrm:0000000000000000 NoNewPrivs:1 Seccomp:2 EPERM EPERM
+}
+
+@test "once the broker is killed its calls fail, and the run says so" {
+    need_landlock_abi 4
+    mkfifo out/go
+    background cordon run bash -c 'chmod 600 out/go && echo "$PPID ready"; read -r <out/go
+        chmod 700 out/go || echo failed >out/told'
+    wait_for_output ready
+    kill -KILL "$(grep -o '^[0-9]* ready' "$BOX/$PID.out" | cut -d' ' -f1)"
+    echo >out/go
+    finish
+    expect_status 125
+    expect_file out/told failed
+    [[ $(stat -c %a out/go) == 600 ]]
+    is_tidy
+}
+
+@test "without a broker there are no IP sockets, and a host list is refused with the cause" {
+    need_landlock_abi 4
+    try cordon run bin/probe socket 2 1
+    expect_success ok
+    try cordon run --quiet --trace bin/probe socket 2 1
+    expect_success EPERM
+    as_if_abi 3 run bin/probe socket 2 1
+    expect_success EPERM
+    alone_ceiling "base_read: [$BUILD]"
+    try cordon run --quiet cordon run --net localhost:1 true
+    expect_error 125 'host list without its broker' 'already listens'
+}

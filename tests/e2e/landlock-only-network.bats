@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# The network that the broker gives where there are no namespaces.
+
+load helpers
+load lib/testnet
+
+alone() {
+    need_landlock_abi 4
+    ceiling 'isolation: landlock' 'fs_read: [.]' "$@"
+}
+
+@test "a host list lets through what it names, and tells what it refused" {
+    alone 'network: [granted.test]'
+    fetch http://granted.test/ --quiet
+    expect_reached 203.0.113.7
+    expect_refused http://other.test/
+    expect_denied other.test ''
+    expect_json '.isolation == "landlock" and any(.unenforced[]; . == "loopback")'
+    not grep -q other "$NET/queries"
+    expect_refused http://203.0.113.8/
+    expect_refused http://granted.test:8080/
+}
+
+@test "the command sees the address that it dialled" {
+    alone 'network: [granted.test]'
+    python_confined 'print(*dial("granted.test", 80).getpeername())'
+    expect_success '203.0.113.7 80'
+}
+
+@test "no datagram reaches a server of the host, and no connection without a connect" {
+    alone 'network: [granted.test]'
+    put host.py 'import socket, subprocess, sys
+udp = socket.socket(type=socket.SOCK_DGRAM); udp.bind(("127.0.0.1", 7001)); udp.setblocking(False)
+tcp = socket.create_server(("127.0.0.1", 7001)); tcp.setblocking(False)
+subprocess.run(sys.argv[1:] + ["/usr/bin/python3", "send.py"], check=True)
+for take in lambda: udp.recv(9), tcp.accept:
+    try: take(); print("reached")
+    except BlockingIOError: print("nothing")'
+    put send.py 'import contextlib, socket
+for kind, flags in (socket.SOCK_DGRAM, 0), (socket.SOCK_STREAM, socket.MSG_FASTOPEN):
+    with contextlib.suppress(OSError):
+        socket.socket(type=kind).sendmsg([b"x"], [], flags, ("127.0.0.1", 7001))'
+    try near /usr/bin/python3 host.py
+    expect_success reached reached
+    try near /usr/bin/python3 host.py "$BUILD/cordon" run
+    expect_success nothing nothing
+}
+
+@test "the loopback is the command's own, even on a port that the host uses" {
+    alone
+    background near /usr/bin/python3 -uc 'import socket, time
+server = socket.create_server(("127.0.0.1", 7002)); print("listening"); time.sleep(50)'
+    wait_for_output listening
+    python_confined 'def tell():
+    try: dial("localhost", 7002).send(b"own"); print(server.accept()[0].recv(3).decode())
+    except ConnectionRefusedError: print("refused")
+tell()
+for again in 1, 2:
+    server = socket.create_server(("", 7002)); print(*server.getsockname()); tell()
+    try: socket.create_server(("127.0.0.1", 7002))
+    except OSError as error: print(os.strerror(error.errno))
+    server.close(); tell()'
+    local round=('0.0.0.0 7002' own 'Address already in use' refused)
+    expect_success refused "${round[@]}" "${round[@]}"
+    alone 'network: [localhost:7002]'
+    python_confined 'dial("localhost", 7002)'
+    expect_success
+}
+
+@test "a connect that must wait for a full queue holds nothing else up" {
+    alone
+    python_confined 'import threading
+server = socket.create_server(("127.0.0.1", 0), backlog=0); name = server.getsockname()
+first, second = socket.socket(), socket.socket(); first.connect(name)
+waiter = threading.Thread(target=second.connect, args=[name]); waiter.start(); waiter.join(0.2)
+socket.socket(); print(waiter.is_alive()); server.accept(); waiter.join(); print(second.send(b"x"))'
+    expect_success True 1
+}
+
+@test "Node serves and fetches on its own loopback" {
+    need_tool node
+    alone
+    try cordon run node --no-warnings -e 'const server = http.createServer((_, out) => out.end("own"))
+        server.listen(0, async () => {
+            console.log(await (await fetch(`http://localhost:${server.address().port}`)).text())
+            process.exit()
+        })'
+    expect_success own
+}
+
+@test "listen publishes its port, and no other" {
+    alone 'listen: [7003]'
+    background cordon run /usr/bin/python3 -uc 'import socket, time
+servers = [socket.create_server(("", port)) for port in (7003, 7004)]
+print("listening"); time.sleep(50)'
+    wait_for_output listening
+    near bash -c ': </dev/tcp/127.0.0.1/7003'
+    not near bash -c ': </dev/tcp/127.0.0.1/7004'
+}
+
+@test "an address or a descriptor that changes during the call leads nowhere else" {
+    cp "$BUILD/tests/e2e/flipping" .
+    alone 'network: ["127.0.0.2:7005"]'
+    put host.py 'import select, socket, subprocess, sys
+servers = [socket.create_server((f"127.0.0.{n}", 7005), backlog=999) for n in (2, 3)]
+subprocess.run(sys.argv[1:] + ["127.0.0.2", "127.0.0.3", "7005"], check=True)
+print(*[server.getsockname()[0] for server in select.select(servers, [], [], 0)[0]] or ["none"])'
+    try near /usr/bin/python3 host.py "$BUILD/cordon" run ./flipping connect
+    expect_success 'some some' 127.0.0.2
+    try near /usr/bin/python3 host.py "$BUILD/cordon" run ./flipping swap
+    expect_success 'none some' none
+    try near /usr/bin/python3 host.py ./flipping swap
+    expect_success 'some some' 127.0.0.3
+}
