@@ -12,11 +12,13 @@
 #include "base/fd.h"
 #include "broker/metadata.h"
 #include "broker/sockets.h"
+#include "broker/system_v.h"
 #include "ipc/notice.h"
 
 enum { EVENT_CALL = SOCKETS_EVENTS, EVENT_CHILD, EVENT_MONITOR };
 
-/* With those in metadata.c, the calls of profiles/syscalls/landlock_only_network.list. */
+/* With those in metadata.c and system_v.c, the calls of
+ * profiles/syscalls/landlock_only_network.list. */
 static const struct {
     int number;
     int (*handle)(const Call *call);
@@ -31,7 +33,8 @@ static int handle(const Broker *broker, const Call *call, int number)
     for (size_t i = 0; i < COUNT(handlers); i++)
         if (handlers[i].number == number)
             return handlers[i].handle(call);
-    return metadata_change(broker->spec, call, number);
+    int result = system_v_handle(call, number);
+    return result == -ENOSYS ? metadata_change(broker->spec, call, number) : result;
 }
 
 static void take_call(const Broker *broker)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "broker/broker.h"
+#include "broker/system_v.h"
 #include "ipc/spawn.h"
 #include "sandbox/filters.h"
 #include "sandbox/privileges.h"
@@ -89,7 +90,7 @@ static void become_broker(Confinement *state, bool (*confine)(Confinement *state
 pid_t brokering_fork(Confinement *state, bool (*confine)(Confinement *state))
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (!system_v_begin() || pipe2(ends, O_CLOEXEC) < 0)
         return -1;
     AUTO_FD from_broker = ends[0];
     AUTO_FD to_init = ends[1];

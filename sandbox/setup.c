@@ -7,6 +7,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "broker/system_v.h"
 #include "sandbox/attributes.h"
 #include "sandbox/brokering.h"
 #include "sandbox/deferred_filters.h"
@@ -41,6 +42,7 @@ static bool adopt_orphans(Confinement *)
 /* The monitor reads what was left there, and then hangs up; or it has died. */
 static void remove_scratch(Confinement *state)
 {
+    system_v_remove_all();
     fd_close_others(&state->channel, 1); /* a lack of descriptors may be why the run failed */
     TEMP_FAILURE_RETRY(poll(&(struct pollfd){state->channel, POLLRDHUP}, 1, -1));
     tree_remove_path(state->spec->scratch);

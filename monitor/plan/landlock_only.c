@@ -171,7 +171,7 @@ static void plan_system_calls(Sandbox *sandbox)
 {
     SandboxSpec *spec = &sandbox->spec;
     sandbox_choose_allow_list(sandbox, MIN(sandbox->grant->granted.syscalls, SYSCALLS_DEFAULT));
-    spec->filters[FILTER_LANDLOCK_ONLY] = true;
+    spec->filters[FILTER_LANDLOCK_ONLY] = spec->setup != SETUP_BROKERED; /* which brings its own */
     spec->filters[FILTER_LANDLOCK_ONLY_OFFLINE] =
         !spec->has_host_network && spec->setup != SETUP_BROKERED;
     spec->filters[FILTER_LANDLOCK_ONLY_NO_UNIX] = spec->landlock_abi < LANDLOCK_ABI_UNIX_PATHS;

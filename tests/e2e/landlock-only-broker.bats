@@ -43,6 +43,21 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
     [[ $(stat -c %a data/in.txt) == 700 ]]
 }
 
+@test "System V IPC works among the command's processes, and is removed even if cordon is killed" {
+    need_landlock_abi 4
+    background cordon run perl -e '$| = 1; $queue = msgget(7, 01600); $memory = shmget(7, 9, 01600);
+        fork or msgsnd(msgget(7, 0), pack("l! a*", 1, "sent"), 0), exit;
+        msgrcv($queue, $_, 9, 0, 0); $gone = semget(7, 1, 01600); semctl($gone, 0, 0, 0);
+        defined semget(7, 1, 0) or defined shmget(7, 9, 03600) or print "made ", $memory + 0, " ",
+            unpack("x[l!] a*"), "\n"; sleep 50'
+    wait_for_output sent
+    id=$(awk '$1 == "made" { print $2 }' "$BOX/$PID.out")
+    grep -qE "^ *0 +$id " /proc/sysvipc/shm
+    kill -KILL "$PID"
+    wait_until is_tidy
+    not grep -qE "^ *0 +$id " /proc/sysvipc/shm
+}
+
 @test "the broker has no capability, is filtered, and is out of the command's reach" {
     need_landlock_abi 6
     confined 'grep -E "^(Name|CapPrm|NoNewPrivs|Seccomp):" /proc/$PPID/status | tr -d "\t"

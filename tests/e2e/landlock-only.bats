@@ -150,10 +150,11 @@ refused() {
 }
 
 @test "the host's System V IPC, namespaces and capabilities are out of reach" {
-    local ask='shmget(0x7c0d0, 1, 0); print $!{ENOENT} ? "looked" : "refused"'
-    [[ $(perl -e "$ask") == looked ]]
-    try cordon run perl -e "$ask"
-    expect_success refused
+    local ask='print shmread($ARGV[0], $_, 0, 1) ? "read" : "refused"' id answers
+    id=$(perl -e 'print shmget(0, 1, 0600) + 0')
+    answers=$(perl -e "$ask" "$id"; cordon run perl -e "$ask" "$id"; cordon run --trace perl -e "$ask" "$id")
+    ipcrm -m "$id"
+    [[ $answers == readrefusedrefused ]]
     denied EPERM unshare $CLONE_NEWUSER
     confined 'grep -E "^(Cap(Prm|Eff|Amb)|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t"'
     expect_success Cap{Prm,Eff,Amb}:0000000000000000 NoNewPrivs:1 Seccomp:2
