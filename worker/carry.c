@@ -36,6 +36,17 @@ static bool may_be_http(const Buffer *in)
            (line + length == in->data + in->length || memmem(line, length, " HTTP/", 6));
 }
 
+/* An HTTP/2 server may send its settings before the client's preface has come. */
+static bool has_spoken_first(const Peer *server)
+{
+    enum { TYPE_OFFSET = 3 };
+    const Buffer *in = &server->in;
+    bool may_be_settings =
+        !in->length ||
+        (!*in->data && (in->length <= TYPE_OFFSET || in->data[TYPE_OFFSET] == NGHTTP2_SETTINGS));
+    return server->has_ended || !may_be_settings;
+}
+
 /* NULL while it is too early to tell. Only where no rule applies may another protocol pass. */
 static const Protocol *recognise(GatewayLink *link)
 {
@@ -44,7 +55,7 @@ static const Protocol *recognise(GatewayLink *link)
     bool needs_http = link->origin.has_rules || link->failure || is_at_web_port(link);
     if (handshake_chose_http2(link))
         return &protocol_http2;
-    if (!in->length && (link->failure || (!link->server.in.length && !link->server.has_ended)))
+    if (!in->length && (link->failure || !has_spoken_first(&link->server)))
         return NULL;
     if (!in->length && needs_http) {
         if (link->server.in.length && !is_at_web_port(link))

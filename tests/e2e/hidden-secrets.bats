@@ -58,6 +58,15 @@ load lib/api
     expect_requests 'map(.headers.authorization | contains(env.KEY)) == [true, true, false, true]'
 }
 
+@test "an HTTP/2 server that speaks first is still known for one" {
+    put late.js 'const {ADDRESS, KEY} = process.env, socket = require("net").connect(ADDRESS.split(":")[1], "127.0.0.1")' \
+        'setTimeout(() => require("http2").connect(`http://${ADDRESS}`, {createConnection: () => socket})' \
+        '.request({authorization: `Bearer ${KEY}`}).on("response", () => process.exit()), 200)'
+    confined --net "$PLAIN_H2" --secret KEY@localhost --env "ADDRESS=$PLAIN_H2" --read . 'node late.js'
+    expect_success
+    expect_bearer 1
+}
+
 @test "a server that the host does not trust, or that has another name, gets no request" {
     confined --net "$MISNAMED" --secret KEY@127.0.0.3 --json "$CURL get -i https://$MISNAMED"
     expect_json '(.stdout | startswith("HTTP/1.1 502")) and (.denied[0].reason | contains("mismatch"))'
