@@ -11,6 +11,7 @@
 #include "monitor/sessions/refusals.h"
 #include "monitor/sessions/review.h"
 #include "monitor/sessions/view.h"
+#include "policy/grant/hidden.h"
 
 static struct {
     Session session;
@@ -120,8 +121,8 @@ static const char *reason_for_own_network(const SandboxNeeds *needs)
         !is_as_in_session("private_networks", &grant->allowed) ||
         !is_as_in_session("proxy", &grant->allowed))
         return "its network grant is narrower than the session's";
-    if (key_named("http") && key_list(key_named("http"), &grant->granted).count)
-        return "its requests are checked one by one";
+    if (hidden_needs_gateway(grant))
+        return "it has a hidden secret or an `http` rule";
     if (needs->fails_on_denied)
         return "its refusals must be told from those of other commands";
     return needs->is_traced ? "it is traced" : NULL;

@@ -183,6 +183,16 @@ CODE
     expect_bearer 2
 }
 
+@test "a session keeps a secret hidden, and its commands can use it" {
+    try cordon session open "${HIDDEN[@]::4}" --write . s
+    expect_success
+    confined --session s --secret KEY "$CURL echo \$KEY >held; get https://$SECURE"
+    cordon session close s
+    expect_success HELLO
+    expect_bearer 1
+    [[ $(<held) == sk-live-* && $(<held) != "$KEY" ]]
+}
+
 @test "what cannot be held is refused, and what has no effect is said" {
     confined --host-net --secret KEY@localhost true
     expect_error 125 "hidden secret KEY cannot be used on the host's network"
