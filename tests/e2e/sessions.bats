@@ -75,7 +75,7 @@ reaches_server() {
     put ~/.other old
     open_session --write ~/.tool --write ~/.other
     put nothing.yml '{}'
-    inside --declare nothing.yml 'echo planted >~/.other'
+    inside --declare nothing.yml 'cd && echo planted | tee .other'
     expect_success
     inside 'echo new >~/.draft; mv ~/.draft ~/.tool'
     stderr_has "~/.other is the session's own"
