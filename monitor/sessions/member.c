@@ -108,8 +108,8 @@ bool member_join(Options *options)
 static bool is_as_in_session(const char *name, const Policy *policy)
 {
     const Key *key = key_named(name);
-    return !key || text_equal(text_join(key_show(key, policy), "\n"),
-                              text_join(key_show(key, &self.session.grant.policy), "\n"));
+    return text_equal(text_join(key_show(key, policy), "\n"),
+                      text_join(key_show(key, &self.session.grant.policy), "\n"));
 }
 
 /* Whoever is on the session's loopback can use all that its relay allows. */

@@ -108,6 +108,17 @@ reaches_server() {
     expect_error 125 'TOKEN is not set'
 }
 
+@test "a hidden secret and a rule hold for each command" {
+    need_tool curl
+    export TOKEN=very-secret-value
+    serve tcp
+    open_session --net "localhost:$PORT" --secret "TOKEN@localhost:$PORT" --http "GET localhost:$PORT/open"
+    inside '[[ -n $TOKEN && $TOKEN != very-secret-value ]] && echo hidden'
+    expect_success hidden
+    inside --json "curl -s localhost:$PORT/closed"
+    expect_json '.denied | length == 1'
+}
+
 @test "a confined command cannot join" {
     export XDG_STATE_HOME=$BOX/state
     open_session
