@@ -113,8 +113,9 @@ reaches_server() {
     export TOKEN=very-secret-value
     serve tcp
     open_session --net "localhost:$PORT" --secret "TOKEN@localhost:$PORT" --http "GET localhost:$PORT/open"
-    inside '[[ -n $TOKEN && $TOKEN != very-secret-value ]] && echo hidden'
-    expect_success hidden
+    inside 'echo "${#TOKEN} ${TOKEN:5:6}"'
+    output_has '17 '
+    output_lacks secret
     inside --json "curl -s localhost:$PORT/closed"
     expect_json '.denied | length == 1'
 }
