@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What the commands of a session share, what holds each of them, and how a session ends.
-# shellcheck disable=SC2016,SC2088
+# shellcheck disable=SC2016,SC2088,SC2153
 
 load helpers
 load lib/sessions
