@@ -9,9 +9,9 @@
 #include "broker/call.h"
 #include "ipc/spec.h"
 
-/* `events` is the broker's epoll set. Numbers below SOCKETS_EVENTS are kept for sockets_attend. */
+/* In the epoll set `broker_events`, numbers below this are kept for sockets_attend. */
 enum { SOCKETS_EVENTS = 4096 };
-void sockets_begin(const SandboxSpec *spec, int events, int monitor);
+void sockets_begin(const SandboxSpec *sandbox, int broker_events, int monitor);
 void sockets_attend(unsigned event);
 void sockets_hear_monitor(void);
 
