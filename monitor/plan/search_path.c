@@ -83,9 +83,10 @@ static void warn_of_folder(const Grant *grant, Strings all, Strings visible, con
     }
     const char *shown = places_shorten(&grant->places, real);
     if (swapped.count)
-        warning("%s is on PATH but hidden, so the command gets another %s; to show it, pass --read "
-                "%s or add that to the ceiling's base_read",
-                shown, text_join(swapped, ", "), shown);
+        warning("%s is on PATH but hidden, so the command gets another %s; to show it, %s", shown,
+                text_join(swapped, ", "),
+                grant->ceilings.was_chosen ? "add it to the ceiling's base_read"
+                                           : text_format("pass --read %s", shown));
 }
 
 void search_path_warn_of_swaps(const Grant *grant)

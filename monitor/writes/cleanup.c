@@ -11,6 +11,7 @@
 #include "monitor/writes/placeholder.h"
 
 enum { TRIES = 40, REST_MS = 50 };
+enum { ORDER_PATHS, ORDER_MARKED, ORDER_DISMISS };
 
 /* It leaves cordon's process group, which is often killed as a whole. */
 bool cleanup_start(Cleanup *cleanup, Strings paths)
@@ -19,42 +20,66 @@ bool cleanup_start(Cleanup *cleanup, Strings paths)
     wire_strings(&WIRE_WRITING(&body), &paths);
     pid_t pid = spawn(&(Spawn){ROLE_CLEANUP, .has_own_session = true}, &cleanup->channel);
     cleanup->pid = pid > 0 ? pid : 0;
-    return (pid > 0 && channel_send(cleanup->channel, 0, &body, -1, NO_DEADLINE)) ||
+    return (pid > 0 && channel_send(cleanup->channel, ORDER_PATHS, &body, -1, NO_DEADLINE)) ||
            fail_errno("cannot start a process");
+}
+
+void cleanup_tell_marked(const Cleanup *cleanup)
+{
+    if (cleanup->pid)
+        channel_send(cleanup->channel, ORDER_MARKED, NULL, -1, NO_DEADLINE);
 }
 
 void cleanup_dismiss(Cleanup *cleanup)
 {
     if (!cleanup->pid)
         return;
-    channel_send(cleanup->channel, 0, NULL, -1, NO_DEADLINE);
+    channel_send(cleanup->channel, ORDER_DISMISS, NULL, -1, NO_DEADLINE);
     fd_close(&cleanup->channel);
     TEMP_FAILURE_RETRY(waitpid(cleanup->pid, NULL, 0));
     cleanup->pid = 0;
 }
 
-static bool remove_all(Strings paths)
+/* cordon may have been killed between making one and marking it. No command has run then. */
+static bool remove_all(Strings paths, bool are_marked)
 {
     bool is_done = true;
-    for (size_t i = paths.count; i-- > 0;)
-        is_done &= placeholder_remove_if_unused(&(Placeholder){paths.at[i]});
+    for (size_t i = paths.count; i-- > 0;) {
+        Stamp now;
+        bool is_bare = !are_marked && stamp_path(paths.at[i], &now) &&
+                       (S_ISDIR(now.mode) || (S_ISREG(now.mode) && !now.size));
+        is_done &=
+            placeholder_remove_if_unused(&(Placeholder){paths.at[i], is_bare ? now : (Stamp){0}});
+    }
     return is_done;
+}
+
+static bool await_death(int channel, bool *are_marked)
+{
+    for (;; *are_marked = true) {
+        AUTO_MESSAGE(order);
+        if (!channel_receive(channel, 0, &order, NO_DEADLINE))
+            return errno == EPIPE;
+        if (order.kind != ORDER_MARKED)
+            return false;
+    }
 }
 
 int cleanup_main(int channel)
 {
     AUTO_MESSAGE(order);
-    AUTO_MESSAGE(dismissal);
+    bool are_marked = false;
     Wire wire = WIRE_READING(&order.body);
     Strings paths = {0};
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
     if (!fd_close_others(&channel, 1) || !channel_receive(channel, SIZE_MAX, &order, NO_DEADLINE) ||
-        channel_receive(channel, 0, &dismissal, NO_DEADLINE) || errno != EPIPE)
+        !await_death(channel, &are_marked))
         _exit(0);
     wire_strings(&wire, &paths);
     /* The claims of a cordon that was killed take a moment to go. */
-    for (int tries = 0; wire_is_done(&wire) && tries < TRIES && !remove_all(paths); tries++)
+    for (int tries = 0; wire_is_done(&wire) && tries < TRIES && !remove_all(paths, are_marked);
+         tries++)
         poll(NULL, 0, REST_MS);
     _exit(0);
 }

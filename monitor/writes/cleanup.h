@@ -13,5 +13,7 @@ typedef struct {
 
 /* `paths` are sorted. */
 bool cleanup_start(Cleanup *cleanup, Strings paths);
+/* Once every placeholder has been made. */
+void cleanup_tell_marked(const Cleanup *cleanup);
 void cleanup_dismiss(Cleanup *cleanup);
 int cleanup_main(int channel);

@@ -165,6 +165,7 @@ bool targets_create(const Grant *grant, Targets *targets)
     EACH (rule, rules)
         if (!provide(grant, rules, rule, targets))
             return fail_to_create(rule);
+    cleanup_tell_marked(&targets->cleanup);
     return true;
 }
 

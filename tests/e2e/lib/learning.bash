@@ -3,12 +3,12 @@
 # is refused nothing.
 # shellcheck disable=SC2154
 learns() {
-    local lines=()
-    while [[ $1 != -- ]]; do lines+=("$1") && shift; done
+    local expected=()
+    while [[ $1 != -- ]]; do expected+=("$1") && shift; done
     shift
     cp -a "$HOME" "$BOX/before"
     try cordon learn "$@"
-    expect_success "${lines[@]}" || return
+    expect_success "${expected[@]}" || return
     put "$BOX/learnt.yml" "$output"
     rm -rf "$HOME" && mv "$BOX/before" "$HOME" && cd "$PWD" || return
     try cordon run --strict --trace --report "$BOX/report" --declare "$BOX/learnt.yml" "$@"
