@@ -45,19 +45,20 @@ teardown() {
 @test "an edit takes the file, and a new or removed name its folder" {
     learns fs_write: '- ./data/in.txt' -- bash -c 'echo >>data/in.txt'
     learns fs_write: '- ./data' -- sed -i s/I/O/ data/in.txt
-    learns fs_write: '- ./out' '- ./v1.0/' -- bash -c 'mkdir -p out/a v1.0; : >out/a/b'
+    learns fs: '- path: .' '  allow:' '  - list' fs_write: '- ./out' '- ./v1.0/' -- \
+        bash -c 'mkdir -p out/a v1.0; : >out/a/b'
     learns fs_write: '- .' -- bash -ec 'rm -rf built; mkdir built'
     learns fs_write: '- .' -- bash -ec 'rm -rf work; mkdir work; rm -r work'
     learns '{}' -- rm -f missing
     learns fs_write: '- ~/new.txt' -- bash -ec ': >~/new.txt; : >~/lock; rm ~/lock; mktemp'
 }
 
-@test "a rename across folders takes the folder that holds both, unless mv can copy" {
+@test "a rename across folders takes the folder that holds both" {
     need_tool perl
     put queue/new/job JOB
     mkdir queue/done
     learns fs_write: '- ./queue' -- perl -e 'rename "queue/new/job", "queue/done/job" or die'
-    learns fs_write: '- ./queue/done' '- ./queue/new' -- mv queue/done/job queue/new/
+    learns fs_write: '- ./queue' -- mv queue/done/job queue/new/
 }
 
 @test "paths are spelled through the links that were used" {
@@ -105,7 +106,7 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     need_tool ruby git
     learns fs_read: '- ./data/in.txt' -- ruby --disable-gems -rjson -e 'File.read("data/in.txt")'
     git init -q
-    learns fs_read: '- .' fs_write: '- ./.git' -- git add .
+    learns fs_read: '- ./data' fs: '- path: .' '  allow:' '  - list' fs_write: '- ./.git' -- git add .
 }
 
 @test "every example skill" {

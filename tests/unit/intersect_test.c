@@ -28,6 +28,7 @@ static const struct {
     {"protect", GLOBS},
     {"network", "* *:22 *.com *.example.com example.com a.example.com a.example.com:22 localhost "
                 "*.localhost a.localhost 192.0.2.7 10.0.0.1 [2001:db8::1]:443"},
+    {"http", "GET\ta.example/** POST\ta.example/x *\tb.example/**"},
     {"listen", "80 3000 8080"},
     {"unix_sockets", PATHS},
     {"env", "* A* AB* A AB ABC B"},
@@ -53,6 +54,8 @@ static const struct {
     {"exec.ask", "always on-miss off"},
     {"exec.allow", "ls git git\tlog git\tlog\t-p git\tstatus"},
     {"isolation", "namespaces landlock auto"},
+    {"toolchains", "auto rustup nvm go"},
+    {"home", "mcp"},
     {"rootfs", "/image"},
     {"workspace_at", "/work"},
 };
@@ -79,7 +82,9 @@ static Policy random_policy(void)
     Policy policy = policy_empty("random");
     EACH_KEY (key) {
         Strings words = words_of[key - policy_keys];
-        for (size_t n = below(key->kind == &kind_one_path ? 2 : MOST_ITEMS); n > 0; n--)
+        for (size_t n =
+                 below(key->kind == &kind_one_path || key == key_named("home") ? 2 : MOST_ITEMS);
+             n > 0; n--)
             assert_true(policy_set(&policy, key, words.at[below(words.count)]));
     }
     if (below(6) == 0)
@@ -138,7 +143,7 @@ static int64_t permits(const Key *key, const Policy *policy, const char *word)
     if (text_equal(key->name, "exec.allow") && policy->exec_security == SECURITY_FULL &&
         !key_is_stated(key, policy))
         return true;
-    return list_covers(key, list, probe.at) != (key->kind == &kind_syscalls);
+    return list_covers(key, list, probe.at) != (key->kind->intersect == intersect_restrictions);
 }
 
 static void expect_exactly_the_overlap(const Key *key, Policy a, Policy b, Policy common)
@@ -148,7 +153,8 @@ static void expect_exactly_the_overlap(const Key *key, Policy a, Policy b, Polic
         return;
     }
     /* These say where things are and what they are called; they permit nothing. */
-    if (key->kind == &kind_one_path || key->kind == &kind_aliases || key == key_named("proxy"))
+    if (key->kind == &kind_one_path || key->kind == &kind_aliases || key == key_named("proxy") ||
+        key == key_named("home"))
         return;
     bool takes_paths = key->kind == &kind_rules || key->kind == &kind_globs;
     Strings words = words_of[takes_paths ? 0 : key - policy_keys];
