@@ -169,20 +169,36 @@ static int unsent(const End *end)
     return is_open && ioctl(end->watch.fd, SIOCOUTQNSD, &count) == 0 && count > 1 ? count : 0;
 }
 
+/* Until the client has named its host, what a server says may be the interceptor's to read. */
+static Ruling rule_on_greeting(const Connection *connection)
+{
+    const Route *route = &connection->inspection.route;
+    char byte;
+    if (connection->sent || connection->inspection.allowance || connection->network->is_closing ||
+        !network_intercepts(connection->network, route->host, route->dialled.port))
+        return CLIENT_PASSES;
+    ssize_t length = recv(connection->outside.watch.fd, &byte, 1, MSG_PEEK);
+    return length > 0                      ? CLIENT_INTERCEPTED
+           : length < 0 && errno == EAGAIN ? CLIENT_WAITS
+                                           : CLIENT_PASSES;
+}
+
 static void on_ready(void *owner)
 {
     Connection *connection = owner;
     End *inside = &connection->inside, *outside = &connection->outside;
     Ruling ruling = carry(connection, inside, outside);
+    if (ruling == CLIENT_PASSES || ruling == CLIENT_WAITS)
+        ruling = rule_on_greeting(connection);
     if (ruling == CLIENT_REFUSED || ruling == CLIENT_INTERCEPTED) {
         connection->is_reset = true;
         (ruling == CLIENT_REFUSED ? destroy : hand_over)(connection);
         return;
     }
-    if (!connection->network->is_closing)
-        carry(connection, outside, inside);
-    else
+    if (connection->network->is_closing)
         outside->flow = FLOW_ENDED; /* nobody is left to read it */
+    else if (ruling != CLIENT_WAITS)
+        carry(connection, outside, inside);
     bool is_done = inside->flow == FLOW_ENDED && outside->flow == FLOW_ENDED;
     /* An end that takes nothing more may be stuck sending, and would never learn of the reset. */
     is_done |= connection->is_reset && (inside->flow == FLOW_HELD || inside->flow == FLOW_BLOCKED ||
