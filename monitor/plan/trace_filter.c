@@ -12,12 +12,9 @@
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 
 static const Filter *const known_lists[FILTER_KINDS] = {
-    [FILTER_NO_SETGID] = &filter_no_setgid,
-    [FILTER_NESTED_PINNED] = &filter_nested_pinned,
-    [FILTER_NESTED_ROOT] = &filter_nested_root,
-    [FILTER_STRICT] = &filter_strict,
-    [FILTER_DEFAULT] = &filter_default,
-    [FILTER_NESTED] = &filter_nested,
+    [FILTER_NO_SETGID] = &filter_no_setgid,     [FILTER_NESTED_PINNED] = &filter_nested_pinned,
+    [FILTER_NESTED_ROOT] = &filter_nested_root, [FILTER_STRICT] = &filter_strict,
+    [FILTER_DEFAULT] = &filter_default,         [FILTER_NESTED] = &filter_nested,
 };
 
 /* Made before the monitor has the listener, so nobody could answer them. */

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     VEC(Attempt) kept;
     size_t displaced;
-    bool has_overflowed; /* so not every attempt is listed by itself */
+    bool has_overflowed;             /* so not every attempt is listed by itself */
     void (*divert)(Attempt attempt); /* if set, it gets each one, and none is kept */
 } Attempts;
 
