@@ -27,8 +27,9 @@ static Answer judge_host(const Grant *grant, const Entry *asked)
 
 static bool fail_question(const char *question)
 {
-    return fail("--can %s: expected connect:HOST:PORT, or one of %s, a colon and a path", question,
-                text_join(ops_names(OPS_ALL), ", "));
+    return fail("--can %s: expected connect:HOST:PORT, request:REQUEST, secret:NAME@HOST, or one "
+                "of %s, a colon and a path",
+                question, text_join(ops_names(OPS_ALL), ", "));
 }
 
 bool question_answer(const Grant *grant, const Sandbox *sandbox, const char *question,

@@ -34,15 +34,15 @@ PYTHON
 }
 
 @test "a traced server serves a client that came before it listened" {
-    port=$((20000 + RANDOM % 10000))
-    background cordon run --trace --listen "$port" -- /usr/bin/python3 -c "
+    number=$((20000 + RANDOM % 10000))
+    background cordon run --trace --listen "$number" -- /usr/bin/python3 -c "
 import socket
-server = socket.create_server(('127.0.0.1', $port))
+server = socket.create_server(('127.0.0.1', $number))
 print('listening', flush=True)
 while True: server.accept()[0].sendall(b'hi\n')"
-    until (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do kill -0 "$PID"; done
+    until (: <"/dev/tcp/127.0.0.1/$number") 2>/dev/null; do kill -0 "$PID"; done
     wait_for_output listening
-    read -rt 9 greeting <"/dev/tcp/127.0.0.1/$port"
+    read -rt 9 greeting <"/dev/tcp/127.0.0.1/$number"
     [[ $greeting == hi ]]
 }
 
