@@ -1,5 +1,7 @@
 #include "monitor/run/launch.h"
 
+#include <errno.h>
+
 #include "monitor/plan/backends.h"
 
 /* Init is started first, so that it loads while the sandbox is planned. */
@@ -13,6 +15,16 @@ bool launch_sandbox(Run *run, const Backend *backend, HostSymptom *symptom)
         return true;
     supervisor_close(supervisor);
     return false;
+}
+
+/* A passing shortage or fault must not get a run the weaker back end. */
+static bool is_refusal(HostSymptom symptom)
+{
+    static const int passing[] = {EAGAIN, ENOMEM, EMFILE, ENFILE, EIO};
+    for (size_t i = 0; i < COUNT(passing); i++)
+        if (symptom.error == passing[i])
+            return false;
+    return symptom.barrier != BARRIER_NONE;
 }
 
 static bool fall_back(Run *run, Launcher *launcher, const Backend *fallback)
@@ -31,7 +43,7 @@ bool launch_by(Run *run, Launcher *launcher)
     const Options *options = run->options;
     Backends backends = backends_for(run->grant);
     if (!launcher(run, backends.first, &run->symptom)) {
-        if (!run->symptom.barrier)
+        if (!is_refusal(run->symptom))
             return false;
         run->no_namespaces = diagnose_host(run->symptom, text_format("%s", error_message()));
         if (!fall_back(run, launcher, backends.fallback))

@@ -182,7 +182,7 @@ bool supervisor_spawn(Supervisor *supervisor, const Backend *backend, HostSympto
     if (adopts_orphans && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return fail_errno("cannot start the sandbox: prctl");
     pid_t init = spawn(&how, &supervisor->channel.fd);
-    if (init < 0 && backend->namespaces && errno != EAGAIN && errno != ENOMEM && errno != EMFILE)
+    if (init < 0 && backend->namespaces)
         *symptom = (HostSymptom){BARRIER_CLONE, errno};
     if (init < 0)
         return fail_errno("cannot start the sandbox");

@@ -88,7 +88,7 @@ sweep() {
     surveying_skill out 'network: [granted.test]'
     usual_ceiling 'network: [granted.test]' 'pids: 8' 'memory: 8m'
     # Before Linux 6.14, root's processes may be bounded only by a watch, which a brief burst passes.
-    if ((EUID != 0)) || printf '%s\n' 6.14 "$(uname -r)" | sort -CV; then PROTECTIONS+=(-children:9); fi
+    if ((EUID != 0)) || printf '%s\n' 6.14 "$(uname -r)" | sort -CV; then PROTECTIONS+=(-children:9@processes); fi
     sweep run "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}" -megabytes:12
     output_has "memory with $((${#PROTECTIONS[@]} + ${#NAMESPACE_PROTECTIONS[@]})) answers"
 }
