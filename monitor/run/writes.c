@@ -151,7 +151,9 @@ static bool collect_staged(Run *run)
     bool is_read = collect_changes(&writes->stage, run->grant, writes->journal.store,
                                    &writes->journal.changes);
     stage_close(&writes->stage);
-    targets_remove_unused(&writes->targets);
+    /* Held through a commit, they cannot come and go under it as other runs start and end. */
+    if (run->options->write_mode != WRITE_ATOMIC)
+        targets_remove_unused(&writes->targets);
     journal_redact(&writes->journal, &run->redactor);
     return is_read;
 }

@@ -94,7 +94,7 @@ modes_survive() {
 }
 
 @test "the command sees the window's size, and every change of it" {
-    put size.sh 'trap "stty size" WINCH; trap "echo resumed" CONT; stty size' \
+    put size.sh 'trap "stty size" WINCH; trap "echo resumed" CONT; trap "exit 130" INT; stty size' \
         'until [[ -e go ]]; do sleep 0.02; done'
     in_both_modes from_shell 'bash size.sh' 'expect:24 80' resize:30x100 'expect:30 100' \
         'send:\x1a' expect:Stopped 'send:fg\n' expect:resumed resize:40x90 'expect:40 90' 'send:\x03'
