@@ -78,6 +78,12 @@ static Filter compile(const SandboxSpec *spec, uint32_t on_setgid)
                                            RETURN(SECCOMP_RET_ALLOW)};
         add_case(&code, chown_calls[i].number, body, COUNT(body));
     }
+    /* Were this filter's listener ever closed, a new one could let the calls through. */
+    const struct sock_filter listening[] = {
+        LOAD_ARGUMENT(1), JUMP(BPF_JSET, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0, 1),
+        RETURN(SECCOMP_RET_ERRNO | EBUSY), RETURN(SECCOMP_RET_ALLOW)};
+    if (on_setgid == SECCOMP_RET_USER_NOTIF)
+        add_case(&code, SYS_seccomp, listening, COUNT(listening));
     PUSH(code, (struct sock_filter)RETURN(SECCOMP_RET_ALLOW));
     return (Filter){code.at, (unsigned short)code.count};
 }

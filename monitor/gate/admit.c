@@ -83,6 +83,11 @@ static const char *identity_of(const Admission *admission)
     const Grant *grant = admission->grant;
     AUTO_JSON *granted = explain_grant_json(grant);
     Strings variables = {0};
+    /* Approvals from before these existed must still match. */
+    static const char *const left_out_if_empty[] = {"http", "hidden_secrets"};
+    for (size_t i = 0; i < COUNT(left_out_if_empty); i++)
+        if (!cJSON_GetArraySize(cJSON_GetObjectItem(granted, left_out_if_empty[i])))
+            cJSON_DeleteItemFromObject(granted, left_out_if_empty[i]);
     redact_json(admission->redactor, granted);
     EACH (secret, grant->granted.secrets)
         PUSH(variables, secret->variable);

@@ -94,7 +94,7 @@ Strings stand_in_apply(const Grant *grant, Strings texts)
         const char *stand_in = stand_in_make(secret->variable, value);
         size_t length = strlen(value);
         /* Found in the original, since one value may be part of another. */
-        for (size_t i = 0; i < texts.count; i++)
+        for (size_t i = 0; i < result.count; i++)
             for (const char *at = texts.at[i]; (at = strstr(at, value)); at += length)
                 memcpy((char *)result.at[i] + (at - texts.at[i]), stand_in, length);
     }

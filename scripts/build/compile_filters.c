@@ -113,6 +113,8 @@ static uint32_t errno_action(const char *name)
 {
     if (strcmp(name, "ENOTSUP") == 0)
         return SCMP_ACT_ERRNO(ENOTSUP);
+    if (strcmp(name, "EBUSY") == 0)
+        return SCMP_ACT_ERRNO(EBUSY);
     if (strcmp(name, "EPERM") != 0)
         errx(1, "unknown errno %s", name);
     return SCMP_ACT_ERRNO(EPERM);

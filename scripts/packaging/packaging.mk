@@ -19,7 +19,7 @@ PACKAGING := scripts/packaging
 SHARE := $(BUILD)/share
 DOCS := $(wildcard docs/*.md docs/*.json)
 DIST_FILES := $(wildcard .ci .clang-format .clang-tidy .gitignore LICENSE* Makefile *.md) \
-	base cli docs examples ipc monitor policy profiles sandbox scripts tests worker
+	base broker cli docs examples ipc monitor policy profiles sandbox scripts tests worker
 
 all: $(addprefix $(SHARE)/cordon.,1 5 bash zsh fish)
 

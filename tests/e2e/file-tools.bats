@@ -202,7 +202,7 @@ fs() {
 
 @test "a repetition does not make a long line take hours" {
     head -c 1000000 /dev/zero | tr '\0' a >long
-    fs grep '[^#]+TODO' long
+    fs grep '[^#]+NEEDLE' long
     expect_status 1
 }
 

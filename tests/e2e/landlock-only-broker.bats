@@ -92,3 +92,21 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
     try cordon run --quiet cordon run --net localhost:1 true
     expect_error 125 'host list without its broker' 'already listens'
 }
+
+@test "a process that outlives the broker cannot listen to its own calls" {
+    need_architecture x86_64
+    put listen.py 'import ctypes, os, signal, struct, sys, time' \
+        'signal.signal(signal.SIGTERM, signal.SIG_IGN)' \
+        'libc, allow = ctypes.CDLL(None), ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))' \
+        'libc.prctl(38, 1, 0, 0, 0)' \
+        'for _ in range(120):' \
+        '    if libc.syscall(317, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow))) >= 0:' \
+        '        sys.exit(print("listening"))' \
+        '    time.sleep(0.01)' \
+        'print("refused")'
+    try /usr/bin/python3 listen.py
+    expect_success listening
+    try cordon run --isolation landlock --timeout 0.6 -- bash -c '(trap "" TERM; /usr/bin/python3 listen.py) & wait'
+    output_lacks listening
+    expect_status 124
+}
