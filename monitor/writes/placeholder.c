@@ -18,10 +18,10 @@ void placeholder_mark(int folder, const char *name)
               AT_SYMLINK_NOFOLLOW);
 }
 
-static short lock_byte(int folder, int command, short type, const char *name, Claim claim)
+static int lock_byte(int folder, int command, short type, const char *name, Claim claim)
 {
     struct flock lock = {type, SEEK_SET, CLAIMS * (off_t)text_hash(name) + claim, 1};
-    return fcntl(folder, command, &lock) == 0 ? lock.l_type : (short)F_UNLCK;
+    return fcntl(folder, command, &lock) == 0 ? lock.l_type : F_UNLCK;
 }
 
 void name_claim(int folder, const char *name, Claim claim)

@@ -51,7 +51,7 @@ static Command command_of(const Grant *grant, const Invocation *call)
     for (size_t i = file && !call->module; i < call->words.count; i++)
         PUSH(words, grant_if_moved(grant, call->words.at[i]));
     /* Only cordon knows aliases, so a wrapper would not find one. */
-    if ((file || !call->module) && *words.at[0] != '@')
+    if ((file || !call->module) && words.count && *words.at[0] != '@')
         command_find(words, (Entries){0}, &places, &command);
     return command;
 }

@@ -92,7 +92,8 @@ static int is_fatal(const char *, int cause)
 static Strings matches_below(const Grant *grant, const char *root, const char *pattern)
 {
     Strings paths = {0};
-    if (!strchr(pattern, '*')) {
+    const char *star = strrchr(pattern, '*');
+    if (!star) {
         PUSH(paths, path_normalise(path_join(root, pattern)));
         return paths;
     }
@@ -102,7 +103,7 @@ static Strings matches_below(const Grant *grant, const char *root, const char *p
             *end++ = '\\';
     glob_t found = {0};
     /* glob would take a failed look at the rest for absence, and so leave a credential open. */
-    const char *rest = strchrnul(strrchr(pattern, '*'), '/');
+    const char *rest = strchrnul(star, '/');
     int status =
         glob(path_join(quoted, text_copy(pattern, (size_t)(rest - pattern))), 0, is_fatal, &found);
     if (status && status != GLOB_NOMATCH) {

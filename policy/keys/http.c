@@ -98,12 +98,12 @@ static bool decode_loosely(char *path)
         size_t size = byte < 0 ? 1 : 3;
         for (size_t i = 0; !isalnum((unsigned char)*from) && i < COUNT(spellings); i++) {
             if (strncasecmp(from, spellings[i].spelt, strlen(spellings[i].spelt)) == 0) {
-                byte = spellings[i].meant;
+                byte = (unsigned char)spellings[i].meant;
                 size = strlen(spellings[i].spelt);
             }
         }
         has_changed |= byte >= 0;
-        *to = byte < 0 ? *from : (char)byte;
+        *to = (char)(byte < 0 ? *from : byte);
         from += size;
     }
     *to = '\0';

@@ -44,7 +44,7 @@ static const char *split_glob(const char *text, const Places *places, Glob *glob
         if (!glob->parts.count && !strpbrk(*part, WILDCARDS))
             root = path_normalise(path_join(root, *part));
         else if (text_equal(*part, ".."))
-            glob->parts.count--;
+            glob->parts.count -= glob->parts.count > 0;
         else if (!text_equal(*part, "."))
             add_part(glob, *part);
     }

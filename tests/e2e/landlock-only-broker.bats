@@ -95,7 +95,7 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
 
 @test "a process that outlives the broker cannot listen to its own calls" {
     need_architecture x86_64
-    put listen.py 'import ctypes, os, signal, struct, sys, time' \
+    put bin/listen.py 'import ctypes, os, signal, struct, sys, time' \
         'signal.signal(signal.SIGTERM, signal.SIG_IGN)' \
         'libc, allow = ctypes.CDLL(None), ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))' \
         'libc.prctl(38, 1, 0, 0, 0)' \
@@ -104,9 +104,9 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
         '        sys.exit(print("listening"))' \
         '    time.sleep(0.01)' \
         'print("refused")'
-    try /usr/bin/python3 listen.py
+    try /usr/bin/python3 bin/listen.py
     expect_success listening
-    try cordon run --isolation landlock --timeout 0.6 -- bash -c '(trap "" TERM; /usr/bin/python3 listen.py) & wait'
+    try cordon run --timeout 0.6 -- bash -c '(trap "" TERM; /usr/bin/python3 bin/listen.py) & wait'
     output_lacks listening
     expect_status 124
 }
