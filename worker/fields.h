@@ -26,5 +26,5 @@ static inline bool field_is(const char *name, const char *wanted)
 
 void fields_add(Fields *fields, const char *name, const char *value);
 /* The first value under that name, or NULL. */
-const char *fields_find(const Fields *fields, const char *name);
-size_t fields_count(const Fields *fields, const char *name);
+const char *fields_find(const Fields *fields, const char *wanted);
+size_t fields_count(const Fields *fields, const char *wanted);

@@ -4,8 +4,8 @@
 
 #include "worker/link.h"
 
-/* `roots` is PEM, and must last. */
-void handshake_trust(const char *roots);
+/* `pem` is PEM, and must last. */
+void handshake_trust(const char *pem);
 /* For a link whose client has begun with TLS. */
 void handshake_begin(GatewayLink *link);
 /* Takes the link as far towards LINK_OPEN as the sockets allow. */

@@ -357,14 +357,15 @@ print([line for line in open("/proc/1/status") if line.startswith("Seccomp:")])'
     put "$BOX/brew/Cellar/tool/1/bin/tool" '#!/bin/sh' "cat $BOX/brew/lib/shared"
     put ~/.claude/.credentials.json PRIVATE
     put ~/.claude/local/agent '#!/bin/sh' 'echo AGENT; cat ~/.claude/.credentials.json'
+    put "$BOX/plain.yml" 'fs_read: [.]' 'toolchains: none'
     for pair in ~/.cargo/bin/rustup=CHOSEN "$BOX/brew/Cellar/tool/1/bin/tool=SHARED" \
         ~/.claude/local/agent=AGENT; do
         chmod +x "${pair%=*}"
-        try cordon run "${pair%=*}"
+        try cordon run --profile "$BOX/plain.yml" "${pair%=*}"
         read -ra flags <<<"${stderr##*or pass }"
-        try cordon run "${flags[@]}" "${pair%=*}"
+        try cordon run --profile "$BOX/plain.yml" "${flags[@]}" "${pair%=*}"
         expect_output "${pair##*=}"
-        try cordon run --ceiling workspace "${pair%=*}"
+        try cordon run --ceiling "$BOX/plain.yml" "${pair%=*}"
         stderr_has base_read
         stderr_lacks --read
     done

@@ -24,7 +24,7 @@ static const char *decoded(const char *text)
     for (; *text; text++) {
         bool is_escape =
             *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
-        char byte = is_escape ? (char)strtol(text_copy(text + 1, 2), NULL, 16) : *text;
+        char byte = (char)(is_escape ? strtol(text_copy(text + 1, 2), NULL, 16) : *text);
         buffer_add(&plain, byte == '\\' ? "/" : &byte, 1);
         text += is_escape ? 2 : 0;
     }

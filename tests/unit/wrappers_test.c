@@ -123,6 +123,8 @@ static void a_wrapper_earns_nothing(void **)
         const char *shown_as = text_quote_words(request.command);
         grant = grant_decide(&request);
         expect(grant && grant->skill.script, "%s: the skill is found", shown_as);
+        if (!grant)
+            return;
         expect(grant->confined && grant->granted.trust == TRUST_EXTERNAL &&
                    !grant->granted.secrets.count,
                "%s is not trusted", shown_as);
