@@ -22,6 +22,10 @@ static bool check_destination(const Run *run)
     struct stat info;
     if (options->update && options->save)
         return fail("--save takes the place of what --update writes; pass one of them");
+    if (!skill->folder && !run->grant->allowed.skills && (options->update || options->save))
+        return fail("%s: the ceiling has `skills: false`, so no skill was looked for; name it with "
+                    "--skill DIR",
+                    options->save ? "--save" : "--update");
     if (!skill->folder && (options->update || options->save))
         return fail(
             "%s: there is no SKILL.md in or above the command's folder; name the skill with "

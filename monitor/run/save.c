@@ -36,6 +36,10 @@ bool save_declaration(const Grant *grant, const Policy *learnt)
     if (!saved_load(&grant->places, grant->skill.folder, &old, &is_saved))
         return fail_in("--save");
     Policy whole = is_saved ? declaration_extended(&grant->places, &old, learnt) : *learnt;
+    if (!is_saved) { /* with those that this run was not granted */
+        whole.env = grant->declared.env;
+        whole.secrets = grant->declared.secrets;
+    }
     AUTO_JSON *keys = declaration_json(&whole);
     keep_unobserved(is_saved ? &old : &grant->declared, keys);
     if (is_saved && old.trust == TRUST_CORE)

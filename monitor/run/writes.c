@@ -151,6 +151,8 @@ static bool collect_staged(Run *run)
     bool is_read = collect_changes(&writes->stage, run->grant, writes->journal.store,
                                    &writes->journal.changes);
     stage_close(&writes->stage);
+    if (is_read)
+        targets_warn_of_unused(&writes->targets, run->grant, &writes->journal.changes);
     /* Held through a commit, they cannot come and go under it as other runs start and end. */
     if (run->options->write_mode != WRITE_ATOMIC)
         targets_remove_unused(&writes->targets);
@@ -211,6 +213,8 @@ static void finish(Run *run)
     Writes *writes = &run->writes;
     if (run->needs.is_staged && !settle_staged(run))
         outcome_from_error(&run->outcome);
+    if (run->has_started && !run->needs.is_staged)
+        targets_warn_of_unused(&writes->targets, run->grant, &(Changes){0});
     targets_remove_unused(&writes->targets);
     if (run->needs.is_staged) {
         if (run->job.id)

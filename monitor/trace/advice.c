@@ -171,6 +171,10 @@ static void say_advice(const Grant *grant, Remedies remedies)
         say("no advice for %s", remedies.withheld.at[i]);
     if (remedies.withheld.count > MOST_WITHHELD)
         say("nor for %zu more", remedies.withheld.count - MOST_WITHHELD);
+    EACH (remedy, remedies.each)
+        if (strings_have(remedies.made, remedy->text))
+            say("once granted, %s will already exist when the command starts; use mkdir -p",
+                places_shorten(&grant->places, remedy->text));
     if (!grant->is_bare)
         advise_declaration(grant, remedies.each);
     if (grant->ceilings.was_chosen || !grant->is_bare || !flags.count)

@@ -176,9 +176,11 @@ static bool is_temporary(const Grant *grant, const Entry *rule)
                      : !rule->type && text_equal(parent, grant->places.home);
 }
 
-static void fold_writes(Folding *folder)
+static void fold_writes(Folding *folder, const Inputs *inputs)
 {
     Strings paths = {0};
+    EACH (output, inputs->folders)
+        PUSH(paths, *output);
     EACH (use, folder->uses)
         /* After `rm -rf out; mkdir out`, the next run will have something to delete. */
         if (use->ops & OPS_WRITING && (!use->was_in_vain || resolve(use->path).type))
@@ -312,7 +314,7 @@ Entries fold_uses(const Tracer *tracer, const Inputs *inputs, const Redactor *re
     Folding folder = {tracer, tracer->sandbox->grant, redactor};
     Entries rules = {0};
     choose_uses(&folder, inputs);
-    fold_writes(&folder);
+    fold_writes(&folder, inputs);
     fold_reads(&folder);
     fold_listings(&folder);
     EACH (link, tracer->links)

@@ -48,6 +48,18 @@ static int64_t wanted_for(const Argument *argument)
                                                     : FS_ARGS_READ;
 }
 
+/* The folder to declare for a file that was only written, or NULL if that would be too wide. */
+static const char *output_folder(const Grant *grant, const Argument *argument)
+{
+    const char *folder = path_parent(argument->found.real), *workspace = grant->places.workspace;
+    bool is_output = S_ISREG(argument->found.type) && !(argument->ops & OP_READ);
+    return is_output && path_within(folder, workspace) && !text_equal(folder, workspace) &&
+                   !path_within(grant->places.home, folder) &&
+                   (!grant->confined || rules_ops_at(grant->granted.fs, folder) == OPS_ALL)
+               ? folder
+               : NULL;
+}
+
 Inputs inputs_find(const Tracer *tracer)
 {
     const Grant *grant = tracer->sandbox->grant;
@@ -55,16 +67,24 @@ Inputs inputs_find(const Tracer *tracer)
     VEC(Argument) arguments = {0};
     int64_t most = FS_ARGS_WRITE;
     Inputs inputs = {FS_ARGS_NONE};
+    bool has_input = false, needs_write = false;
     EACH (word, words) {
         Argument argument = examine(tracer, word);
         int64_t at_hand = most_at_hand(tracer, &argument.found);
         most = at_hand < most ? at_hand : most;
+        has_input |= wanted_for(&argument) == FS_ARGS_READ;
+        needs_write |= wanted_for(&argument) == FS_ARGS_WRITE && !output_folder(grant, &argument);
         PUSH(arguments, argument);
     }
     EACH (argument, arguments) {
         int64_t wanted = wanted_for(argument);
         if (wanted == FS_ARGS_NONE || wanted > most)
             continue;
+        /* Under `fs_args: write`, a mistyped input would be made as an empty file. */
+        if (wanted == FS_ARGS_WRITE && has_input && !needs_write) {
+            PUSH(inputs.folders, output_folder(grant, argument));
+            wanted = FS_ARGS_READ;
+        }
         inputs.fs_args = wanted > inputs.fs_args ? wanted : inputs.fs_args;
         PUSH(inputs.paths, argument->found.real);
         EACH (link, argument->found.links)

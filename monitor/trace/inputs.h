@@ -7,6 +7,7 @@ typedef struct {
     int64_t fs_args; /* the value that stands for them */
     Strings paths;   /* real */
     Strings links;   /* on the way to those */
+    Strings folders; /* of outputs, to be declared beside `fs_args: read` */
 } Inputs;
 
 Inputs inputs_find(const Tracer *tracer);

@@ -57,6 +57,21 @@ static bool is_on_the_way(const Attempt *attempt, const Refusals *paths)
     return false;
 }
 
+/* A granted folder is made before the run, and a plain mkdir then fails. */
+static void add_new_folder(const Tracer *tracer, const Attempt *attempt, Entry own,
+                           Remedies *remedies)
+{
+    const Grant *grant = tracer->sandbox->grant;
+    const char *workspace = grant->places.workspace;
+    Entry parent = remedy_at(attempt->key, path_parent(own.spelled), own.ops);
+    bool is_safe = path_within(parent.text, workspace) && !text_equal(parent.text, workspace) &&
+                   !hazard_of(&tracer->credentials, attempt, parent.text) &&
+                   remedy_is_in(&grant->allowed, &parent) == remedy_is_in(&grant->allowed, &own);
+    PUSH(remedies->each, is_safe ? parent : own);
+    if (!is_safe)
+        PUSH(remedies->made, own.text);
+}
+
 static void add_path(const Tracer *tracer, const Attempt *attempt, Remedies *remedies)
 {
     unsigned op = 0;
@@ -66,7 +81,9 @@ static void add_path(const Tracer *tracer, const Attempt *attempt, Remedies *rem
     }
     Entry remedy = remedy_at(attempt->key, attempt->remedy, op);
     const char *hazard = hazard_of(&tracer->credentials, attempt, remedy.text);
-    if (!hazard)
+    if (!hazard && op == OP_CREATE && text_equal(remedy.text, attempt->target))
+        add_new_folder(tracer, attempt, remedy, remedies);
+    else if (!hazard)
         PUSH(remedies->each, remedy);
     else if (can_be_made(attempt))
         PUSH(remedies->each, remedy_at(attempt->key, attempt->target, op));
@@ -135,5 +152,5 @@ Remedies remedies_find(const Tracer *tracer, const Refusals *paths)
         if (!is_needless)
             PUSH(needed, *remedy);
     }
-    return (Remedies){needed, all.withheld};
+    return (Remedies){needed, all.withheld, all.made};
 }

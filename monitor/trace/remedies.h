@@ -7,6 +7,7 @@
 typedef struct {
     Entries each;     /* what its key would have to list; a choice is its `text` */
     Strings withheld; /* a sentence for each refusal whose only remedy is unsafe */
+    Strings made;     /* folders that the command tried to make, and that are advised themselves */
 } Remedies;
 
 /* For these paths, and for the hosts and system calls in `denied`. */

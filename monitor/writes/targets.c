@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "base/fd.h"
+#include "base/warning.h"
 #include "policy/keys/lists.h"
 
 enum { MOST_HELD = 64, MOST_WAITS = 1000, MOST_TRIES = 8 };
@@ -103,13 +104,14 @@ static bool holds_another(Entries rules, const Entry *outer)
     return false;
 }
 
-/* The grant has no rule of its own for a target that lies in a wider one. */
+/* The grant has no rule of its own for a target that lies in a wider one. An argument there
+ * is left for the command to make, since it may be a mistyped input. */
 static Entries with_inner_targets(const Grant *grant)
 {
     Entries rules = list_concat(grant->granted.fs, (Entries){0});
     EACH (rule, grant->asked.fs) {
         const Entry *wider = rules_nearest(grant->granted.fs, rule->text);
-        if (rule->ops & OP_CREATE && wider && wider->ops & OP_CREATE &&
+        if (rule->ops & OP_CREATE && !rule->is_argument && wider && wider->ops & OP_CREATE &&
             !text_equal(wider->text, rule->text) && !grant_guard_over(grant, rule->text))
             PUSH(rules, *rule);
     }
@@ -167,6 +169,32 @@ bool targets_create(const Grant *grant, Targets *targets)
             return fail_to_create(rule);
     cleanup_tell_marked(&targets->cleanup);
     return true;
+}
+
+static bool is_changed(const Changes *staged, const char *path)
+{
+    EACH (change, *staged)
+        if (path_within(change->path, path))
+            return true;
+    return false;
+}
+
+void targets_warn_of_unused(const Targets *targets, const Grant *grant, const Changes *staged)
+{
+    EACH (rule, grant->asked.fs) {
+        Stamp now;
+        bool was_made = false;
+        EACH (placeholder, targets->placeholders)
+            was_made |= rule->is_argument && text_equal(placeholder->path, rule->text);
+        if (!was_made || !stamp_path(rule->text, &now) || !is_marked_placeholder(&now) ||
+            is_changed(staged, rule->text))
+            continue;
+        warning("%s did not exist, and the command saw an empty %s",
+                places_shorten(&grant->places, rule->text),
+                S_ISDIR(now.mode)
+                    ? "folder; if a file is meant, create it first or grant its folder"
+                    : "file");
+    }
 }
 
 static int compare_targets(const void *a, const void *b)

@@ -2,6 +2,7 @@
  * placeholder, which the last run that is granted it removes if nobody has used it. */
 #pragma once
 
+#include "monitor/writes/change.h"
 #include "monitor/writes/cleanup.h"
 #include "monitor/writes/placeholder.h"
 #include "policy/grant/grant.h"
@@ -21,4 +22,6 @@ typedef struct {
 bool targets_check(const Grant *grant);
 /* Makes each missing target, and the folders above it. What was made is listed even on failure. */
 bool targets_create(const Grant *grant, Targets *targets);
+/* Names the missing arguments that the command did not write: they may have been its inputs. */
+void targets_warn_of_unused(const Targets *targets, const Grant *grant, const Changes *staged);
 void targets_remove_unused(Targets *targets);

@@ -1,26 +1,19 @@
 #include "policy/grant/arguments.h"
 
-#include <glob.h>
 #include <limits.h>
 
 #include "base/fd.h"
+#include "base/warning.h"
 #include "policy/keys/lists.h"
+#include "policy/paths/expand.h"
+#include "policy/sources/mentions.h"
 
 /* The shell sees only what is granted, so its patterns are expanded here too. */
 static void add_matches(const Grant *grant, const char *pattern, Entries *paths)
 {
-    AUTO_BUFFER whole = {0};
-    glob_t found;
-    for (const char *at = grant->call.cwd; *pattern != '/' && *at; at++)
-        buffer_format(&whole, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-    buffer_format(&whole, "%s%s", whole.length ? "/" : "", pattern);
-    if (glob(whole.data, 0, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *path = text_format("%s", found.gl_pathv[i]);
-        PUSH(*paths, (Entry){.text = path, .spelled = path_relative(path, grant->call.cwd)});
-    }
-    globfree(&found);
+    Strings matches = pattern_expand(grant->call.cwd, pattern);
+    EACH (path, matches)
+        PUSH(*paths, (Entry){.text = *path, .spelled = path_relative(*path, grant->call.cwd)});
 }
 
 Entries arguments_paths(const Grant *grant)
@@ -76,12 +69,29 @@ static void ask_for_redirections(const Grant *grant, Strings files, const Key *k
     asked->fs = list_concat(asked->fs, wanted);
 }
 
+/* With --skill, the script may stand in a line of shell that cordon cannot follow. */
+static void warn_if_unseen(const Grant *grant)
+{
+    Strings lines = {0};
+    if (!grant->skill.folder || grant->skill.script)
+        return;
+    EACH (word, grant->call.words)
+        if (strpbrk(*word, " \t\n"))
+            PUSH(lines, *word);
+    Skill named = mentioned_skill(lines, &grant->places);
+    if (named.folder && text_equal(named.folder, grant->skill.folder))
+        warning("fs_args cannot see the arguments of %s in this command; call the script by "
+                "itself with plain words, or pass --read or --write",
+                places_shorten(&grant->places, named.script));
+}
+
 void arguments_ask(const Grant *grant, Policy *asked)
 {
     ask_for_redirections(grant, grant->call.reads, key_named("fs_read"), asked);
     ask_for_redirections(grant, grant->call.writes, key_named("fs_write"), asked);
     if (asked->fs_args == FS_ARGS_NONE)
         return;
+    warn_if_unseen(grant);
     bool writes = asked->fs_args == FS_ARGS_WRITE;
     const Key *key = key_named(writes ? "fs_write" : "fs_read");
     Entries paths = arguments_paths(grant), wanted = {0};
@@ -89,6 +99,7 @@ void arguments_ask(const Grant *grant, Policy *asked)
         Resolved found = lookup(grant->places.lookups, path->text);
         path->key = key;
         path->ops = key->ops;
+        path->is_argument = true;
         if (!needs_no_grant(grant, path->text, &found, writes) &&
             (found.type || (writes && names_new_file(grant, path->spelled, &found))))
             PUSH(wanted, *path);

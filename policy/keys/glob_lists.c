@@ -99,9 +99,12 @@ static void follow_git(Globs *globs, Strings list, const Places *places)
 Globs globs_compile(const Policy *policy, const Places *places)
 {
     Globs globs = {0};
-    EACH (list, policy->deny)
+    EACH (list, policy->deny) {
+        slips_check_root("deny", list->words, places->workspace);
         globs_add_list(&globs, list->words, VERDICT_DENIED, places);
+    }
     EACH (list, policy->protect) {
+        slips_check_root("protect", list->words, places->workspace);
         globs_add_list(&globs, list->words, VERDICT_PROTECTED, places);
         follow_git(&globs, list->words, places);
     }

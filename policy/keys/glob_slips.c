@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "base/warning.h"
+#include "policy/paths/expand.h"
 
 /* Controls, spaces other than the usual one, and marks of direction, joining and byte order. */
 static const uint32_t invisible[][2] = {
@@ -26,6 +27,8 @@ static const struct {
      "\\ escapes a character; folders are separated by /"},
     {"^*\t*[!\\\\]$", "it is a glob, not a regular expression"},
     {"#*\t* #*", "the comment is part of it"},
+    {"*\xef\xb8[\x80-\x8f]*\t*\xf3\xa0[\x84-\x87]*",
+     "it holds an invisible variation selector, such as U+FE0F"},
 };
 
 static bool check_visible(const char *glob)
@@ -50,6 +53,30 @@ static bool matches_any(const char *patterns, const char *glob)
     return false;
 }
 
+static bool has_open_bracket(const char *glob)
+{
+    for (const char *at = glob; *at; at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '[' && at[strcspn(at, "]/")] != ']')
+            return true;
+    }
+    return false;
+}
+
+void slips_check_root(const char *key, Strings globs, const char *workspace)
+{
+    EACH (written, globs) {
+        const char *glob = *written + (**written == '!');
+        const char *first = *glob == '/' ? text_copy(glob + 1, strcspn(glob + 1, "/")) : "";
+        if (*first && !text_starts(first, "**") && !pattern_expand("/", first).count &&
+            pattern_expand(workspace, first).count)
+            warning("%s: \"%.200s\" may match nothing: / is the machine's root; start with ./ for "
+                    "the workspace",
+                    key, glob);
+    }
+}
+
 bool slips_check_glob(const Key *key, const char *glob)
 {
     if (!check_visible(glob))
@@ -57,9 +84,12 @@ bool slips_check_glob(const Key *key, const char *glob)
     for (size_t i = 0; i < COUNT(likely); i++) {
         if (matches_any(likely[i].patterns, glob)) {
             warning("%s: \"%.200s\" may match nothing: %s", key->name, glob, likely[i].advice);
-            break;
+            return true;
         }
     }
+    if (has_open_bracket(glob))
+        warning("%s: \"%.200s\" may match nothing: a [ is not closed; write \\[ for that character",
+                key->name, glob);
     return true;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     Strings words;        /* of an alias, an allowed command or a list of globs */
 
     bool is_file;          /* of a missing path: it is made as a file, whatever its name */
+    bool is_argument;      /* of a path: `fs_args` asks for it */
     const Strings *skills; /* of a secret: the folders whose skills may have it; NULL for any */
     const Strings *hosts, *headers; /* of a hidden secret: where its value may go; or NULL */
 } Entry;

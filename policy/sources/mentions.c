@@ -2,6 +2,11 @@
 
 #include <limits.h>
 
+#include "policy/paths/expand.h"
+
+/* Each further one multiplies the folders to be read. */
+enum { MOST_WILD_PARTS = 2 };
+
 typedef struct {
     const Places *places;
     const char *folder;   /* the last that was named, from which a relative path may start too */
@@ -30,6 +35,21 @@ static void try_path(Search *search, const char *path)
         search->found = skill_search(&(Command){.script = resolve(path).real}, search->places);
 }
 
+static void try_pattern(Search *search, const char *folder, const char *pattern)
+{
+    Strings parts = path_components(pattern);
+    size_t wild = 0;
+    EACH (part, parts)
+        wild += strpbrk(*part, "*?[") != NULL;
+    if (!wild || wild > MOST_WILD_PARTS || !strpbrk(pattern, "/."))
+        return;
+    Strings matches = pattern_expand(folder, pattern);
+    const char *named = search->folder;
+    EACH (match, matches)
+        try_path(search, *match);
+    search->folder = named;
+}
+
 static void try_name(Search *search, const char *name)
 {
     const char *folder = search->folder, *slash = strchr(name, '/');
@@ -38,8 +58,11 @@ static void try_name(Search *search, const char *name)
     else if (slash && (*name == '$' || slash == name) && strlen(slash) > 1)
         try_path(search, path_join(folder, slash + 1)); /* after a variable */
     try_path(search, path_join(search->places->cwd, name));
-    if (*name != '/' && !text_equal(folder, search->places->cwd))
+    try_pattern(search, search->places->cwd, name);
+    if (*name != '/' && !text_equal(folder, search->places->cwd)) {
         try_path(search, path_join(folder, name));
+        try_pattern(search, folder, name);
+    }
 }
 
 static void try_piece(Search *search, const char *piece)
@@ -55,11 +78,11 @@ static void try_piece(Search *search, const char *piece)
 
 Skill mentioned_skill(Strings words, const Places *places)
 {
-    /* Coarser cuts first, for names that hold spaces. */
-    static const char *const cuts[] = {"'\"\n", " \t\n'\"`;&|<>()[],=:"};
+    /* Coarser cuts first, for names that hold spaces or brackets. */
+    static const char *const cuts[] = {"'\"\n", " \t\n'\"`;&|<>()", " \t\n'\"`;&|<>()[],=:"};
     Search search = {places, places->cwd, ""};
     EACH (word, words) {
-        bool is_plain = !strpbrk(*word, cuts[1]);
+        bool is_plain = !strpbrk(*word, cuts[COUNT(cuts) - 1]);
         try_piece(&search, *word);
         for (size_t i = 0; i < COUNT(cuts) && !is_plain; i++) {
             Strings pieces = text_split(*word, cuts[i]);

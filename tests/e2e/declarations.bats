@@ -27,6 +27,59 @@ declares() {
     expect_file copy.txt INPUT
 }
 
+@test "fs_args: write warns of a missing argument that was made and not written" {
+    skill "$(declares 'fs_args: write')" '[ -f "$1" ] || exit 1; cat "$1" >"$2"'
+    for mode in direct atomic; do
+        try cordon run --ceiling workspace --write-mode "$mode" --json "$SCRIPT" typo.txt "$mode.txt"
+        expect_json '[.warnings[] | select(contains("did not exist"))] ==
+            ["./typo.txt did not exist, and the command saw an empty file"]'
+    done
+    try cordon run --ceiling workspace "$SCRIPT" data/in.txt data/Makefile
+    stderr_has './data/Makefile did not exist, and the command saw an empty folder'
+}
+
+@test "fs_args: write makes nothing in a folder that is writable anyway" {
+    put data/keep.txt KEEP
+    skill "$(declares 'fs_args: write' 'fs_write: [./data]')" '[ -f "$1" ] || exit 1; cat "$1" >"$2"'
+    try cordon run --ceiling workspace "$SCRIPT" data/typo.txt data/keep.txt
+    expect_status 1
+    expect_file data/keep.txt KEEP
+    cordon run --ceiling workspace "$SCRIPT" data/in.txt data/Makefile
+    expect_file data/Makefile INPUT
+}
+
+@test "fs_args warns when a line of shell hides the arguments" {
+    skill "$(declares 'fs_args: read')" 'cat "$1"'
+    for rest in 'data/in.txt | wc -l' 'data/{in,out}.txt'; do
+        try cordon run --ceiling workspace --skill "$SKILL" bash -c "$SCRIPT $rest"
+        stderr_has 'fs_args cannot see'
+    done
+    try cordon run --ceiling workspace --json --skill "$SKILL" bash -c "$SCRIPT data/in.txt"
+    expect_json '.stdout == "INPUT\n" and .warnings == []'
+}
+
+@test "a script that is named by a pattern gets the notice" {
+    skill '' 'echo ran'
+    for pattern in "${SCRIPT%/*}/*" "${SCRIPT%?}?" "${SCRIPT%?}[a-z]"; do
+        try cordon run --ceiling workspace bash -c "for f in $pattern; do bash \$f; done"
+        stderr_has 'is not held'
+    done
+    try cordon run --ceiling workspace --json bash -c 'for f in data/*; do cat $f; done'
+    expect_json '.warnings == []'
+}
+
+@test "a glob with a variation selector, an open bracket or a misplaced root gets a warning" {
+    put private.txt PRIVATE
+    for glob in $'private.txt\xef\xb8\x8f' 'private.[tx' /private.txt; do
+        ceiling 'fs_read: [.]' "deny: ['$glob']"
+        try cordon run true
+        stderr_has 'may match nothing'
+    done
+    ceiling 'fs_read: [.]' "deny: ['private.[t]xt', 'a\\[b', /absent.txt]"
+    try cordon run --json true
+    expect_json '.warnings == []'
+}
+
 @test "a secret goes to the listed skills alone, and is announced without a list" {
     export TOKEN=tok-0123456789
     skill "$(declares 'secrets: [npm]')" 'echo ${#TOKEN}'

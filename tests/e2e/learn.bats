@@ -213,7 +213,9 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     skill '' 'cat "$1" >"${2#--out=}"; [ -z "$3" ] || cat notes'
     learns 'fs_args: read' -- "$SCRIPT" linked/in.txt /dev/null
     learns 'fs_args: read' fs_write: '- ./out' -- "$SCRIPT" data/in.txt out/plain
-    learns 'fs_args: write' -- "$SCRIPT" data/in.txt --out=out/copy.txt
+    learns 'fs_args: read' fs_write: '- ./out' -- "$SCRIPT" data/in.txt --out=out/copy.txt
+    learns 'fs_args: read' fs_write: '- ./out' -- "$SCRIPT" data/in.txt out/copy.txt
+    learns 'fs_args: write' -- "$SCRIPT" data/in.txt --out=copy.txt
     put next.txt NEXT
     try cordon run --strict --declare "$BOX/learnt.yml" "$SCRIPT" next.txt other.txt more
     expect_output ''
@@ -277,4 +279,29 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     try cordon learn --save --update "$SCRIPT"
     expect_error 125 'pass one of them'
     expect_absent ran
+}
+
+@test "--save keeps the variables and secrets that the run was not granted" {
+    skill 'metadata: {cordon: {env: [COLOUR], secrets: [npm]}}' true
+    cordon learn --save "$SCRIPT"
+    try cordon run "$SCRIPT"
+    stderr_has COLOUR npm
+}
+
+@test "--save says when the ceiling kept it from looking for the skill" {
+    skill '' true
+    ceiling 'skills: false' 'fs_read: [.]'
+    try cordon learn --save "$SCRIPT"
+    expect_error 125 'skills: false'
+    cordon learn --save --skill "$SKILL" "$SCRIPT"
+}
+
+@test "advice for mkdir is the parent, or says that the folder will exist" {
+    ceiling 'fs_write: [.]'
+    skill '' 'mkdir "$1"'
+    try cordon run --trace --read data "$SCRIPT" data/new
+    [[ $stderr == *'--write ./data' ]]
+    cordon run --write ./data "$SCRIPT" data/new
+    try cordon run --trace --read . "$SCRIPT" new
+    stderr_has '--write ./new' './new will already exist'
 }
