@@ -1,5 +1,6 @@
 #include "policy/grant/arguments.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 
 #include "base/fd.h"
@@ -69,20 +70,27 @@ static void ask_for_redirections(const Grant *grant, Strings files, const Key *k
     asked->fs = list_concat(asked->fs, wanted);
 }
 
-/* With --skill, the script may stand in a line of shell that cordon cannot follow. */
-static void warn_if_unseen(const Grant *grant)
+/* As in data/{a,b}.txt or {1..3}.txt, but not in JSON. */
+static bool has_braces(const char *word)
+{
+    return !strpbrk(word, "\" :") &&
+           (fnmatch("*{*,*}*", word, 0) == 0 || fnmatch("*{*..*}*", word, 0) == 0);
+}
+
+/* The script, if a shell will give it arguments that cordon cannot work out; or NULL. */
+static const char *script_with_unseen_arguments(const Grant *grant)
 {
     Strings lines = {0};
+    EACH (argument, grant->inner.arguments)
+        if (grant->skill.script && grant->wrappers && has_braces(*argument))
+            return grant->skill.script;
     if (!grant->skill.folder || grant->skill.script)
-        return;
+        return NULL;
     EACH (word, grant->call.words)
         if (strpbrk(*word, " \t\n"))
             PUSH(lines, *word);
     Skill named = mentioned_skill(lines, &grant->places);
-    if (named.folder && text_equal(named.folder, grant->skill.folder))
-        warning("fs_args cannot see the arguments of %s in this command; call the script by "
-                "itself with plain words, or pass --read or --write",
-                places_shorten(&grant->places, named.script));
+    return named.folder && text_equal(named.folder, grant->skill.folder) ? named.script : NULL;
 }
 
 void arguments_ask(const Grant *grant, Policy *asked)
@@ -91,7 +99,11 @@ void arguments_ask(const Grant *grant, Policy *asked)
     ask_for_redirections(grant, grant->call.writes, key_named("fs_write"), asked);
     if (asked->fs_args == FS_ARGS_NONE)
         return;
-    warn_if_unseen(grant);
+    const char *script = script_with_unseen_arguments(grant);
+    if (script)
+        warning("fs_args cannot see the arguments of %s in this command; call the script by "
+                "itself with plain words, or pass --read or --write",
+                places_shorten(&grant->places, script));
     bool writes = asked->fs_args == FS_ARGS_WRITE;
     const Key *key = key_named(writes ? "fs_write" : "fs_read");
     Entries paths = arguments_paths(grant), wanted = {0};
