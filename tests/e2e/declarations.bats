@@ -50,6 +50,7 @@ declares() {
 
 @test "fs_args warns when a line of shell hides the arguments" {
     skill "$(declares 'fs_args: read')" 'cat "$1"'
+    chmod +x "$SCRIPT"
     for rest in 'data/in.txt | wc -l' 'data/{in,out}.txt'; do
         try cordon run --ceiling workspace --skill "$SKILL" bash -c "$SCRIPT $rest"
         stderr_has 'fs_args cannot see'

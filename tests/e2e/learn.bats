@@ -300,7 +300,8 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     ceiling 'fs_write: [.]'
     skill '' 'mkdir "$1"'
     try cordon run --trace --read data "$SCRIPT" data/new
-    [[ $stderr == *'--write ./data' ]]
+    stderr_has '--write ./data'
+    stderr_lacks '--write ./data/new'
     cordon run --write ./data "$SCRIPT" data/new
     try cordon run --trace --read . "$SCRIPT" new
     stderr_has '--write ./new' './new will already exist'
