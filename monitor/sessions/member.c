@@ -176,7 +176,7 @@ void member_finish(Attempts *denied)
     if (denied && self.shares_network)
         refusals_read(session, self.refusals_before, denied);
     if (is_staged() && session_take_turn(session))
-        view_note_changes(session, self.outside, self.began_ns);
+        view_note_changes(session, self.outside);
     futimens(session->busy, NULL);
     flock(session->busy, LOCK_UN);
     session_end_turn(session);

@@ -95,7 +95,7 @@ static bool collect_once(Review *review, int root)
         PUSH(stage.layers, (Layer){*layer, -1});
     restore_modes(review);
     review->collected = (Changes){0};
-    baseline_update(&review->baseline, store, root, review->session.layers, INT64_MAX);
+    baseline_update(&review->baseline, store, root, review->session.layers);
     return collect_changes(&stage, review->grant, store, &review->collected);
 }
 

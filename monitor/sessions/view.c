@@ -12,18 +12,23 @@ static const char *by_descriptor(int fd)
     return text_format("/proc/self/fd/%d", fd);
 }
 
-static int64_t update_baseline(const Session *session, int root, int64_t began_ns)
+/* A running command keeps the files it uses in the view, even after the user has replaced them, and
+ * any other command may build on those. So only a view that is mounted anew counts as fresh. */
+static int64_t update_baseline(const Session *session, int root, bool is_fresh)
 {
     AUTO_FD store = openat(session->folder, JOB_STAGED, O_PATH | O_CLOEXEC);
     Baseline baseline = baseline_load(store);
-    baseline_update(&baseline, store, root, session->layers, began_ns);
+    int64_t now_ns = stamp_now();
+    baseline_update(&baseline, store, root, session->layers);
+    if (is_fresh)
+        baseline.fresh_ns = now_ns;
     baseline_save(&baseline, store);
-    return baseline.updated_ns;
+    return now_ns;
 }
 
-void view_note_changes(const Session *session, int root, int64_t began_ns)
+void view_note_changes(const Session *session, int root)
 {
-    update_baseline(session, root, began_ns);
+    update_baseline(session, root, false);
 }
 
 static bool is_covered(int root, const char *layer)
@@ -100,6 +105,6 @@ bool view_prepare(const Session *session, int root, bool is_alone, int64_t *bega
 {
     if (!make_folders(session->folder, JOB_STAGED, 0700))
         return fail_errno("cannot create %s/" JOB_STAGED, session->path);
-    *began_ns = update_baseline(session, root, INT64_MAX);
+    *began_ns = update_baseline(session, root, is_alone);
     return is_alone ? mount_anew(session, root) : refresh(session, root);
 }

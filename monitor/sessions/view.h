@@ -5,7 +5,7 @@
 #include "monitor/sessions/record.h"
 
 /* In that namespace, with the turn. Afterwards, what the session has not changed shows as the user
- * has it now. `root` is the host's. Sets `began_ns` for view_note_changes. */
+ * has it now. `root` is the host's. Edits count from `began_ns`. */
 bool view_prepare(const Session *session, int root, bool is_alone, int64_t *began_ns);
 /* With the turn, after a command. */
-void view_note_changes(const Session *session, int root, int64_t began_ns);
+void view_note_changes(const Session *session, int root);

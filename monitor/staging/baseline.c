@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <sys/param.h>
 
 #include "base/contents.h"
 #include "base/fd.h"
@@ -19,7 +18,7 @@ enum { VERSION = 1, DEEPEST = 200 /* each level holds two descriptors */ };
 
 typedef struct {
     uint32_t version, origin_size;
-    int64_t updated_ns;
+    int64_t fresh_ns;
     uint64_t count;
 } Header;
 
@@ -47,12 +46,12 @@ Baseline baseline_load(int store)
         return (Baseline){made.born_ns};
     }
     Origin *origins = memcpy(arena_alloc(size + 1), bytes.data + sizeof header, size);
-    return (Baseline){header.updated_ns, {origins, header.count, header.count}};
+    return (Baseline){header.fresh_ns, {origins, header.count, header.count}};
 }
 
 void baseline_save(const Baseline *baseline, int store)
 {
-    Header header = {VERSION, sizeof(Origin), baseline->updated_ns, baseline->origins.count};
+    Header header = {VERSION, sizeof(Origin), baseline->fresh_ns, baseline->origins.count};
     AUTO_FD file = openat(store, DRAFT, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     /* Renaming over a file would have ext4 write the new one out at once. */
     if (file >= 0 && write_all(file, &header, sizeof header) &&
@@ -101,7 +100,6 @@ void baseline_note_own_change(Baseline *baseline, const char *path, const Stamp 
 typedef struct {
     const Baseline *old;
     Baseline new;
-    int64_t began_ns;
     TreeBudget budget;
 } Scan;
 
@@ -127,7 +125,8 @@ static bool is_mere_copy(const Folder *folder, const char *name, const Stamp *st
 static bool unstage_if_outdated(const Folder *folder, const char *name, const Stamp *staged,
                                 const Stamp *real, Origin *origin)
 {
-    bool is_outdated = !real->mode || real->ctime_ns >= origin->since_ns;
+    bool is_outdated = !real->mode || (real->ctime_ns >= origin->since_ns &&
+                                       !stamp_untouched(&origin->real, real));
     if (staged->ctime_ns != origin->staged_ns)
         origin->is_unchanged = !is_outdated && is_mere_copy(folder, name, staged, real);
     origin->staged_ns = staged->ctime_ns;
@@ -165,7 +164,7 @@ static void scan_name(Scan *scan, const Folder *folder, const char *name, const 
     }
     if (!staged.mode)
         return;
-    bool is_stirred = real.ctime_ns >= scan->began_ns;
+    bool is_stirred = real.ctime_ns >= scan->old->fresh_ns;
     bool is_certain = folder->is_certain && (!is_stirred || !folder->is_stirred ||
                                              (known && stamp_same_object(&known->real, &real)));
     Origin origin =
@@ -188,17 +187,14 @@ static void scan_name(Scan *scan, const Folder *folder, const char *name, const 
     PUSH(scan->new.origins, origin);
 }
 
-void baseline_update(Baseline *baseline, int store, int root, Strings layers, int64_t began_ns)
+void baseline_update(Baseline *baseline, int store, int root, Strings layers)
 {
-    Scan scan = {baseline,
-                 {stamp_now()},
-                 MIN(began_ns, baseline->updated_ns),
-                 {CHANGES_MAX_PATHS, CHANGES_MAX_BYTES}};
+    Scan scan = {baseline, {baseline->fresh_ns}, {CHANGES_MAX_PATHS, CHANGES_MAX_BYTES}};
     EACH (layer, layers) {
         const char *above = path_parent(*layer);
         AUTO_FD staged = openat(store, text_format("%td", layer - layers.at), O_PATH | O_CLOEXEC);
         AUTO_FD real = open_without_links(root, above[1] ? above + 1 : ".", O_PATH, 0);
-        scan_name(&scan, &(Folder){staged, real, 0, scan.began_ns, true}, "upper",
+        scan_name(&scan, &(Folder){staged, real, 0, baseline->fresh_ns, true}, "upper",
                   path_name(*layer), *layer);
     }
     SORT(scan.new.origins, numbers_compare);

@@ -17,16 +17,16 @@ typedef struct {
 } Origin;
 
 typedef struct {
-    int64_t updated_ns;  /* a path that is not listed was first changed later */
+    int64_t fresh_ns;    /* the view shows no older version of a path that is not listed */
     VEC(Origin) origins; /* sorted by key */
 } Baseline;
 
 uint64_t baseline_key(const char *path);
 /* If the stored one is missing or damaged, everything counts from the store's beginning. */
 Baseline baseline_load(int store);
-/* Lists the paths that were staged since the last update, or since `began_ns` if that is earlier.
+/* Lists the paths that were staged since the last update. They count from `fresh_ns`.
  * Unstages mere copies of files that the user has changed since. `root` is the host's. */
-void baseline_update(Baseline *baseline, int store, int root, Strings layers, int64_t began_ns);
+void baseline_update(Baseline *baseline, int store, int root, Strings layers);
 /* A failure leaves the older one, which can only find more conflicts. */
 void baseline_save(const Baseline *baseline, int store);
 

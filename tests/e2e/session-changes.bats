@@ -59,6 +59,28 @@ shows_the_latest() {
     expect_file data/late user
 }
 
+@test "a save is not lost when a job holds the older file open" {
+    local name
+    for name in edited appended replaced; do put "$name" one; done
+    open_staged
+    start_job --session s 'exec 3<edited 4<appended 5<replaced; echo holding; sleep 50'
+    wait_until job_printed holding
+    for name in edited appended replaced; do save "$name" 'one user'; done
+    inside true
+    cordon diff --session s
+    cordon fs edit --session s --old one --new two edited
+    inside 'echo two >>appended; sed -i s/one/two/ replaced; echo two >>data/in.txt'
+    cordon kill "$JOB"
+    inside true
+    for name in edited appended replaced; do
+        try cordon commit --session s "$name"
+        expect_error 126 "$name"
+        expect_file "$name" 'one user'
+    done
+    cordon commit --session s data/in.txt
+    expect_file data/in.txt INPUT two
+}
+
 @test "what the user makes or removes after the session changed it stays so" {
     open_staged
     inside 'mkdir new; echo session >new/f; echo more >>data/in.txt'
