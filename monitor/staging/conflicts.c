@@ -142,12 +142,15 @@ static void say_conflict(const Journal *journal, const Change *change, const cha
 static bool refuse(const Journal *journal, size_t count)
 {
     const char *id = journal->job->id;
+    const char *in_part = text_starts(id, JOURNAL_SESSION) && journal->phase == PHASE_STAGED
+                              ? text_format(", `cordon commit %s PATH...` applies the others,", id)
+                              : "";
     return fail_with(EXIT_REFUSED,
-                     "%zu change%s refused, so %s; `cordon diff %s` shows them all and `cordon "
+                     "%zu change%s refused, so %s; `cordon diff %s` shows them all%s and `cordon "
                      "discard %s` drops them",
                      count, count == 1 ? " is" : "s are",
                      journal->is_partly_applied ? "the rest is not applied" : "none is applied", id,
-                     id);
+                     in_part, id);
 }
 
 bool conflicts_check(Journal *journal)

@@ -51,7 +51,7 @@ shows_the_latest() {
     save data/late user
     inside 'echo session >>early; sed -i s/first/second/ data/late'
     try cordon commit --session s
-    expect_error 126 data/late
+    expect_error 126 data/late 'cordon commit --session=s PATH...'
     expect_file early user
     try cordon commit --session s early
     expect_success
