@@ -93,6 +93,8 @@ static Strings matches_below(const Grant *grant, const char *root, const char *p
 {
     Strings paths = {0};
     const char *star = strrchr(pattern, '*');
+    if (!root)
+        return paths;
     if (!star) {
         PUSH(paths, path_normalise(path_join(root, pattern)));
         return paths;
