@@ -1,4 +1,5 @@
-# For .gitlab-ci.yml. The image holds cordon, and step.yml as /etc/cordon-step.yml.
+# For .gitlab-ci.yml. The image holds cordon, and step.yml as /etc/cordon-step.yml. The runner must
+# allow namespaces; see docs/ci.md.
 variables:
   CONFINED: cordon run --profile /etc/cordon-step.yml
 

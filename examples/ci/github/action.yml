@@ -1,21 +1,24 @@
 name: cordon
 description: >-
-  Builds cordon, and provides `shell: cordon-step {0}`, which confines a step. Use it after
+  Installs cordon, and provides `shell: cordon-step {0}`, which confines a step. Use it after
   actions/checkout, on Debian or Ubuntu.
 runs:
   using: composite
   steps:
-    - name: Build cordon
+    - name: Install cordon
       shell: bash
       run: |
         source=$GITHUB_ACTION_PATH/../../..
         "$source/scripts/install-packages" build
-        command -v jq || { [[ $EUID = 0 ]] && apt-get install -y jq; } || sudo apt-get install -y jq
-        make -C "$source" --silent -j"$(nproc)" BUILD="$RUNNER_TEMP/cordon-build"
-        # Copies, since a confined step may be able to write the folder that the action came from.
-        mkdir -p "$RUNNER_TEMP/cordon-tools"
-        cp -r "$GITHUB_ACTION_PATH/../." "$RUNNER_TEMP/cordon-tools"
-        cp "$RUNNER_TEMP/cordon-build/cordon" "$RUNNER_TEMP/cordon-tools/github"
+        as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+        command -v jq || as_root apt-get install -y jq
+        make -C "$source" --silent -j"$(nproc)"
+        as_root make -C "$source" --silent install
+        if [[ $(sysctl -n kernel.apparmor_restrict_unprivileged_userns 2>/dev/null) == 1 ]]; then
+          as_root make -C "$source" --silent install-apparmor
+        fi
+        # A copy, since a confined step may be able to write the folder that the action came from.
+        cp -r "$GITHUB_ACTION_PATH/.." "$RUNNER_TEMP/cordon-tools"
         echo "$RUNNER_TEMP/cordon-tools/github" >>"$GITHUB_PATH"
     - name: Hide the checkout's token, and show what this runner can enforce
       shell: bash
