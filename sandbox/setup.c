@@ -44,6 +44,8 @@ static void remove_scratch(Confinement *state)
 {
     system_v_remove_all();
     fd_close_others(&state->channel, 1); /* a lack of descriptors may be why the run failed */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
     TEMP_FAILURE_RETRY(poll(&(struct pollfd){state->channel, POLLRDHUP}, 1, -1));
     tree_remove_path(state->spec->scratch);
 }

@@ -52,7 +52,8 @@ while True: server.accept()[0].sendall(b'hi\n')"
     export TMPDIR=$BOX/tmp
     mkdir "$TMPDIR"
     for most in {7..32}; do
-        try prlimit --nofile="$most" cordon run --quiet --isolation landlock --write . true
+        try bash -c 'exec 3>&- 4>&- && exec "$@"' - \
+            prlimit --nofile="$most" cordon run --quiet --isolation landlock --write . true
         ((most > 7)) || expect_status 125
         [[ -z $(ls -A "$TMPDIR") ]] || fail "$most descriptors left a folder"
     done
