@@ -3,7 +3,7 @@
 #   SANITIZE=1  build with AddressSanitizer and UBSan, in build/sanitize;
 #               SANITIZE=thread with ThreadSanitizer, in build/threads
 #   STATIC=     link every library dynamically (it costs start-up time)
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
@@ -33,8 +33,9 @@ endif
 
 # A library is linked statically if it is in STATIC and its archive is installed.
 link_flag = $(or $(if $(filter $(1:-l%=%),$(STATIC)),$(filter /%,$(shell $(CC) -print-file-name=$(1:-l%=lib%.a)))),$1)
-LIBS := $(foreach flag,$(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl,$(call link_flag,$(flag)))
-INCLUDES := -I. $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+DYNAMIC_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl
+LIBS := $(foreach flag,$(DYNAMIC_LIBS),$(call link_flag,$(flag)))
+INCLUDES := -I. -include base/libc.h $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 ALL_CFLAGS := -std=gnu2x -D_GNU_SOURCE -DCORDON_VERSION='"$(VERSION)"' $(INCLUDES) $(WARNINGS) \
 	$(HARDENING) $(CPPFLAGS) $(CFLAGS)
 ALL_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections $(LDFLAGS)

@@ -9,7 +9,7 @@
 #   make bench ONLY=launch          one module of scripts/bench/topics
 
 .PHONY: test test-programs e2e-programs test-sanitize test-threads test-vm stress bench format
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-layers lint-compiler lint-layers
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-layers lint-compiler lint-musl
 
 PYTHON ?= /usr/bin/python3
 GUESTS ?= 6.1 6.12 bare systemd
@@ -67,7 +67,7 @@ LINT_SHELL = $(sort $(call project_files,-regex '.*\.\(sh\|bash\|bats\)') \
 	$(shell grep -lE '^#!.*\b(ba)?sh$$' $(call project_files,-perm -u+x ! -name '*.*')))
 LINT_PYTHON = $(filter-out tests/%,$(call project_files,-name '*.py')) scripts/check-layers
 
-lint: lint-format lint-shell lint-python lint-layers lint-compiler lint-tidy
+lint: lint-format lint-shell lint-python lint-layers lint-compiler lint-musl lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINT_C)
@@ -83,6 +83,9 @@ lint-python:
 
 lint-compiler:
 	@$(MAKE) --silent -j$(JOBS) WERROR=1 BUILD=$(BUILD)/werror test-programs
+
+lint-musl:
+	@scripts/check-musl -j$(JOBS) >/dev/null
 
 # Building first provides the generated headers. The analyser's own budget would take minutes more.
 lint-tidy: $(BUILD)/cordon

@@ -56,7 +56,7 @@ bool worker_detach(int channel)
            fail_errno("cannot detach a worker");
 }
 
-static bool lower_limit(__rlimit_resource_t resource, rlim_t most)
+static bool lower_limit(__typeof__(RLIMIT_AS) resource, rlim_t most)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) < 0)

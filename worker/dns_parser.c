@@ -1,7 +1,6 @@
 #include "worker/dns_parser.h"
 
 #include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <resolv.h>
 
 #include "base/error.h"
@@ -9,6 +8,12 @@
 #include "worker/worker.h"
 
 enum { OFFSET_FLAGS = 2, FLAG_REPLY = 0x80, FLAGS_OPCODE = 0x78 };
+
+#ifdef __GLIBC__
+#include <gnu/lib-names.h>
+#else
+#define LIBRESOLV_SO "libresolv.so" /* musl answers to this name itself */
+#endif
 
 static __typeof__(ns_initparse) *parse_message;
 static __typeof__(ns_parserr) *parse_record;

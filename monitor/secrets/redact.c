@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <sys/param.h>
+#include <sys/types.h>
 
 #include "base/path.h"
 #include "base/utf8.h"
