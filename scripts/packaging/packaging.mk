@@ -16,6 +16,7 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
 
 PACKAGING := scripts/packaging
+PROGRAM := $(BUILD)/cordon
 SHARE := $(BUILD)/share
 DOCS := $(wildcard docs/*.md docs/*.json)
 DIST_FILES := $(wildcard .ci .clang-format .clang-tidy .gitignore LICENSE* Makefile *.md) \
@@ -43,7 +44,7 @@ $(SHARE):
 # Install and uninstall share this list: $(call each_file,ACTION) calls ACTION with the mode, the
 # source and the destination of each file.
 define each_file
-$(call $1,755,$(BUILD)/cordon,$(BINDIR)/cordon)
+$(call $1,755,$(PROGRAM),$(BINDIR)/cordon)
 $(call $1,644,$(SHARE)/cordon.1,$(MANDIR)/man1/cordon.1)
 $(call $1,644,$(SHARE)/cordon.5,$(MANDIR)/man5/cordon.5)
 $(call $1,644,$(SHARE)/cordon.bash,$(BASHDIR)/cordon)
@@ -76,8 +77,12 @@ dist:
 	tar -czf $(BUILD)/cordon-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
 		--mode=go=rX --exclude=__pycache__ --transform='flags=rh;s,^,cordon-$(VERSION)/,' $(DIST_FILES)
 
-deb: all
+# A package takes its libraries, and their security fixes, from the distribution.
+$(BUILD)/cordon-dynamic: $(BUILD)/cli/main.o $(BUILD)/libcordon.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(DYNAMIC_LIBS)
+
+deb: all $(BUILD)/cordon-dynamic
 	@rm -rf $(BUILD)/deb
-	@$(MAKE) --silent --old-file=$(BUILD)/cordon install DESTDIR=$(BUILD)/deb/debian/cordon \
-		PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
+	@$(MAKE) --silent --old-file=$(BUILD)/cordon install PROGRAM=$(BUILD)/cordon-dynamic \
+		DESTDIR=$(BUILD)/deb/debian/cordon PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
 	@$(PACKAGING)/deb/build $(BUILD)/deb $(VERSION) $(ARCH) $(BUILD)

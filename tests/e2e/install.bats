@@ -14,6 +14,13 @@ project_make() {
     make -sC "$ROOT" BUILD="$BOX/build" --old-file="$BOX/build/cordon" "$@"
 }
 
+# The package's binary is linked anew, from the objects of the one under test.
+make_deb() {
+    install -D "$BUILD/cli/main.o" "$BOX/build/cli/main.o"
+    cp "$BUILD/libcordon.a" "$BOX/build"
+    project_make --old-file="$BOX/build/cli/main.o" --old-file="$BOX/build/libcordon.a" deb
+}
+
 only_once() {
     if ((EUID == 0)) || grep -q __asan_init "$BUILD/cordon"; then
         skip 'builds and packages are tested once: unprivileged, without sanitizers'
@@ -94,17 +101,27 @@ fake_apparmor() {
         dpkg --root="$system" --log=/dev/null --force-not-root --force-script-chrootless \
             --force-depends "$@"
     }
-    project_make deb
+    make_deb
     mkdir -p "$system"/var/lib/dpkg/{info,updates}
     fake_apparmor 0
     in_system --install "$BOX"/build/cordon_*.deb
     rm -r "$BOX/build"
     try dpkg-query --admindir="$system/var/lib/dpkg" -Wf 'cordon ${Version}\n${Depends}' cordon
-    output_has "$(cordon --version)" 'libc6 (>= '
+    output_has "$(cordon --version)" 'libc6 (>= ' libseccomp2 libcap2 libyaml libtre
     runs_a_skill "$system/usr/bin/cordon"
     grep -F '"/usr/bin/cordon"' "$system/etc/apparmor.d/usr.bin.cordon"
     in_system --remove cordon
     expect_absent "$system/usr" "$system/etc/apparmor.d/usr.bin.cordon"
+}
+
+@test "the .deb has this version's changelog, and lintian misses only a licence" {
+    only_once
+    need_tool dpkg-shlibdeps lintian
+    make_deb
+    try zcat "$BOX/build/deb/debian/cordon/usr/share/doc/cordon/changelog.gz"
+    [[ ${lines[0]} == "cordon ($(cordon --version | cut -d ' ' -f 2)) "* ]]
+    try lintian "$BOX"/build/cordon_*.deb
+    expect_output 'E: cordon: no-copyright-file'
 }
 
 @test "built from a git URL by way of make dist, it runs a skill with the sources gone" {
