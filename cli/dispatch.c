@@ -27,7 +27,7 @@ enum {
 /* clang-format off */
 static const Subcommand subcommands[] = {
     {"run", "[--] COMMAND [ARG...]", "run a command with only what it declares and the ceiling allows", command_run, GROUPS_LAUNCH | GROUP_WRITES | GROUP_TRACE | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
-    {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted, and whether it would run", command_explain, GROUPS_GRANT | GROUP_WRITES | GROUP_AGENT | GROUP_CAN | GROUP_JOIN | GROUP_JSON, 0, COMMAND_FOLLOWS},
+    {"explain", "[COMMAND [ARG...]]", "show what is asked, allowed and granted, and whether it would run", command_explain, GROUPS_GRANT | GROUP_WRITES | GROUP_TRACE | GROUP_AGENT | GROUP_CAN | GROUP_JOIN | GROUP_JSON, 0, COMMAND_FOLLOWS},
     {"learn", "[--] COMMAND [ARG...]", "run a command under the ceiling, and print the declaration it needs", command_learn, GROUPS_LAUNCH | GROUP_LEARN | GROUP_FOREGROUND, 1, COMMAND_FOLLOWS},
     {"start", "[--] COMMAND [ARG...]", "run a command as a background job, and wait a while for it", command_start, GROUPS_LAUNCH | GROUP_WRITES | GROUP_TRACE | GROUP_WAIT, 1, COMMAND_FOLLOWS},
     {"watch", "ID", "wait a while for a job, and print its new output", command_watch, GROUP_WAIT | GROUP_JSON, 1, 1},
