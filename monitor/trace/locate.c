@@ -40,15 +40,15 @@ dev_t locate_scratch(const Tracer *tracer)
 {
     const char *own = tracer->sandbox->spec.scratch;
     struct stat info;
-    return own && stat_inside(tracer, own, &info) ? info.st_dev : 0;
+    return own && stat_inside(tracer, path_join(own, "tmp"), &info) ? info.st_dev : 0;
 }
 
+/* A kept home is on a device of the host's, so only its place tells. */
 static bool is_scratch(const Tracer *tracer, const char *path, const struct stat *info)
 {
-    const Sandbox *sandbox = tracer->sandbox;
-    return sandbox->spec.scratch &&
-           (sandbox->has_own_root ? info->st_dev == tracer->scratch
-                                  : path_within(path, sandbox->spec.scratch));
+    const char *own = tracer->sandbox->spec.scratch;
+    return own && ((tracer->sandbox->has_own_root && info->st_dev == tracer->scratch) ||
+                   (path_within(path, own) && !path_within(path, path_join(own, "host"))));
 }
 
 static Resolved resolve_inside(const Tracer *tracer, const char *path, bool follows_link)

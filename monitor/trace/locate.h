@@ -14,5 +14,5 @@ typedef struct {
 
 /* Unless it `may_be_new`, a missing path may be said to lead nowhere. */
 Located locate(const Tracer *tracer, const char *path, bool follows_link, bool may_be_new);
-/* The device that holds the sandbox's own /tmp and home. */
+/* The device that holds the sandbox's own /tmp and /dev/shm. */
 dev_t locate_scratch(const Tracer *tracer);

@@ -94,3 +94,8 @@ load helpers
         expect_json "$inherited - .grant.protect == []"
     done
 }
+
+@test "--trace reports no refusal of what the command does in a kept home" {
+    confined --home kept --trace --json "echo MINE >~/note; cat ~/note $OUTSIDE/file"
+    expect_json '.stdout == "MINE\n" and (.denied | map(.target)) == [env.OUTSIDE + "/file"]'
+}
