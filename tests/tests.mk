@@ -56,7 +56,7 @@ test-vm:
 
 stress:
 	@FULL_SIZE=1 SEED=$(or $(SEED),$$$$) BATS_TEST_TIMEOUT=3600 \
-		$(MAKE) --no-print-directory test ONLY='$(or $(ONLY),faults races stress commit-model sessions)'
+		$(MAKE) --no-print-directory test ONLY='$(or $(ONLY),faults races stress commit-model sessions combinations)'
 
 bench: $(BUILD)/cordon
 	@PYTHONPATH=scripts $(PYTHON) -B -m bench $(BUILD)/cordon $(ONLY)

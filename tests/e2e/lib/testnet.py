@@ -111,12 +111,15 @@ def own_address(client):
 
 
 def http(client):
-    """Answers with the address that was reached."""
+    """Answers with the address that was reached. An Authorization header is logged and repeated."""
+    echo = ""
     with client.makefile("rb") as request:
-        while request.readline().strip():
-            pass
+        while line := request.readline().strip():
+            if line.lower().startswith(b"authorization: bearer "):
+                log("hits", value := line.decode().partition(" ")[2])
+                echo = f"X-Echo: {value}\r\n"
     body = f"HELLO from {own_address(client)}\n"
-    client.sendall(f"HTTP/1.0 200 OK\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+    client.sendall(f"HTTP/1.0 200 OK\r\n{echo}Content-Length: {len(body)}\r\n\r\n{body}".encode())
 
 
 def https(client):
