@@ -5,7 +5,6 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
@@ -17,23 +16,10 @@
 
 enum { EVENT_CALL = SOCKETS_EVENTS, EVENT_CHILD, EVENT_MONITOR };
 
-/* With those in metadata.c and system_v.c, the calls of
- * profiles/syscalls/landlock_only_network.list. */
-static const struct {
-    int number;
-    int (*handle)(const Call *call);
-} handlers[] = {
-    {SYS_socket, sockets_make},          {SYS_bind, sockets_bind},
-    {SYS_listen, sockets_listen},        {SYS_connect, sockets_connect},
-    {SYS_getsockname, sockets_own_name}, {SYS_getpeername, sockets_peer_name},
-};
-
 static int handle(const Broker *broker, const Call *call, int number)
 {
-    for (size_t i = 0; i < COUNT(handlers); i++)
-        if (handlers[i].number == number)
-            return handlers[i].handle(call);
-    int result = system_v_handle(call, number);
+    int result = sockets_handle(call, number);
+    result = result == -ENOSYS ? system_v_handle(call, number) : result;
     return result == -ENOSYS ? metadata_change(broker->spec, call, number) : result;
 }
 

@@ -1,5 +1,7 @@
 #include "broker/place.h"
 
+#include <errno.h>
+
 static Place mapped(in_addr_t address, unsigned port)
 {
     return (Place){{.s6_addr32 = {0, 0, htonl(0xffff), address}}, port};
@@ -27,6 +29,28 @@ Place place_on_loopback(bool is_ipv4, unsigned port)
     return is_ipv4 ? mapped(htonl(INADDR_LOOPBACK), port) : (Place){in6addr_loopback, port};
 }
 
+Place place_everywhere(int family)
+{
+    return family == AF_INET ? mapped(INADDR_ANY, 0) : (Place){0};
+}
+
+Place place_as_target(Place place)
+{
+    return place_is_wildcard(place) ? place_on_loopback(place_is_ipv4(place), place.port) : place;
+}
+
+bool place_equal(Place one, Place other)
+{
+    return one.port == other.port && IN6_ARE_ADDR_EQUAL(&one.address, &other.address);
+}
+
+bool place_covers(Place own, bool takes_ipv4, Place place)
+{
+    if (own.port != place.port || !place_is_wildcard(own))
+        return place_equal(own, place);
+    return place_is_ipv4(place) ? takes_ipv4 : !place_is_ipv4(own);
+}
+
 bool place_is_ipv4(Place place)
 {
     return IN6_IS_ADDR_V4MAPPED(&place.address);
@@ -44,16 +68,18 @@ bool place_is_loopback(Place place)
                                 : IN6_IS_ADDR_LOOPBACK(&place.address);
 }
 
+bool place_may_be_bound(Place place)
+{
+    if (!place_is_loopback(place) && !place_is_wildcard(place))
+        return errno = EADDRNOTAVAIL, false;
+    errno = EACCES;
+    return !place.port || place.port >= IPPORT_RESERVED;
+}
+
 bool place_bind(int fd, int family, Place place)
 {
     Name name;
     return bind(fd, &name.any, place_name(place, family, &name)) == 0;
-}
-
-bool place_connect(int fd, int family, Place place)
-{
-    Name name;
-    return connect(fd, &name.any, place_name(place, family, &name)) == 0;
 }
 
 Place place_bound(int fd)

@@ -34,18 +34,23 @@ static void forget_closed(unsigned port)
 
 static bool covers(const Server *server, Place place)
 {
-    if (!place_is_wildcard(server->place))
-        return IN6_ARE_ADDR_EQUAL(&server->place.address, &place.address);
-    return place_is_ipv4(place) ? server->takes_ipv4 : !place_is_ipv4(server->place);
+    return place_covers(server->place, server->takes_ipv4, place);
 }
 
+/* One at that very address comes first. Those that share a port take turns. */
 const Server *servers_reached_at(Place place)
 {
+    static uint64_t turns;
+    Server *best = NULL;
     forget_closed(place.port);
-    for (size_t i = 0; i < count; i++)
-        if (servers[i].place.port == place.port && covers(&servers[i], place))
-            return &servers[i];
-    return NULL;
+    for (Server *server = servers; server < servers + count; server++) {
+        int lead = best ? place_is_wildcard(best->place) - place_is_wildcard(server->place) : 1;
+        if (covers(server, place) && (lead > 0 || (lead == 0 && server->turn < best->turn)))
+            best = server;
+    }
+    if (best)
+        best->turn = ++turns;
+    return best;
 }
 
 const Server *servers_with_inode(ino_t inode)
@@ -56,31 +61,19 @@ const Server *servers_with_inode(ino_t inode)
     return NULL;
 }
 
-static bool is_set(int fd, int level, int option)
+static const Server *rival_of(const Server *wanted)
 {
-    int value = 0;
-    return getsockopt(fd, level, option, &value, &(socklen_t){sizeof value}) == 0 && value;
-}
-
-static bool takes_ipv4(int fd, Place place)
-{
-    return place_is_ipv4(place) || !is_set(fd, IPPROTO_IPV6, IPV6_V6ONLY);
-}
-
-static const Server *rival_of(int fd, Place place)
-{
-    Server wanted = {.place = place, .takes_ipv4 = takes_ipv4(fd, place)};
-    forget_closed(place.port);
+    forget_closed(wanted->place.port);
     for (const Server *server = servers; server < servers + count; server++)
-        if (server->place.port == place.port &&
-            (covers(server, place) || covers(&wanted, server->place)))
+        if (covers(server, wanted->place) || covers(wanted, server->place))
             return server;
     return NULL;
 }
 
-bool servers_are_in_the_way(int fd, Place place)
+bool servers_are_in_the_way(Server wanted)
 {
-    return rival_of(fd, place) && !is_set(fd, SOL_SOCKET, SO_REUSEPORT);
+    const Server *rival = rival_of(&wanted);
+    return rival && !(rival->shares_port && wanted.shares_port);
 }
 
 unsigned servers_spare_port(int family)
@@ -100,11 +93,10 @@ unsigned servers_spare_port(int family)
  * could listen elsewhere while the old one passed to a server of the host. */
 static bool bind_somewhere(int fd, const Server *server, bool is_public)
 {
-    const Server *rival = rival_of(fd, server->place);
     Place real = server->place;
-    if (rival) /* the kernel says whether the two may share */
-        return place_bind(fd, server->family, (Place){real.address, rival->real_port});
-    if (is_public)
+    if (servers_are_in_the_way(*server))
+        return errno = EADDRINUSE, false;
+    if (is_public && !rival_of(server))
         return place_bind(fd, server->family, real);
     real.port = server->real_port;
     for (int i = 0; i < MOST_TRIES; i++, real.port = 0) {
@@ -126,7 +118,6 @@ bool servers_add(int fd, Server server, int backlog, bool is_public)
     if (watch < 0 || !bind_somewhere(fd, &server, is_public) || listen(fd, backlog) < 0 ||
         epoll_ctl(watch, EPOLL_CTL_ADD, fd, &(struct epoll_event){0}) < 0)
         return false;
-    server.takes_ipv4 = takes_ipv4(fd, server.place);
     server.real_port = place_bound(fd).port;
     server.watch = fd_take(&watch);
     servers[count++] = server;

@@ -81,8 +81,7 @@ bool way_out_hand_over(int gate, int client, Place place)
             accept4(gate, &name.any, &(socklen_t){sizeof name}, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (far < 0)
             return false;
-        Place peer = place_of(&name);
-        if (peer.port == expected.port && IN6_ARE_ADDR_EQUAL(&peer.address, &expected.address))
+        if (place_equal(place_of(&name), expected))
             return tell(BROKER_DIAL, &place, sizeof place, far);
     }
     return errno = ETIMEDOUT, false;

@@ -1,11 +1,13 @@
 #include "monitor/net/brokered.h"
 
+#include <arpa/nameser.h>
 #include <poll.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
 #include "ipc/broker_messages.h"
 #include "monitor/net/denials.h"
+#include "monitor/net/dns_streams.h"
 #include "monitor/net/outgoing.h"
 #include "monitor/net/relay.h"
 #include "monitor/net/resolver.h"
@@ -51,14 +53,17 @@ static bool take_place(Network *network, Message *message)
     Endpoint dialled = {place.address, place.port};
     if (!place.port || place.port > UINT16_MAX)
         return false;
+    bool is_open = outgoing_is_open(network, dialled);
+    /* The command may take any address for its resolver's. */
+    bool is_query = dialled.port == NS_DEFAULTPORT && !is_open;
     if (message->kind == BROKER_MAY_DIAL) {
-        bool is_open = outgoing_is_open(network, dialled);
+        is_open |= is_query;
         if (!is_open && network->supervisor->sandbox->spec.has_relay)
             outgoing_note_refusal(network, dialled);
         tell(is_open && has_room(network, dialled) ? BROKER_YES : BROKER_NO, NULL);
     } else if (message->fd >= 0 && has_room(network, dialled) &&
                fcntl(message->fd, F_SETFL, O_NONBLOCK) == 0) {
-        outgoing_connect(network, fd_take(&message->fd), dialled);
+        (is_query ? dns_streams_accept : outgoing_connect)(network, fd_take(&message->fd), dialled);
     }
     return true;
 }

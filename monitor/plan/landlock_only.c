@@ -174,7 +174,9 @@ static void plan_system_calls(Sandbox *sandbox)
     spec->filters[FILTER_LANDLOCK_ONLY] = spec->setup != SETUP_BROKERED; /* which brings its own */
     spec->filters[FILTER_LANDLOCK_ONLY_OFFLINE] =
         !spec->has_host_network && spec->setup != SETUP_BROKERED;
-    spec->filters[FILTER_LANDLOCK_ONLY_NO_UNIX] = spec->landlock_abi < LANDLOCK_ABI_UNIX_PATHS;
+    spec->filters[FILTER_LANDLOCK_ONLY_NO_UNIX] =
+        spec->landlock_abi < LANDLOCK_ABI_UNIX_PATHS &&
+        !spec->shares_network; /* or the broker sees to it */
     spec->filters[FILTER_LANDLOCK_ONLY_ROOT] = spec->outer_uid == 0;
 }
 

@@ -2,6 +2,7 @@
 # The network that the broker gives where there are no namespaces.
 
 load helpers
+load lib/landlock-only
 load lib/testnet
 
 alone() {
@@ -111,4 +112,104 @@ print(*[server.getsockname()[0] for server in select.select(servers, [], [], 0)[
     expect_success 'none some' none
     try near /usr/bin/python3 host.py ./flipping swap
     expect_success 'some some' 127.0.0.3
+}
+
+# As on Ubuntu 24.04, with neither scopes nor rules for Unix sockets.
+older_kernel() {
+    PATH=$BUILD:$PATH as_if_abi 4 "$@"
+}
+
+# same_as_namespaces CHECK [WAY_TO_TRY_CORDON...]: see lib/sockets.py.
+same_as_namespaces() {
+    local check=(run --quiet --read "$ROOT/tests" --write . /usr/bin/python3 -IS
+        "$ROOT/tests/e2e/lib/sockets.py" "$1")
+    need_landlock_abi 4
+    try cordon "${check[@]}"
+    output_has 'done'
+    local expected=$output
+    shift
+    (($#)) || set -- try cordon
+    "$@" run --isolation landlock "${check[@]:1}"
+    expect_success "$expected"
+}
+
+@test "UDP works among the command's own sockets, and a wait for it ends as usual" {
+    same_as_namespaces datagrams
+    same_as_namespaces waiting
+}
+
+@test "a socket outlasts thousands of newer ones" {
+    same_as_namespaces crowd
+}
+
+@test "Unix sockets work among its own processes, also where Landlock cannot fence them" {
+    same_as_namespaces unix
+    same_as_namespaces unix older_kernel
+}
+
+@test "its abstract names are its own, and an older kernel still keeps it from the host's sockets" {
+    alone 'fs_write: [.]'
+    put both.py 'import socket, sys, time
+names = "\0" + sys.argv[1], "host.socket"
+if sys.argv[2] == "serve":
+    servers = [socket.socket(socket.AF_UNIX) for _ in names]
+    for server, name in zip(servers, names): server.bind(name); server.listen()
+    print("listening", flush=True); time.sleep(50)
+print(*[socket.socket(socket.AF_UNIX).connect_ex(name) == 0 for name in names], flush=True)
+socket.socket(socket.AF_UNIX).bind(names[0]); print("bound")'
+    background /usr/bin/python3 both.py "$BOX" serve
+    wait_for_output listening
+    try /usr/bin/python3 both.py "$BOX" dial
+    expect_output 'True True'
+    older_kernel run /usr/bin/python3 both.py "$BOX" dial
+    expect_success 'False False' bound
+}
+
+@test "a server of the host cannot share a published port, whatever options both set" {
+    same_as_namespaces shared
+    alone 'listen: [7006]'
+    local serve='import socket, time
+server = socket.create_server(("127.0.0.1", 7006), reuse_port=True); print("listening", flush=True)'
+    background near /usr/bin/python3 -c "${serve/7006/7007}; time.sleep(50)"
+    wait_for_output listening
+    try near /usr/bin/python3 -c "${serve/7006/7007}"
+    expect_success listening
+    background cordon run /usr/bin/python3 -c "$serve; time.sleep(50)"
+    wait_for_output listening
+    near bash -c ': </dev/tcp/127.0.0.1/7006'
+    try near /usr/bin/python3 -c "$serve"
+    stderr_has 'Address already in use'
+}
+
+@test "c-ares resolves granted names, and so does the C library over TCP" {
+    need_tool node
+    alone 'network: [granted.test]'
+    try cordon run node -e 'dns.resolve4("granted.test", (_, found) =>
+        dns.resolve4("other.test", error => console.log(found[0], error.code)))'
+    expect_success '203.0.113.7 ENOTFOUND'
+    confined --json 'export RES_OPTIONS=use-vc; getent ahostsv4 granted.test; getent hosts other.test'
+    expect_json '.stdout | startswith("203.0.113.7") and (contains("203.0.113.8") | not)'
+    expect_denied other.test ''
+    not grep -q other "$NET/queries"
+}
+
+@test "musl resolves granted names" {
+    need_tool musl-gcc
+    alone 'network: [granted.test]'
+    put find.c '#include <netdb.h>' \
+        'int main(int n, char **names) { struct addrinfo *found; return !!getaddrinfo(names[1], 0, 0, &found); }'
+    musl-gcc -static -o find find.c
+    confined './find granted.test && ./find localhost && ! ./find other.test'
+    expect_success
+}
+
+@test "Go's own resolver finds granted names" {
+    need_tool go
+    [[ ${FULL_SIZE-} ]] || skip 'building it is slow; set FULL_SIZE'
+    alone 'network: [granted.test]'
+    put find.go 'package main' 'import ("fmt"; "net"; "os")' \
+        'func main() { found, _ := net.LookupHost(os.Args[1]); fmt.Println(found) }'
+    CGO_ENABLED=0 go build find.go
+    confined './find granted.test; ./find other.test'
+    expect_success '[203.0.113.7]' '[]'
 }

@@ -117,8 +117,8 @@ refused() {
     denied EACCES connect-unix "$OUTSIDE/other"
 }
 
-@test "network: an older kernel gets no Unix sockets, except a connected pair" {
-    as_if_abi 6 run bin/probe socket $AF_UNIX $SOCK_STREAM
+@test "network: an older kernel gets no Unix sockets that could send to any name" {
+    as_if_abi 6 run bin/probe socket $AF_UNIX 2
     expect_success EPERM
     as_if_abi 6 run perl -e 'print socketpair(A, B, 1, $_, 0) ? "ok" : "no" for 1, 2, 3'
     expect_success oknono
