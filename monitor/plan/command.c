@@ -3,6 +3,7 @@
 #include "monitor/plan/environment.h"
 #include "monitor/plan/trace_filter.h"
 #include "monitor/secrets/stand_in.h"
+#include "monitor/trace/absent.h"
 
 CommandSpec plan_command(const Sandbox *sandbox)
 {
@@ -10,13 +11,12 @@ CommandSpec plan_command(const Sandbox *sandbox)
     const Grant *grant = sandbox->grant;
     /* With the host's network, only the command's own queries tell which names it uses. */
     bool wants_datagrams = needs->is_learning && sandbox->spec.has_host_network;
+    bool wants_calls = needs->is_traced || absent_is_planned(sandbox);
     CommandSpec command = {
         .path = needs->program.path,
         .words = stand_in_apply(grant, needs->program.words),
         .environment = stand_in_apply(grant, environment_build(sandbox)),
-        .tracing = !needs->is_traced ? TRACE_NONE
-                   : wants_datagrams ? TRACE_DATAGRAMS_TOO
-                                     : TRACE_CALLS,
+        .tracing = !wants_calls ? TRACE_NONE : wants_datagrams ? TRACE_DATAGRAMS_TOO : TRACE_CALLS,
         .needs_tracing = needs->is_learning,
         .ignores_hangup = needs->ignores_hangup,
         .timeout_ms = grant->granted.timeout_ms,

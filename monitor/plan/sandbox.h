@@ -57,6 +57,7 @@ typedef struct {
     const char *console; /* a terminal made for the command, or NULL */
     bool shares_terminal, ignores_hangup;
     bool is_traced, is_learning;
+    Strings missing_arguments; /* see monitor/trace/absent.h */
     bool fails_on_denied; /* so refused connections must be seen, even with no network */
 } SandboxNeeds;
 

@@ -68,6 +68,7 @@ static void supervise(Run *run)
     supervisor_wait(supervisor);
     say_with_patience(run);
     tracer_finish(&run->tracer);
+    run->writes.targets.were_hidden = tracer_hid_placeholders(&run->tracer);
     streams_finish(&run->streams);
     network_finish(&run->network);
     run->outcome = supervisor->outcome;

@@ -52,6 +52,7 @@ static bool prepare_files(Run *run)
         take_snapshot(run);
     if (grant->confined && !targets_create(grant, &run->writes.targets))
         return false;
+    run->needs.missing_arguments = run->writes.targets.arguments;
     if (run->needs.is_staged)
         stage_open(&run->writes.stage, run->needs.layers);
     return true;

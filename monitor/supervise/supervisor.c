@@ -128,7 +128,7 @@ static void on_message(void *owner)
         lose_init(supervisor);
     } else if (notice.kind == NOTICE_TRACING && message.fd >= 0 && supervisor->tracing_hook.call) {
         supervisor->tracing_hook.call(supervisor->tracing_hook.owner, fd_take(&message.fd));
-    } else if (notice.kind == NOTICE_TRACING) {
+    } else if (notice.kind == NOTICE_TRACING && supervisor->sandbox->needs.is_traced) {
         say("cannot trace the command, so refused paths will not be listed: %s", notice.text);
     } else if (notice.kind == NOTICE_FAILED && !supervisor->outcome.error) {
         fail_with(notice.value, "%s", notice.text);

@@ -138,6 +138,7 @@ static void read_open_flags(uint64_t flags, Access *access)
     bool reads = (flags & O_ACCMODE) != O_WRONLY;
     bool writes = (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC;
     bool is_new = flags & O_CREAT && flags & O_EXCL;
+    access->open_flags = (int)flags;
     access->follows_link = !(flags & O_NOFOLLOW) && !is_new;
     if (flags & O_PATH)
         access->intent = INTENT_LOOK;
@@ -166,8 +167,12 @@ static void decode_path(const struct seccomp_notif *notice, const Shape *shape, 
     access->pid = pid;
     access->intent = shape->intent;
     access->follows_link = shape->follows_link && !(flags & AT_SYMLINK_NOFOLLOW);
-    if (shape->intent == INTENT_NONE)
-        read_open_flags(flags, access);
+    access->open_flags = 0;
+    access->mode = DEFFILEMODE;
+    if (shape->intent == INTENT_NONE || shape->intent == INTENT_WRITE) /* the second is creat */
+        read_open_flags(shape->intent ? O_WRONLY | O_CREAT | O_TRUNC : flags, access);
+    if (access->open_flags & O_CREAT && shape->number != SYS_openat2)
+        access->mode = (mode_t)arguments[MAX(shape->path, shape->flags) + 1];
     /* find opens the current folder only to be able to come back to it. */
     if (access->intent == INTENT_READ && !(flags & O_DIRECTORY) && text_equal(name, ".") &&
         call_is_from(notice, "find"))

@@ -5,6 +5,7 @@
 #include "monitor/plan/trace_filter.h"
 #include "monitor/supervise/attempts.h"
 #include "monitor/supervise/supervisor.h"
+#include "monitor/trace/absent.h"
 #include "monitor/trace/calls.h"
 #include "monitor/trace/refusals.h"
 #include "monitor/trace/routine.h"
@@ -35,7 +36,7 @@ typedef struct {
 } Use;
 
 typedef struct {
-    Supervisor *supervisor; /* NULL if the run is not traced */
+    Supervisor *supervisor; /* NULL if no calls are watched */
     const Sandbox *sandbox;
     Attempts *denied;
     Watch listener;
@@ -59,4 +60,5 @@ typedef struct {
     Strings crossed;        /* folders that hold both ends of a rename */
     Strings unsearched;     /* searches that were refused */
     Connections connections;
+    Absent absent;
 } Tracer;

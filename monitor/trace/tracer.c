@@ -34,22 +34,27 @@ static bool is_recent(Tracer *tracer, const Access *access)
     return was_seen;
 }
 
-static void note_call(Tracer *tracer, const struct seccomp_notif *notice)
+/* True if the call has been answered, and so does not go on. */
+static bool note_call(Tracer *tracer, const struct seccomp_notif *notice)
 {
     static Call call;
     /* Until its first exec, the command is as unreadable as the process it came from. */
     if (!call_decode(notice, &call) && (tracer->unread || notice->data.nr != SYS_execve))
         tracer->unread++;
+    if (notice->data.nr == SYS_rt_sigaction)
+        restart_after_child(tracer->listener.fd, notice);
+    bool is_answered = absent_answer(&tracer->absent, tracer->listener.fd, notice, &call);
+    if (is_answered || !tracer->sandbox->needs.is_traced)
+        return is_answered;
     for (size_t i = 0; i < COUNT(call.accesses); i++)
         if (call.accesses[i].intent && !is_recent(tracer, &call.accesses[i]))
             files_note(tracer, &call.accesses[i]);
     if (tracer->sandbox->needs.is_learning && call.accesses[0].intent && call.accesses[1].intent &&
         !call_is_from(notice, "mv")) /* which copies what it cannot rename */
         files_note_move(tracer, &call.accesses[0], &call.accesses[1]);
-    if (notice->data.nr == SYS_rt_sigaction)
-        restart_after_child(tracer->listener.fd, notice);
     connections_note(tracer, &call);
     tracer->salt += call.makes_link;
+    return false;
 }
 
 /* Takes all that wait before looking at any, because a signal can interrupt one until then. */
@@ -74,10 +79,9 @@ static void serve_calls(Tracer *tracer)
     for (size_t i = 0; i < count; i++) {
         struct seccomp_notif_resp answer = {.id = notices[i].id,
                                             .error = -syscalls_judge(tracer, &notices[i].data)};
-        if (!answer.error) {
-            note_call(tracer, &notices[i]);
-            answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-        }
+        if (!answer.error && note_call(tracer, &notices[i]))
+            continue;
+        answer.flags = answer.error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
         ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
     }
 }
@@ -136,7 +140,7 @@ static void on_listener(void *owner, int listener)
 void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
 {
     const Sandbox *sandbox = supervisor->sandbox;
-    if (!sandbox->needs.is_traced)
+    if (!sandbox->needs.is_traced && !absent_is_planned(sandbox))
         return;
     *tracer = (Tracer){
         .supervisor = supervisor,
@@ -150,7 +154,7 @@ void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
         .credentials = credentials_load(sandbox->grant),
     };
     connections_open(&tracer->connections);
-
+    absent_begin(&tracer->absent, sandbox, supervisor->root);
     supervisor->tracing_hook = (Hook){on_listener, tracer};
 }
 
@@ -159,6 +163,9 @@ void tracer_finish(Tracer *tracer)
     if (!tracer->supervisor)
         return;
     loop_close(&tracer->listener);
+    absent_end(&tracer->absent);
+    if (!tracer->sandbox->needs.is_traced)
+        return;
     dns_stop();
     refusals_report(&tracer->refused, tracer->denied);
     if (tracer->unread)
@@ -167,4 +174,9 @@ void tracer_finish(Tracer *tracer)
             tracer->unread);
     if (tracer->uses.count >= USES_MAX)
         say("more than %d paths were used; the later ones are not in the declaration", USES_MAX);
+}
+
+bool tracer_hid_placeholders(const Tracer *tracer)
+{
+    return tracer->has_listened && !tracer->unread && !tracer->absent.is_incomplete;
 }

@@ -11,3 +11,5 @@
 /* Once the sandbox is ready, and once it has ended. */
 void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied);
 void tracer_finish(Tracer *tracer);
+/* Whether every missing argument looked missing to the command (absent.c). */
+bool tracer_hid_placeholders(const Tracer *tracer);

@@ -25,7 +25,7 @@ static bool leaves_descriptors_to_spare(int fd)
     return needed <= limit.rlim_max && setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
-static int open_inside(const Sandbox *sandbox, int root, const char *path)
+int held_file_find(const Sandbox *sandbox, int root, const char *path)
 {
     const char *place = grant_inside(sandbox->grant, path);
     int fd = open_without_links(root, place + 1, O_PATH, 0);
@@ -44,7 +44,7 @@ bool held_file_open(HeldFile *file, const Sandbox *sandbox, int root, const char
         rules_ops_at(sandbox->needs.masks.rules, path) ||
         !grant_judge(grant, BY_COMMAND, OP_EDIT, path, false).allowed)
         return errno = EPERM, false;
-    AUTO_FD fd = open_inside(sandbox, root, path);
+    AUTO_FD fd = held_file_find(sandbox, root, path);
     if (fd < 0 || fstat(fd, &file->before) < 0)
         return false;
     if (!S_ISREG(file->before.st_mode))

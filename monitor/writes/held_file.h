@@ -10,8 +10,9 @@ typedef struct {
     struct stat before;
 } HeldFile;
 
-/* Opens the host's `path` as the command will find it below `root`. Gives EPERM if that is not a
- * regular file that the grant lets it edit. */
+/* The host's `path` as the command will find it below `root`, as an O_PATH descriptor. */
+int held_file_find(const Sandbox *sandbox, int root, const char *path);
+/* Holds that. Gives EPERM if it is not a regular file that the grant lets the command edit. */
 bool held_file_open(HeldFile *file, const Sandbox *sandbox, int root, const char *path);
 /* Whether its path now names another file, or none. */
 bool held_file_is_stale(const HeldFile *file);

@@ -159,6 +159,18 @@ bool targets_check(const Grant *grant)
     return true;
 }
 
+/* A target that is also declared by name is promised to be there. */
+static bool is_only_argument(const Grant *grant, const char *path)
+{
+    bool is_argument = false;
+    EACH (rule, grant->asked.fs) {
+        if (!rule->is_argument && rule->ops & OPS_WRITING && path_within(rule->text, path))
+            return false;
+        is_argument |= rule->is_argument && text_equal(rule->text, path);
+    }
+    return is_argument;
+}
+
 bool targets_create(const Grant *grant, Targets *targets)
 {
     Entries rules = with_inner_targets(grant);
@@ -168,6 +180,10 @@ bool targets_create(const Grant *grant, Targets *targets)
         if (!provide(grant, rules, rule, targets))
             return fail_to_create(rule);
     cleanup_tell_marked(&targets->cleanup);
+    EACH (placeholder, targets->placeholders)
+        if (grant->asked.fs_args == FS_ARGS_WRITE && is_only_argument(grant, placeholder->path) &&
+            !strings_have(targets->arguments, placeholder->path))
+            PUSH(targets->arguments, placeholder->path);
     return true;
 }
 
@@ -181,16 +197,13 @@ static bool is_changed(const Changes *staged, const char *path)
 
 void targets_warn_of_unused(const Targets *targets, const Grant *grant, const Changes *staged)
 {
-    EACH (rule, grant->asked.fs) {
+    EACH (path, targets->arguments) {
         Stamp now;
-        bool was_made = false;
-        EACH (placeholder, targets->placeholders)
-            was_made |= rule->is_argument && text_equal(placeholder->path, rule->text);
-        if (!was_made || !stamp_path(rule->text, &now) || !is_marked_placeholder(&now) ||
-            is_changed(staged, rule->text))
+        if (targets->were_hidden || !stamp_path(*path, &now) || !is_marked_placeholder(&now) ||
+            is_changed(staged, *path))
             continue;
         warning("%s did not exist, and the command saw an empty %s",
-                places_shorten(&grant->places, rule->text),
+                places_shorten(&grant->places, *path),
                 S_ISDIR(now.mode)
                     ? "folder; if a file is meant, create it first or grant its folder"
                     : "file");

@@ -16,12 +16,14 @@ typedef struct {
     VEC(Placeholder) placeholders;
     VEC(HeldFolder) held;
     Cleanup cleanup;
+    Strings arguments; /* the placeholders that only `fs_args` asked for */
+    bool were_hidden;  /* so the command took those for missing */
 } Targets;
 
 /* Fails where targets_create would for lack of permission. Changes nothing. */
 bool targets_check(const Grant *grant);
 /* Makes each missing target, and the folders above it. What was made is listed even on failure. */
 bool targets_create(const Grant *grant, Targets *targets);
-/* Names the missing arguments that the command did not write: they may have been its inputs. */
+/* Names the missing arguments that the command could see and did not write: they may have been its inputs. */
 void targets_warn_of_unused(const Targets *targets, const Grant *grant, const Changes *staged);
 void targets_remove_unused(Targets *targets);

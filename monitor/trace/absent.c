@@ -1,0 +1,149 @@
+#include "monitor/trace/absent.h"
+
+#include <linux/openat2.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "base/fd.h"
+#include "base/warning.h"
+#include "monitor/writes/held_file.h"
+#include "monitor/writes/placeholder.h"
+
+enum { MOST_HIDDEN = 32 };         /* each takes a descriptor */
+enum { GOES_ON = -1, IS_SENT = -2 }; /* beside 0 and the errnos */
+
+bool absent_is_planned(const Sandbox *sandbox)
+{
+    return sandbox->needs.missing_arguments.count && sandbox->spec.setup != SETUP_BROKERED &&
+           (sandbox->needs.is_traced || sandbox->grant->granted.syscalls != SYSCALLS_NESTED);
+}
+
+static bool hide(Absent *absent, const char *path)
+{
+    const Sandbox *sandbox = absent->sandbox;
+    Stamp host, inside;
+    if (absent->paths.count == MOST_HIDDEN || rules_ops_at(sandbox->needs.masks.rules, path) ||
+        (OP_READ | OP_EDIT) & ~rules_ops_at(sandbox->grant->view, path))
+        return false;
+    AUTO_FD fd = held_file_find(sandbox, absent->root, path);
+    if (fd < 0 || !stamp_at(fd, "", &inside) || !stamp_path(path, &host))
+        return false;
+    if (is_marked_placeholder(&host))
+        PUSH(absent->paths, (AbsentPath){path, fd_take(&fd), inside});
+    return true;
+}
+
+void absent_begin(Absent *absent, const Sandbox *sandbox, int root)
+{
+    *absent = (Absent){sandbox, root};
+    EACH (path, sandbox->needs.missing_arguments)
+        absent->is_incomplete |= !hide(absent, *path);
+}
+
+static bool leads_to(const Absent *absent, const char *spelled, const AbsentPath *hidden)
+{
+    if (!strstr(spelled, path_name(hidden->path)))
+        return false;
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    struct stat found, held;
+    int fd = -1;
+    /* A rename anywhere on the host can spoil the lookup of a "..". */
+    for (int tries = 0; tries < 8; tries++)
+        if ((fd = (int)syscall(SYS_openat2, absent->root, spelled, &how, sizeof how)) >= 0 ||
+            errno != EAGAIN)
+            break;
+    bool is_same = fd >= 0 && fstat(fd, &found) == 0 && fstat(hidden->fd, &held) == 0 &&
+                   found.st_dev == held.st_dev && found.st_ino == held.st_ino;
+    fd_close(&fd);
+    return is_same;
+}
+
+/* Another program may write it too, and the command may make something inside a folder. */
+static bool is_untouched(const AbsentPath *hidden)
+{
+    Stamp now;
+    return stamp_at(hidden->fd, "", &now) && now.mtime_ns == hidden->before.mtime_ns &&
+           now.size == hidden->before.size;
+}
+
+/* A new time keeps it from being removed as unused. */
+static void reveal(AbsentPath *hidden)
+{
+    utimensat(AT_FDCWD, text_format("/proc/self/fd/%d", hidden->fd), NULL, 0);
+    fd_close(&hidden->fd);
+}
+
+/* The placeholder's own mode shows the umask. */
+static void take_mode(int fd, const AbsentPath *hidden, mode_t asked)
+{
+    mode_t allowed = hidden->before.mode & 0666;
+    fchmod(fd, asked & (allowed | (allowed & 0444) >> 2)); /* some file systems have no modes */
+}
+
+/* The kernel would refuse O_EXCL, and ignore the mode. */
+static int create_file(AbsentPath *hidden, const Access *access, int listener, uint64_t id)
+{
+    AUTO_FD fd = held_file_reopen(hidden->fd, access->open_flags & (O_ACCMODE | O_SYNC));
+    if (fd < 0 || fcntl(fd, F_SETFL, access->open_flags & (O_APPEND | O_NONBLOCK)) < 0)
+        return errno;
+    take_mode(fd, hidden, access->mode);
+    reveal(hidden);
+    struct seccomp_notif_addfd gift = {.id = id,
+                                       .flags = SECCOMP_ADDFD_FLAG_SEND,
+                                       .srcfd = (uint32_t)fd,
+                                       .newfd_flags = (uint32_t)access->open_flags & O_CLOEXEC};
+    return ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0 ? errno : IS_SENT;
+}
+
+static int refuse_other_type(const Absent *absent, const AbsentPath *hidden)
+{
+    bool is_folder = S_ISDIR(hidden->before.mode);
+    warning("%s did not exist, so cordon made it a %s, but the command wants a %s; create it "
+            "first%s",
+            places_shorten(&absent->sandbox->grant->places, hidden->path),
+            is_folder ? "folder" : "file", is_folder ? "file" : "folder",
+            is_folder ? ", or give it an extension" : ", or end it with /");
+    return is_folder ? EISDIR : ENOTDIR;
+}
+
+static int result_of(const Absent *absent, AbsentPath *hidden, const Access *access, int listener,
+                     uint64_t id)
+{
+    bool makes_folder = access->intent == INTENT_CREATE_FOLDER;
+    if (!makes_folder && !(access->open_flags & O_CREAT && access->intent != INTENT_LOOK))
+        return access->intent == INTENT_CREATE || access->intent == INTENT_REPLACE ? GOES_ON
+                                                                                   : ENOENT;
+    if (makes_folder != S_ISDIR(hidden->before.mode))
+        return refuse_other_type(absent, hidden);
+    if (!makes_folder)
+        return create_file(hidden, access, listener, id);
+    reveal(hidden);
+    return 0;
+}
+
+bool absent_answer(Absent *absent, int listener, const struct seccomp_notif *notice,
+                   const Call *call)
+{
+    const Access *access = call->accesses;
+    const void *mark = arena_mark();
+    int result = GOES_ON;
+    EACH (hidden, absent->paths) {
+        if (hidden->fd < 0 || !access->intent || !leads_to(absent, access->path, hidden))
+            continue;
+        if (is_untouched(hidden))
+            result = result_of(absent, hidden, access, listener, notice->id);
+        break;
+    }
+    arena_release(mark);
+    if (result >= 0)
+        ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+              &(struct seccomp_notif_resp){.id = notice->id, .error = -result});
+    return result != GOES_ON;
+}
+
+void absent_end(Absent *absent)
+{
+    EACH (hidden, absent->paths)
+        fd_close(&hidden->fd);
+}
