@@ -25,7 +25,7 @@ static bool check_parts(const char *glob)
     return count <= GLOB_MAX_PARTS || fail("more than the limit of %d components", GLOB_MAX_PARTS);
 }
 
-static bool read_glob(const Key *key, const char *text, Entries *lists)
+static bool add_glob(const Key *key, const char *text, Entries *lists)
 {
     const char *glob = text + (*text == '!');
     if (strlen(glob) >= PATH_MAX)
@@ -36,8 +36,6 @@ static bool read_glob(const Key *key, const char *text, Entries *lists)
     const char *brace = strchr(glob, '{');
     if (brace && brace[strcspn(brace, ",}")] != '}')
         return fail("braces are not expanded; list each alternative");
-    if (!slips_check_glob(key, glob))
-        return false;
     if (lists->count == 0)
         PUSH(*lists, (Entry){.key = key});
     Entry *list = lists->at;
@@ -46,9 +44,29 @@ static bool read_glob(const Key *key, const char *text, Entries *lists)
     return true;
 }
 
+/* A guess that is no glob is passed over: the warning has been given. */
+static void add_guesses(const Key *key, Strings guesses, Entries *lists)
+{
+    EACH (guess, guesses)
+        if (lists->count && lists->at->words.count < LIST_MAX_ITEMS &&
+            !strings_have(lists->at->words, *guess))
+            add_glob(key, *guess, lists);
+}
+
+static bool read_glob(const Key *key, const char *text, Entries *lists)
+{
+    if (!add_glob(key, text, lists))
+        return false;
+    add_guesses(key, slips_check_glob(key, text), lists);
+    return true;
+}
+
 static bool read_globs(const Key *key, const Node *value, Entries *lists)
 {
-    return slips_check_layout(key, value) && list_read(key, value, lists);
+    if (!list_read(key, value, lists))
+        return false;
+    add_guesses(key, slips_check_layout(key, value), lists);
+    return true;
 }
 
 static bool covers_list(const Entry *wide, const Entry *narrow)

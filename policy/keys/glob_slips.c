@@ -2,14 +2,21 @@
 
 #include <fnmatch.h>
 
+#include "base/buffer.h"
 #include "base/utf8.h"
 #include "base/warning.h"
+#include "policy/keys/lists.h"
 #include "policy/paths/expand.h"
 
 /* Controls, spaces other than the usual one, and marks of direction, joining and byte order. */
-static const uint32_t invisible[][2] = {
-    {0x00, 0x1f},     {0x7f, 0xa0},     {0xad, 0xad},     {0x61c, 0x61c},   {0x180e, 0x180e},
-    {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x206f}, {0x3000, 0x3000}, {0xfeff, 0xfeff},
+static const struct {
+    uint32_t first, last;
+    const char *looks_like;
+} invisible[] = {
+    {0x00, 0x1f, " "},     {0x7f, 0x9f, ""},      {0xa0, 0xa0, " "},     {0xad, 0xad, ""},
+    {0x61c, 0x61c, ""},    {0x180e, 0x180e, ""},  {0x2000, 0x200a, " "}, {0x200b, 0x200f, ""},
+    {0x2028, 0x202e, ""},  {0x202f, 0x202f, " "}, {0x205f, 0x205f, " "}, {0x2060, 0x206f, ""},
+    {0x3000, 0x3000, " "}, {0xfeff, 0xfeff, ""},
 };
 
 /* Matched byte by byte against the glob. */
@@ -31,17 +38,27 @@ static const struct {
      "it holds an invisible variation selector, such as U+FE0F"},
 };
 
-static bool check_visible(const char *glob)
+/* The glob as it looks. `hidden` is set to the last invisible character, if there is one. */
+static const char *as_it_looks(const char *glob, uint32_t *hidden)
 {
-    for (const char *at = glob; *at; at++) {
+    Buffer seen = {0};
+    for (size_t size; *glob; glob += size) {
         uint32_t point;
-        bool is_character = utf8_decode(at, strnlen(at, 4), &point);
-        for (size_t i = 0; is_character && i < COUNT(invisible); i++)
-            if (point >= invisible[i][0] && point <= invisible[i][1])
-                return fail("it holds the invisible character U+%04X; remove it, or write ? for it",
-                            point);
+        size_t i = 0;
+        size = utf8_decode(glob, strnlen(glob, 4), &point);
+        while (i < COUNT(invisible) &&
+               (!size || point < invisible[i].first || point > invisible[i].last))
+            i++;
+        size += !size;
+        if (i == COUNT(invisible)) {
+            buffer_add(&seen, glob, size);
+            continue;
+        }
+        buffer_add_text(&seen, invisible[i].looks_like);
+        *hidden = point;
     }
-    return true;
+    Strings trimmed = text_split(buffer_keep(&seen), "");
+    return trimmed.count ? trimmed.at[0] : "";
 }
 
 static bool matches_any(const char *patterns, const char *glob)
@@ -77,45 +94,58 @@ void slips_check_root(const char *key, Strings globs, const char *workspace)
     }
 }
 
-bool slips_check_glob(const Key *key, const char *glob)
+static const char *likely_slip(const char *glob)
 {
-    if (!check_visible(glob))
-        return false;
-    for (size_t i = 0; i < COUNT(likely); i++) {
-        if (matches_any(likely[i].patterns, glob)) {
-            warning("%s: \"%.200s\" may match nothing: %s", key->name, glob, likely[i].advice);
-            return true;
-        }
-    }
-    if (has_open_bracket(glob))
-        warning("%s: \"%.200s\" may match nothing: a [ is not closed; write \\[ for that character",
-                key->name, glob);
-    return true;
+    for (size_t i = 0; i < COUNT(likely); i++)
+        if (matches_any(likely[i].patterns, glob))
+            return likely[i].advice;
+    return has_open_bracket(glob) ? "a [ is not closed; write \\[ for that character" : NULL;
+}
+
+Strings slips_check_glob(const Key *key, const char *text)
+{
+    const char *glob = text + (*text == '!');
+    uint32_t hidden = 0;
+    const char *seen = as_it_looks(glob, &hidden), *advice = likely_slip(glob);
+    Strings meant = {0};
+    if (hidden && *text != '!' && *seen && *seen != '!')
+        PUSH(meant, seen);
+    if (hidden)
+        warning("%s: \"%.200s\" holds the invisible character U+%04X%s; remove it, or write ? for it",
+                key->name, glob, hidden, meant.count ? ", and is also applied as it looks" : "");
+    else if (advice)
+        warning("%s: \"%.200s\" may match nothing: %s", key->name, glob, advice);
+    return meant;
 }
 
 /* YAML joins the lines of a value with spaces. */
-static bool check_joined(const Key *key, const Node *value, const char *glob)
+static void check_joined(const Key *key, const Node *value, const char *glob, Strings *meant)
 {
-    if (!strchr(glob, ' '))
-        return true;
-    if (value->end.line > value->start.line && !value->quoted)
-        return fail_at(value,
-                       "%s: these lines make the one glob \"%.200s\"; start each with \"- \"",
-                       key->name, glob);
-    if (!value->quoted || value->end.line > value->start.line)
+    bool has_lines = value->end.line > value->start.line;
+    if (!strchr(glob, ' ') || (value->quoted && !has_lines))
+        return;
+    if (value->quoted || !has_lines || *glob == '!') {
         warning("%s:%zu: %s: \"%.200s\" is one glob; list its parts, or quote it if that is meant",
                 value->file, value->line, key->name, glob);
-    return true;
+        return;
+    }
+    warning("%s:%zu: %s: these lines make the one glob \"%.200s\", so each word is also applied by "
+            "itself; start each line with \"- \"",
+            value->file, value->line, key->name, glob);
+    Strings words = text_split(glob, " ");
+    EACH (word, words)
+        if (**word != '!' && meant->count < LIST_MAX_ITEMS)
+            PUSH(*meant, *word);
 }
 
-bool slips_check_layout(const Key *key, const Node *value)
+Strings slips_check_layout(const Key *key, const Node *value)
 {
     Strings globs = value->type == NODE_SCALAR ? text_split(value->text, ",\n") : (Strings){0};
+    Strings meant = {0};
     EACH (glob, globs)
-        if (!check_joined(key, value, *glob))
-            return false;
+        check_joined(key, value, *glob, &meant);
     EACH (item, value->items)
-        if (item->type == NODE_SCALAR && !check_joined(key, item, item->text))
-            return false;
-    return true;
+        if (item->type == NODE_SCALAR)
+            check_joined(key, item, item->text, &meant);
+    return meant;
 }

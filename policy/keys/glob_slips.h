@@ -3,8 +3,9 @@
 
 #include "policy/keys/key.h"
 
-/* Each fails for what is surely a slip, and warns of what probably is. */
-bool slips_check_glob(const Key *key, const char *glob);
-bool slips_check_layout(const Key *key, const Node *value);
+/* Each warns. Where it is clear what was meant, they return that, to be held as well as what was
+ * written. It is never an exception, so a guess can only take away. */
+Strings slips_check_glob(const Key *key, const char *text);
+Strings slips_check_layout(const Key *key, const Node *value);
 /* Warns of a leading / that means the workspace, as it would in .gitignore. */
 void slips_check_root(const char *key, Strings globs, const char *workspace);

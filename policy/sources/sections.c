@@ -20,6 +20,20 @@ static bool is_sandbox_key(const char *parent, const char *key)
            (parent ? text_equal(parent, "sandbox") : text_equal(key, environment_name()));
 }
 
+static bool is_top_sandbox_key(const char *parent, const char *key)
+{
+    return parent || text_equal(key, "sandbox");
+}
+
+/* Then no section has one, and none has to be readable. */
+static bool has_only_top_sandbox(const char *text)
+{
+    size_t count = 0;
+    for (const char *at = text; (at = strstr(at, "sandbox")); at++)
+        count += at[strlen("sandbox") + strspn(at + strlen("sandbox"), "\"' \t")] == ':';
+    return count == 1 && (text_starts(text, "sandbox:") || strstr(text, "\nsandbox:"));
+}
+
 /* A ceiling of its own may have an alias or a secret named sandbox. */
 static bool has_sandbox(const Node *root)
 {
@@ -35,8 +49,9 @@ static bool has_sandbox(const Node *root)
 static bool parse(const char *text, const char *origin, Node *root)
 {
     Node written;
-    if (strstr(text, "sandbox:") && shared_yaml_parse(text, origin, 1, is_sandbox_key, &written)) {
-        *root = node_with_merges(&written);
+    KeyFilter *is_ours = has_only_top_sandbox(text) ? is_top_sandbox_key : is_sandbox_key;
+    if (strstr(text, "sandbox:") && shared_yaml_parse(text, origin, 1, is_ours, &written)) {
+        *root = node_with_merges(&written, "sandbox");
         if (has_sandbox(root))
             return true;
     } else if (text_starts(text, "sandbox:") || strstr(text, "\nsandbox:")) {
@@ -44,23 +59,26 @@ static bool parse(const char *text, const char *origin, Node *root)
     }
     if (!node_parse(text, origin, 1, &written))
         return false;
-    *root = node_with_merges(&written);
+    *root = node_with_merges(&written, NULL);
     return true;
 }
 
 static bool choose_sandbox(Node *keys)
 {
-    const Node *top, *section, *own = NULL;
-    if (!node_only_member(keys, "sandbox", &top) ||
-        !node_only_member(keys, environment_name(), &section) ||
-        (section && !node_only_member(section, "sandbox", &own)))
+    const Node *top, *own = NULL;
+    if (!node_only_member(keys, "sandbox", &top))
         return false;
+    EACH (section, keys->items)
+        if (text_equal(section->name, environment_name()) && node_member(section, "sandbox") &&
+            !(node_only_member(keys, section->name, &own) &&
+              node_only_member(section, "sandbox", &own)))
+            return false;
     if (!top && !own)
         return fail_at(keys,
                        "there is no sandbox: for the environment \"%s\"; set RAILS_ENV, or "
                        "add one there or at the top level",
                        environment_name());
-    *keys = !top ? *own : !own || node_is_null(own) ? *top : node_overlay(top, own);
+    *keys = !top ? *own : !own ? *top : node_overlay(top, own);
     return true;
 }
 

@@ -23,23 +23,54 @@ load helpers
     ceiling 'production: {sandbox: {timeout: 9}}'
     try env RAILS_ENV=test cordon run true
     expect_error 125 'environment "test"'
-    ceiling 'base: &base {network: true}' 'sandbox: {network: false, <<: *base}'
-    try cordon run true
-    expect_error 125 'network: given twice'
     ceiling '# not under sandbox:' 'deny: [a'
     try cordon run true
     expect_error 125 'not valid YAML'
 }
 
-@test "a slip in a list of globs is an error or a warning" {
-    for slip in $'\n  .env\n  keys' $'\n  - .env\n    keys' $'\n  -.env\n  -keys' \
-        $' [.env\xe2\x80\x8b]' $' [.env\xc2\xa0]'; do
-        ceiling "deny:$slip"
-        try cordon run echo ran
-        expect_error 125 ceiling.yml: deny:
+@test "a key wins over a << after it, with a warning if it is cordon's" {
+    unset RAILS_ENV RACK_ENV
+    ceiling 'base: &base {network: true, pids: 7}' 'sandbox: {network: false, <<: *base}'
+    try cordon explain --json
+    expect_json '.grant | [.network, .pids] == [false, 7]'
+    stderr_has 'ceiling.yml:2: this network holds, but Ruby'
+    ceiling 'base: &base {sandbox: {timeout: 3}}' 'sandbox: {timeout: 4}' '<<: *base'
+    try cordon explain --json
+    expect_json '.grant.timeout == 4'
+    stderr_has 'this sandbox holds'
+    ceiling 'base: &base {model: a}' 'development: {model: b, <<: *base}' 'sandbox: {timeout: 4}'
+    try cordon run true
+    expect_success
+    expect_quiet
+}
+
+@test "a section takes nothing from the top level by being broken, repeated or empty" {
+    unset RAILS_ENV RACK_ENV
+    for section in $'<<: *base\n  key: <%= a ? 1 : 2 %>' $'a: 1\ndevelopment:\n  b: 2' \
+        $'sandbox:\n    deny:\n    timeout:'; do
+        ceiling 'base: &base {a: 1}' 'sandbox: {timeout: 4, deny: [.env]}' development: "  $section"
+        try cordon explain --json
+        expect_json '.grant | [.timeout, .deny] == [4, [".env"]]'
     done
+    ceiling 'sandbox: {pids: 9}' 'development: {sandbox: {pids: 8}}' 'development: {a: 1}'
+    try cordon run true
+    expect_error 125 'development: given twice'
+}
+
+@test "a slip in a list of globs gets a warning, and holds if its meaning is clear" {
+    put .env PRIVATE
+    for slip in $'\n  .env\n  keys' $'\n  - keys\n    .env' $'\n  .env\n  !.env' \
+        $' [.env\xe2\x80\x8b]' $' [.env\xc2\xa0]' $' [.env, "!.env\xe2\x80\x8b"]'; do
+        ceiling "deny:$slip"
+        try cordon run --strict --json cat .env data/in.txt
+        expect_json '.stdout == "INPUT\n" and (.warnings[0] | contains("deny: "))'
+    done
+    put $'a\xe3\x80\x80b' PRIVATE
+    confined --deny $'a\xe3\x80\x80b' 'cat a*b data/in.txt'
+    expect_output INPUT
     for slip in '[$HOME/.ssh]' '["a/${B}"]' '[.env keys]' '[“.env”]' '[keys\a]' '[".env "]' \
-        '.env;keys' '[~root/a]' $'\n  - .env, keys' $'>\n  .env\n  keys' $'\n  -.env'; do
+        '.env;keys' '[~root/a]' $'\n  - .env, keys' $'>\n  .env\n  keys' $'\n  -.env' \
+        $'\n  -.env\n  -keys'; do
         ceiling "protect: $slip"
         try cordon run --strict --json true
         expect_json '.exit_code == 0 and (.warnings[0] | contains("protect: "))'
