@@ -4,6 +4,8 @@
 
 #include "base/warning.h"
 #include "policy/grant/judge.h"
+#include "policy/keys/lists.h"
+#include "policy/keys/policy.h"
 
 enum { REASON_SIZE = 160 };
 
@@ -44,14 +46,24 @@ bool network_has_unused_proxy(const Network *network)
     return !network->proxy.host && proxy_variable();
 }
 
+static bool ceiling_fixes_proxy(const Grant *grant)
+{
+    EACH (ceiling, grant->ceilings.each)
+        if (grant->ceilings.was_chosen && ceiling->proxy.count)
+            return true;
+    return false;
+}
+
 void network_blame_proxy(Network *network, const char *host)
 {
     if (network->has_blamed_proxy || !network_has_unused_proxy(network))
         return;
     network->has_blamed_proxy = true;
     const char *variable = proxy_variable();
-    say("cannot reach %s directly, and %s is set; to dial through that proxy, pass --proxy %s",
-        host, variable, strcasecmp(variable, "https_proxy") ? "URL" : "env");
+    say("cannot reach %s directly, and %s is set; to dial through that proxy, %s %s", host,
+        variable,
+        ceiling_fixes_proxy(network->grant) ? "set the ceiling's `proxy` to" : "pass --proxy",
+        strcasecmp(variable, "https_proxy") ? "URL" : "env");
 }
 
 void network_deny_private(Network *network, const char *host, Endpoint endpoint, const char *class)
@@ -77,7 +89,26 @@ static void add_named(Strings *list, const char *text)
         PUSH(*list, list->count < MOST_NAMED ? text : "and more");
 }
 
-void network_say_refusals(const Attempts *denied, bool has_failed)
+static bool lists_host(const Policy *policy, const char *target)
+{
+    const Key *key = key_named("network");
+    Policy one = policy_empty("advice");
+    return policy_set(&one, key, target) && list_covers(key, policy->network, one.network.at);
+}
+
+/* No flag is named that the chosen ceiling would drop. */
+static void add_keys_for_host(const Grant *grant, const char *target, Strings *keys)
+{
+    if (!grant->ceilings.was_chosen || lists_host(&grant->allowed, target)) {
+        add_named(keys, "`network` (or --net HOST[:PORT])");
+        return;
+    }
+    add_named(keys, grant->is_bare || lists_host(&grant->asked, target)
+                        ? "the ceiling's `network`"
+                        : "`network` in both the ceiling and the declaration");
+}
+
+void network_say_refusals(const Grant *grant, const Attempts *denied, bool has_failed)
 {
     Strings hosts = {0}, addresses = {0}, keys = {0};
     EACH (attempt, denied->kept) {
@@ -88,12 +119,14 @@ void network_say_refusals(const Attempts *denied, bool has_failed)
         if (attempt->key && text_equal(attempt->key, "private_networks"))
             add_named(&addresses, attempt->remedy);
         else if (attempt->key)
-            add_named(&keys,
-                      "`network` (or --net HOST[:PORT]; a chosen ceiling must allow it too)");
+            add_keys_for_host(grant, attempt->target, &keys);
     }
     if (addresses.count)
-        PUSH(keys, text_format("the ceiling's `private_networks` (or --private-network) for %s",
-                               text_join(addresses, ", ")));
+        PUSH(keys,
+             text_format("%s for %s",
+                         grant->ceilings.was_chosen ? "the ceiling's `private_networks`"
+                                                    : "`private_networks` (or --private-network)",
+                         text_join(addresses, ", ")));
     if (hosts.count)
         (has_failed ? say : warning)("refused connections to %s%s%s", text_join(hosts, ", "),
                                      keys.count ? "; grant with " : "", text_join(keys, " and "));

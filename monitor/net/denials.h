@@ -15,8 +15,8 @@ enum { PATIENCE_BEHIND_PROXY_MS = 4000 };
 void network_blame_proxy(Network *network, const char *host);
 /* For an address that the guard keeps `host` from. */
 void network_deny_private(Network *network, const char *host, Endpoint endpoint, const char *class);
-/* One line with the refused hosts and the key that would grant them; a warning, unless it explains
+/* One line with the refused hosts and what would grant them; a warning, unless it explains
  * a failure. */
-void network_say_refusals(const Attempts *denied, bool has_failed);
+void network_say_refusals(const Grant *grant, const Attempts *denied, bool has_failed);
 /* For --fail-on-denied: fails a run that has succeeded although something was refused. */
 void network_fail_if_denied(const Attempts *denied, Outcome *outcome);

@@ -16,7 +16,9 @@ CommandSpec plan_command(const Sandbox *sandbox)
         .path = needs->program.path,
         .words = stand_in_apply(grant, needs->program.words),
         .environment = stand_in_apply(grant, environment_build(sandbox)),
-        .tracing = !wants_calls ? TRACE_NONE : wants_datagrams ? TRACE_DATAGRAMS_TOO : TRACE_CALLS,
+        .tracing = !wants_calls      ? TRACE_NONE
+                   : wants_datagrams ? TRACE_DATAGRAMS_TOO
+                                     : TRACE_CALLS,
         .needs_tracing = needs->is_learning,
         .ignores_hangup = needs->ignores_hangup,
         .timeout_ms = grant->granted.timeout_ms,

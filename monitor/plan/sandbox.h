@@ -58,7 +58,7 @@ typedef struct {
     bool shares_terminal, ignores_hangup;
     bool is_traced, is_learning;
     Strings missing_arguments; /* see monitor/trace/absent.h */
-    bool fails_on_denied; /* so refused connections must be seen, even with no network */
+    bool fails_on_denied;      /* so refused connections must be seen, even with no network */
 } SandboxNeeds;
 
 typedef struct Sandbox Sandbox;

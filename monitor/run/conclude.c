@@ -65,11 +65,13 @@ static void say_refusals(const Run *run)
     const Outcome *outcome = &run->outcome;
     bool has_failed = outcome->status == STATUS_EXITED && outcome->exit_status;
     held_back_say(&run->held_back, has_failed, &run->streams.each[1].captured);
+    if (has_failed && run->has_started && !run->needs.is_traced)
+        held_back_say_argument(run->grant);
     if (run->needs.is_traced && run->has_started) {
         if (!run->options->quiet)
             advice_say(&run->tracer);
     } else if (run->denied.kept.count) {
-        network_say_refusals(&run->denied, outcome->exit_status);
+        network_say_refusals(run->grant, &run->denied, outcome->exit_status);
     } else if (has_failed && run->grant->confined && !run->options->quiet && !run->options->json &&
                isatty(STDERR_FILENO)) {
         say("if the sandbox is why that failed, run it again with --trace to see what was refused");

@@ -9,7 +9,7 @@
 #include "monitor/writes/held_file.h"
 #include "monitor/writes/placeholder.h"
 
-enum { MOST_HIDDEN = 32 };         /* each takes a descriptor */
+enum { MOST_HIDDEN = 32 };           /* each takes a descriptor */
 enum { GOES_ON = -1, IS_SENT = -2 }; /* beside 0 and the errnos */
 
 bool absent_is_planned(const Sandbox *sandbox)

@@ -3,6 +3,7 @@
 #include "monitor/plan/paths.h"
 #include "monitor/trace/fold.h"
 #include "monitor/trace/remedies.h"
+#include "policy/grant/arguments.h"
 #include "policy/keys/lists.h"
 #include "policy/manifest/declare.h"
 #include "policy/sources/saved.h"
@@ -122,6 +123,19 @@ static void say_front_matter(const Grant *grant, const char *file, const cJSON *
     }
 }
 
+/* The narrowest grant names this run's input, which the next run will not have. */
+static void say_if_argument(const Grant *grant, Entries remedies)
+{
+    Entries arguments = grant->declared.fs_args ? (Entries){0} : arguments_paths(grant);
+    EACH (argument, arguments) {
+        if (grant->skill.script && list_has(remedies, resolve(argument->text).real)) {
+            say("%s is an argument; to fit the next one too, `cordon learn` declares fs_args",
+                places_shorten(&grant->places, path_normalise(argument->text)));
+            return;
+        }
+    }
+}
+
 static void advise_declaration(const Grant *grant, Entries remedies)
 {
     const char *file = places_shorten(&grant->places, grant->declared.origin);
@@ -186,16 +200,25 @@ static void say_advice(const Grant *grant, Remedies remedies)
             : grant->ceilings.was_chosen ? "or, for what the ceiling allows already,"
                                          : "or, in place of all that,",
             text_join(flags, " "));
+    if (!grant->is_bare)
+        say_if_argument(grant, remedies.each);
+}
+
+static const char *remedy_for_private(const Grant *grant, const Attempt *attempt)
+{
+    if (!attempt->key || !text_equal(attempt->key, "private_networks"))
+        return "";
+    return grant->ceilings.was_chosen || !attempt->remedy
+               ? "; list that address in the ceiling's private_networks"
+               : text_format("; --private-network %s allows that", attempt->remedy);
 }
 
 static void say_refusal(const Grant *grant, const Attempt *attempt)
 {
-    bool may_be_private = attempt->key && text_equal(attempt->key, "private_networks");
     say("refused %s %s%s: %s%s%s", attempt->operation,
         places_shorten(&grant->places, attempt->target),
         attempt->count ? text_format(" (%zu times in that folder)", attempt->count) : "",
-        attempt->reason,
-        may_be_private ? "; list that address in the ceiling's private_networks" : "",
+        attempt->reason, remedy_for_private(grant, attempt),
         attempt->credentials ? text_format("; it holds credentials (%s)", attempt->credentials)
                              : "");
 }

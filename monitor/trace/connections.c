@@ -127,7 +127,7 @@ bool connections_hosts(const Connections *connections, const Grant *grant, Strin
             is_named[endpoint - connections->dialled.at] |= strings_have(connections->names, *name);
             const char *class = private_address_class(grant, *endpoint);
             if (class)
-                why_no_list = text_format("%s leads to %s, which is %s; with that address in the "
+                why_no_list = text_format("%s leads to %s, which is %s; with that address in a "
                                           "ceiling's `private_networks`, a list would do",
                                           *name, address_show(&endpoint->address).text, class);
             PUSH(*hosts, host_and_port(*name, endpoint->port));

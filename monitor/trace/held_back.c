@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/warning.h"
+#include "policy/grant/arguments.h"
 #include "policy/grant/judge.h"
 
 enum { MOST_MASKS = 1024, MOST_SAID = 3, MOST_TEXT = 64 << 10, MOST_READS = 256 };
@@ -121,5 +122,23 @@ void held_back_say(const HeldBack *held, bool has_failed, const Buffer *errors)
                     is_locked[i] ? "tried to" : "failed, and may have needed to",
                     mask->ops == MASK_READ_ONLY ? "change" : "open",
                     places_shorten(&grant->places, mask->text), reason);
+    }
+}
+
+void held_back_say_argument(const Grant *grant)
+{
+    if (!grant->confined || !grant->skill.script || grant->declared.fs_args)
+        return;
+    Entries arguments = arguments_paths(grant);
+    EACH (argument, arguments) {
+        Resolved found = resolve(argument->text);
+        if (!S_ISREG(found.type) || grant_shows(grant, found.real) ||
+            !(rules_ops_at(grant->allowed.fs, found.real) & OP_READ) ||
+            grant_glob_refusal(grant, OP_READ, found.real, false))
+            continue;
+        warning("the skill failed, and does not declare its argument %s; `cordon learn` finds what "
+                "it needs, and --trace shows what was refused",
+                places_shorten(&grant->places, found.real));
+        return;
     }
 }

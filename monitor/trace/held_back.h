@@ -13,5 +13,7 @@ typedef struct {
 
 /* `root` is the sandbox's. */
 void held_back_begin(HeldBack *held, const Sandbox *sandbox, int root);
+/* For a skill that has failed: an argument that exists, but that it did not ask for. */
+void held_back_say_argument(const Grant *grant);
 /* Once it has ended. `errors` is what the command wrote to stderr, if that was captured. */
 void held_back_say(const HeldBack *held, bool has_failed, const Buffer *errors);

@@ -91,6 +91,20 @@ static void warn_of_credentials(const Credentials *credentials, Entries rules)
     }
 }
 
+/* cordon makes a missing target before the declared run, where this one made it itself. */
+static void warn_of_targets(const Tracer *tracer, Entries rules)
+{
+    EACH (use, tracer->uses) {
+        const Entry *rule = use->ops & OP_CREATE ? list_find(rules, use->path) : NULL;
+        if (rule && S_ISDIR(use->type))
+            warning("once declared, %s will already exist when the command starts; use mkdir -p",
+                    rule->spelled);
+        else if (rule && S_ISREG(rule->type) && !path_has_extension(rule->text))
+            warning("%s must exist before each run, or cordon will make it as a folder",
+                    rule->spelled);
+    }
+}
+
 Policy learn_declaration(const Tracer *tracer, const Attempts *relayed, const Redactor *redactor)
 {
     const Grant *grant = tracer->sandbox->grant;
@@ -99,6 +113,7 @@ Policy learn_declaration(const Tracer *tracer, const Attempts *relayed, const Re
     learnt.fs_args = inputs.fs_args;
     learnt.fs = fold_uses(tracer, &inputs, redactor);
     warn_of_credentials(&tracer->credentials, learnt.fs);
+    warn_of_targets(tracer, learnt.fs);
     learn_network(tracer, relayed, &learnt);
     learnt.network = declarable(learnt.network, redactor);
     learnt.unix_sockets = declarable(learnt.unix_sockets, redactor);

@@ -81,7 +81,8 @@ static void serve_calls(Tracer *tracer)
                                             .error = -syscalls_judge(tracer, &notices[i].data)};
         if (!answer.error && note_call(tracer, &notices[i]))
             continue;
-        answer.flags = answer.error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+        if (!answer.error)
+            answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
         ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
     }
 }

@@ -24,6 +24,7 @@ typedef struct {
 bool targets_check(const Grant *grant);
 /* Makes each missing target, and the folders above it. What was made is listed even on failure. */
 bool targets_create(const Grant *grant, Targets *targets);
-/* Names the missing arguments that the command could see and did not write: they may have been its inputs. */
+/* Names the missing arguments that the command could see and did not write: they may have been its
+ * inputs. */
 void targets_warn_of_unused(const Targets *targets, const Grant *grant, const Changes *staged);
 void targets_remove_unused(Targets *targets);

@@ -166,7 +166,9 @@ static const char *reason_not_to_create(const Grant *grant, const Entry *rule)
     if (!(rule->ops & (OP_CREATE | OP_EDIT)))
         return "does not exist";
     if (!(allowed->ops & OP_CREATE) && !text_equal(allowed->text, rule->text))
-        return "does not exist, and the ceiling does not allow create there";
+        return grant->ceilings.was_chosen
+                   ? "does not exist, and the ceiling does not allow create there"
+                   : "does not exist, and create is not granted there";
     if (globs_judge(&grant->globs, rule->text, true, &glob) != VERDICT_FREE)
         return text_format("does not exist, and %s keeps it from being created", glob);
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "policy/grant/drops.h"
 
 bool expose_is_working_tree(const Grant *grant, const char *path)
 {
@@ -70,10 +71,10 @@ void expose(Grant *grant, const char *path, const char *root, Strings closed)
         return;
     if (root && !path_within(found.real, root) && !expose_is_needless(grant, found.real)) {
         PUSH(grant->machine.notices,
-             text_format("%s is left out, because it leads to %s; pass --read for that if it is "
-                         "meant",
+             text_format("%s is left out, because it leads to %s; if that is meant, %s",
                          places_shorten(&grant->places, path),
-                         places_shorten(&grant->places, found.real)));
+                         places_shorten(&grant->places, found.real),
+                         drop_remedy_for_reading(grant, found.real)));
         return;
     }
     EACH (link, found.links)

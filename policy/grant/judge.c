@@ -8,7 +8,7 @@
     {                                                                                             \
         prefix "neither the declaration nor the ceiling has it",                                  \
             prefix "the ceiling does not allow it", prefix "the declaration does not ask for it", \
-            prefix "no flag grants it"                                                            \
+            prefix "it is outside the grant"                                                      \
     }
 static const char *const path_reasons[] = REASONS("");
 static const char *const host_reasons[] = REASONS("not in network: ");

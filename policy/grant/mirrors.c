@@ -1,6 +1,7 @@
 #include "policy/grant/mirrors.h"
 
 #include "base/fd.h"
+#include "policy/grant/drops.h"
 #include "policy/grant/expose.h"
 
 static const char *const settings[] = {
@@ -49,9 +50,8 @@ void mirrors_find(Grant *grant)
             continue;
         if (holds_password(text))
             PUSH(grant->machine.notices,
-                 text_format("%s is left out, because it holds a password; to use its mirror, pass "
-                             "--read %s",
-                             path, path));
+                 text_format("%s is left out, because it holds a password; to use its mirror, %s",
+                             path, drop_remedy_for_reading(grant, path)));
         else
             expose(grant, path, NULL, (Strings){0});
     }

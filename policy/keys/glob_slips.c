@@ -111,8 +111,9 @@ Strings slips_check_glob(const Key *key, const char *text)
     if (hidden && *text != '!' && *seen && *seen != '!')
         PUSH(meant, seen);
     if (hidden)
-        warning("%s: \"%.200s\" holds the invisible character U+%04X%s; remove it, or write ? for it",
-                key->name, glob, hidden, meant.count ? ", and is also applied as it looks" : "");
+        warning(
+            "%s: \"%.200s\" holds the invisible character U+%04X%s; remove it, or write ? for it",
+            key->name, glob, hidden, meant.count ? ", and is also applied as it looks" : "");
     else if (advice)
         warning("%s: \"%.200s\" may match nothing: %s", key->name, glob, advice);
     return meant;

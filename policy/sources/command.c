@@ -118,10 +118,12 @@ static bool expand_alias(Entries aliases, Command *command)
 {
     Strings given = command->words;
     const Entry *alias = list_find(aliases, given.at[0] + 1);
+    if (!aliases.count)
+        return fail_with(EXIT_NOT_FOUND, "%s: no such alias; define it in a ceiling's `commands`",
+                         given.at[0]);
     if (!alias)
         return fail_with(EXIT_NOT_FOUND, "%s: no such alias; the ceiling's `commands` has %s",
-                         given.at[0],
-                         aliases.count ? text_join(list_texts(aliases), ", ") : "none");
+                         given.at[0], text_join(list_texts(aliases), ", "));
     command->alias = alias->text;
     command->words = (Strings){0};
     PUSH(command->words, alias->words.at[0]);

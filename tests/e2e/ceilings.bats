@@ -104,3 +104,20 @@ server.accept()[0].send(b'hello')"
     expect_success hello
     stderr_has "port $port is in use"
 }
+
+@test "a refused host draws no flag that the chosen ceiling would drop" {
+    need_tool curl
+    try cordon run --net granted.test curl -s other.test
+    stderr_has 'other.test; grant with' --net
+    stderr_lacks ceiling
+    ceiling 'network: [granted.test, allowed.test]'
+    try cordon run curl -s other.test
+    stderr_has "grant with the ceiling's"
+    stderr_lacks --net
+    skill 'network: [granted.test]' 'curl -s "$1"'
+    try cordon run "$SCRIPT" other.test
+    stderr_has 'both the ceiling and the declaration'
+    stderr_lacks --net
+    try cordon run "$SCRIPT" allowed.test
+    stderr_has --net
+}

@@ -27,15 +27,74 @@ declares() {
     expect_file copy.txt INPUT
 }
 
-@test "fs_args: write warns of a missing argument that was made and not written" {
-    skill "$(declares 'fs_args: write')" '[ -f "$1" ] || exit 1; cat "$1" >"$2"'
-    for mode in direct atomic; do
-        try cordon run --ceiling workspace --write-mode "$mode" --json "$SCRIPT" typo.txt "$mode.txt"
-        expect_json '[.warnings[] | select(contains("did not exist"))] ==
-            ["./typo.txt did not exist, and the command saw an empty file"]'
+@test "under fs_args: write a mistyped input looks missing, and the output stays" {
+    put keep.txt KEEP
+    skill "$(declares 'fs_args: write')" 'text=$(cat "$1" || ls "$1") && echo "$text" >"$2"'
+    for flags in '' '--write-mode atomic' --trace '--read .'; do
+        for typo in typo.txt data/../data/typo; do
+            # shellcheck disable=SC2086
+            try cordon run --ceiling workspace $flags "$SCRIPT" "$typo" keep.txt
+            stderr_has "cat: $typo: No such file"
+            stderr_lacks 'did not exist'
+            expect_file keep.txt KEEP
+            expect_absent "$typo"
+        done
     done
+    cordon run --ceiling workspace "$SCRIPT" data/in.txt keep.txt
+    expect_file keep.txt INPUT
+}
+
+@test "a missing argument can be made as any new name can, and is then there" {
+    chmod 700 data/in.txt
+    skill "$(declares 'fs_args: write')" 'set -eC; [ ! -e "$2" ]; rm -f "$2"; cp "$1" "$2"
+        echo MORE >>"$2"; cat "$2"; mkdir "$3"; cd "$3"; echo NEW >a; cat "../$3a"'
+    for mode in direct atomic; do
+        try cordon run --ceiling workspace --write-mode "$mode" "$SCRIPT" data/in.txt "$mode.txt" \
+            "$mode/" unused.log
+        expect_success INPUT MORE NEW
+        expect_quiet
+        expect_file "$mode.txt" INPUT MORE
+        expect_file "$mode/a" NEW
+        expect_absent unused.log
+    done
+    [[ $(stat -c %a direct.txt) == 700 ]]
+}
+
+@test "a missing argument of the other type fails, and says what to do" {
+    skill "$(declares 'fs_args: write')" 'cp "$1" "$2"'
     try cordon run --ceiling workspace "$SCRIPT" data/in.txt data/Makefile
-    stderr_has './data/Makefile did not exist, and the command saw an empty folder'
+    expect_error 1 './data/Makefile did not exist' 'create it first'
+    expect_absent data/Makefile
+    touch data/Makefile
+    cordon run --ceiling workspace "$SCRIPT" data/in.txt data/Makefile
+    expect_file data/Makefile INPUT
+}
+
+@test "a missing argument that is also declared by name is there at the start" {
+    skill "$(declares 'fs_args: write' 'fs_write: [./out]')" 'cd "$1" && echo NEW >a'
+    cordon run --ceiling workspace "$SCRIPT" ./out
+    expect_file out/a NEW
+}
+
+@test "where a missing argument cannot be hidden, cordon says what the command saw" {
+    ceiling 'extends: workspace' 'syscalls: nested'
+    skill "$(declares 'fs_args: write' 'syscalls: nested')" 'cat "$1" >"$2"'
+    try cordon run --json "$SCRIPT" typo.txt new.txt
+    expect_json '[.warnings[] | select(contains("did not exist"))] ==
+        ["./typo.txt did not exist, and the command saw an empty file"]'
+}
+
+@test "a skill that fails on an undeclared argument is led to fs_args" {
+    skill '' 'cat "$1"'
+    try cordon run "$SCRIPT" data/in.txt
+    stderr_has 'does not declare its argument ./data/in.txt' 'cordon learn'
+    try cordon run --trace "$SCRIPT" data/in.txt
+    stderr_has './data/in.txt is an argument'
+    try cordon run "$SCRIPT" data/typo.txt
+    stderr_lacks cordon:
+    cordon learn --update "$SCRIPT" data/in.txt
+    try cordon run "$SCRIPT" data/in.txt
+    expect_success INPUT
 }
 
 @test "fs_args: write makes nothing in a folder that is writable anyway" {

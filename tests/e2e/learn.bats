@@ -224,6 +224,15 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     learns 'fs_args: read' fs_write: '- ./out' -- "$SCRIPT" data/in.txt out/new.txt
 }
 
+@test "learn says which targets cordon will make in the command's place" {
+    try cordon learn bash -c 'mkdir out && : >out/a'
+    stderr_has 'once declared, ./out will already exist'
+    try cordon learn bash -c 'mkdir -p out && : >out/b'
+    stderr_lacks 'already exist'
+    try cordon learn bash -c ': >~/.toolrc'
+    stderr_has '~/.toolrc must exist before each run'
+}
+
 @test "a folder that holds credentials is not folded into, or else it is said" {
     put ~/.cargo/credentials.toml PRIVATE
     touch ~/.cargo/{a,b,c,d,e}

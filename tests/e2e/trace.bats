@@ -374,6 +374,6 @@ print([line for line in open("/proc/1/status") if line.startswith("Seccomp:")])'
 @test "a .git file cannot choose what a hint names, and no ceiling is blamed that was not chosen" {
     put .git "gitdir: $HOME/.ssh"
     try cordon run --trace cat "$OUTSIDE/file"
-    stderr_has 'git will not work here' "$OUTSIDE/file: no flag grants it"
+    stderr_has 'git will not work here' "$OUTSIDE/file: it is outside the grant"
     stderr_lacks .ssh ceiling
 }
