@@ -99,6 +99,23 @@ static void extend_member(const Node *map, const Node *member, const cJSON *valu
     }
 }
 
+/* The reference validator wants all the maps in a map indented alike. */
+static const char *members_text(const Node *map, const cJSON *members)
+{
+    size_t column = map->items.at->name_start.column;
+    const cJSON *only = members->child;
+    EACH (sibling, map->items) {
+        if (map->is_flow || only->next || !cJSON_IsObject(only) || sibling->type != NODE_MAP ||
+            sibling->is_flow || is_alias(sibling))
+            continue;
+        size_t inner = sibling->items.at->name_start.column;
+        if (inner > column)
+            return text_format("%s:\n%*s%s", only->string, (int)inner, "",
+                               items_text(only, false, inner));
+    }
+    return items_text(members, map->is_flow, column);
+}
+
 /* New members go first, where no other program's value has to be measured. */
 static void extend_map(const Node *map, const cJSON *members, Splices *splices)
 {
@@ -109,8 +126,7 @@ static void extend_map(const Node *map, const cJSON *members, Splices *splices)
             json_set(fresh, value->string, cJSON_Duplicate(value, true));
     const char *gap = map->is_flow ? ", " : text_format("\n%*s", (int)first.column, "");
     if (fresh->child)
-        insert(splices, first,
-               text_format("%s%s", items_text(fresh, map->is_flow, first.column), gap));
+        insert(splices, first, text_format("%s%s", members_text(map, fresh), gap));
     EACH (member, map->items)
         if (cJSON_GetObjectItemCaseSensitive(members, member->name))
             extend_member(map, member, cJSON_GetObjectItemCaseSensitive(members, member->name),

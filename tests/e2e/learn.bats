@@ -155,6 +155,13 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     [[ $(stat -c %a "$SKILL/SKILL.md") == 640 ]]
 }
 
+@test "--update indents as the map beside it, which the reference validator requires" {
+    skill $'metadata:\n  other:\n      a: b' 'cat data/in.txt'
+    cordon learn --update "$SCRIPT"
+    grep -x '      fs_read:' "$SKILL/SKILL.md"
+    cordon run --strict "$SCRIPT"
+}
+
 @test "--update raises a timeout that the run comes close to" {
     skill 'metadata: {cordon: {timeout: 0.1}}' 'sleep 0.1'
     cordon learn --update "$SCRIPT"
