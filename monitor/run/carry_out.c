@@ -47,6 +47,8 @@ static bool watch_lost_writes(Run *run)
 static bool begin_services(Run *run)
 {
     tracer_begin(&run->tracer, &run->supervisor, &run->denied);
+    if (absent_is_doubtful(run->sandbox))
+        run->writes.targets.originals = originals_take(run->grant);
     held_back_begin(&run->held_back, run->sandbox, run->supervisor.root);
     return streams_begin(&run->streams) && limits_begin(&run->limits) &&
            network_begin(&run->network, &run->supervisor, &run->denied) &&

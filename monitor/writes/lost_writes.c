@@ -93,8 +93,7 @@ bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root
     return true;
 }
 
-/* Copies a file into the state folder, and returns where. */
-static const char *keep(int contents, const char *name)
+const char *lost_writes_keep(int contents, const char *name)
 {
     const char *place = path_join("kept", random_name(8));
     AUTO_FD folder = state_open(place, true);
@@ -138,7 +137,7 @@ static bool keep_displaced(LostWrites *lost_writes, const WatchedLink *link, int
         held_file_same_contents(contents, link->file.fd))
         return true;
     AUTO_FD old = held_file_reopen(link->file.fd, O_RDONLY);
-    const char *kept = old < 0 ? NULL : keep(old, path_name(link->planned->name));
+    const char *kept = old < 0 ? NULL : lost_writes_keep(old, path_name(link->planned->name));
     if (kept)
         NOTE(lost_writes->warnings,
              "%s had been written to during the run when the command replaced it; that version is "
@@ -172,7 +171,7 @@ static void save(LostWrites *lost_writes, const WatchedLink *link, int saved, st
     }
     const char *obstacle =
         has_changed ? "it was also changed in another way during the run" : strerror(errno);
-    const char *kept = keep(contents, path_name(link->planned->name));
+    const char *kept = lost_writes_keep(contents, path_name(link->planned->name));
     NOTE(lost_writes->errors, "cannot save %s: %s; the command's version is %s%s",
          link->planned->shown, obstacle,
          kept ? "kept as " : "lost: ", kept ? kept : error_message());
@@ -226,7 +225,7 @@ static void check_file(LostWrites *lost_writes, const HeldFile *file)
     AUTO_FD new = open_without_links(AT_FDCWD, file->path, O_PATH, 0);
     if (held_file_same_contents(old, new))
         return;
-    const char *kept = old < 0 ? NULL : keep(old, path_name(file->path));
+    const char *kept = old < 0 ? NULL : lost_writes_keep(old, path_name(file->path));
     const char *event =
         text_format("another program replaced or removed %s during the run",
                     places_shorten(&lost_writes->sandbox->grant->places, file->path));

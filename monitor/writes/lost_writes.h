@@ -26,3 +26,5 @@ bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root
 void lost_writes_collect(LostWrites *lost_writes);
 /* Gives the warnings. Fails if a write that the grant allows could not be delivered. */
 bool lost_writes_report(const LostWrites *lost_writes);
+/* Copies a file into the state folder, and returns where; or fails, with NULL. */
+const char *lost_writes_keep(int contents, const char *name);

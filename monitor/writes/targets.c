@@ -197,17 +197,21 @@ static bool is_changed(const Changes *staged, const char *path)
 
 void targets_warn_of_unused(const Targets *targets, const Grant *grant, const Changes *staged)
 {
+    bool has_unused = false;
     EACH (path, targets->arguments) {
         Stamp now;
         if (targets->were_hidden || !stamp_path(*path, &now) || !is_marked_placeholder(&now) ||
             is_changed(staged, *path))
             continue;
+        has_unused = true;
         warning("%s did not exist, and the command saw an empty %s",
                 places_shorten(&grant->places, *path),
                 S_ISDIR(now.mode)
                     ? "folder; if a file is meant, create it first or grant its folder"
                     : "file");
     }
+    if (has_unused)
+        originals_keep_changed(targets->originals, grant, staged);
 }
 
 static int compare_targets(const void *a, const void *b)

@@ -4,6 +4,7 @@
 
 #include "monitor/writes/change.h"
 #include "monitor/writes/cleanup.h"
+#include "monitor/writes/originals.h"
 #include "monitor/writes/placeholder.h"
 #include "policy/grant/grant.h"
 
@@ -16,8 +17,9 @@ typedef struct {
     VEC(Placeholder) placeholders;
     VEC(HeldFolder) held;
     Cleanup cleanup;
-    Strings arguments; /* the placeholders that only `fs_args` asked for */
-    bool were_hidden;  /* so the command took those for missing */
+    Strings arguments;   /* the placeholders that only `fs_args` asked for */
+    bool were_hidden;    /* so the command took those for missing */
+    Originals originals; /* in case it will not */
 } Targets;
 
 /* Fails where targets_create would for lack of permission. Changes nothing. */

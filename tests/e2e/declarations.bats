@@ -76,12 +76,32 @@ declares() {
     expect_file out/a NEW
 }
 
-@test "where a missing argument cannot be hidden, cordon says what the command saw" {
+@test "where a missing argument cannot be hidden, cordon says so and keeps what was overwritten" {
     ceiling 'extends: workspace' 'syscalls: nested'
     skill "$(declares 'fs_args: write' 'syscalls: nested')" 'cat "$1" >"$2"'
     try cordon run --json "$SCRIPT" typo.txt new.txt
     expect_json '[.warnings[] | select(contains("did not exist"))] ==
         ["./typo.txt did not exist, and the command saw an empty file"]'
+    for mode in direct atomic; do
+        put keep.txt KEEP
+        try cordon run --write-mode "$mode" --json "$SCRIPT" typo.txt keep.txt
+        expect_file "$(jq -r '.warnings[-1] | split("kept as ")[1]' <<<"$output")" KEEP
+    done
+    try cordon run "$SCRIPT" data/in.txt other.txt unused.log
+    expect_file other.txt INPUT
+    stderr_lacks kept
+}
+
+@test "with Landlock alone a mistyped input costs nothing either" {
+    need_landlock_abi 3
+    put keep.txt KEEP
+    skill "$(declares 'fs_args: write')" 'text=$(cat "$1") && echo "$text" >"$2"'
+    ceiling 'fs_write: [.]' 'isolation: landlock'
+    try cordon run --json "$SCRIPT" typo.txt keep.txt
+    expect_file "$(jq -r '.warnings[-1] // "" | split("kept as ")[1] // "keep.txt"' <<<"$output")" KEEP
+    expect_absent typo.txt
+    cordon run "$SCRIPT" data/in.txt new.txt
+    expect_file new.txt INPUT
 }
 
 @test "a skill that fails on an undeclared argument is led to fs_args" {

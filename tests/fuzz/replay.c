@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/tree.h"
+#include "base/warning.h"
 #include "tests/fuzz/targets.h"
 
 static const char *current;
@@ -50,6 +51,7 @@ static bool passes(const Target *target)
 int main(void)
 {
     bool all_passed = true;
+    warnings_set_quiet(true);
     for (const Target *target = targets; target->name; target++) {
         bool passed = passes(target);
         printf("%s %td - the corpus of %s\n", passed ? "ok" : "not ok", target - targets + 1,
