@@ -54,18 +54,20 @@ bool landlock_begin(Confinement *state)
     return state->ruleset >= 0 || fail_errno("landlock_create_ruleset");
 }
 
-bool landlock_allow(const Confinement *state, int fd, unsigned ops)
+bool landlock_allow_typed(const Confinement *state, int fd, mode_t type, unsigned ops)
 {
     struct landlock_path_beneath_attr rule = {.parent_fd = fd};
-    struct stat info;
-    if (fstat(fd, &info) < 0)
-        return false;
     for (size_t i = 0; i < COUNT(rights); i++)
         rule.allowed_access |= ops & rights[i].op ? rights[i].access : 0;
-    rule.allowed_access &=
-        handled_access(state) & (S_ISDIR(info.st_mode) ? ~0ULL : ACCESS_OF_FILES);
+    rule.allowed_access &= handled_access(state) & (S_ISDIR(type) ? ~0ULL : ACCESS_OF_FILES);
     return !rule.allowed_access || syscall(SYS_landlock_add_rule, state->ruleset,
                                            LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
+bool landlock_allow(const Confinement *state, int fd, unsigned ops)
+{
+    struct stat info;
+    return fstat(fd, &info) == 0 && landlock_allow_typed(state, fd, info.st_mode, ops);
 }
 
 /* /dev/stdout and its like reopen the caller's file: allow what the descriptor already allows. */

@@ -6,6 +6,8 @@
 bool landlock_begin(Confinement *state);
 /* Allows `ops` at and below the file or folder `fd`. Reports through errno. */
 bool landlock_allow(const Confinement *state, int fd, unsigned ops);
+/* The same, for a caller that knows the file's type. */
+bool landlock_allow_typed(const Confinement *state, int fd, mode_t type, unsigned ops);
 bool landlock_enforce(Confinement *state);
 /* Lets this process signal only its descendants, where the kernel can. */
 bool landlock_fence_signals(Confinement *state);

@@ -4,10 +4,10 @@
 
 #include "base/fd.h"
 
-bool mount_move(int mount, int target)
+bool mount_move(int mount, int folder, const char *name)
 {
-    return mount >= 0 && target >= 0 &&
-           syscall(SYS_move_mount, mount, "", target, "",
+    return mount >= 0 && folder >= 0 &&
+           syscall(SYS_move_mount, mount, "", folder, name,
                    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
@@ -18,14 +18,17 @@ bool mount_restrict(int mount, unsigned attributes, unsigned recursion)
                                  sizeof change) == 0;
 }
 
+int mount_clone_at(int folder, const char *name, unsigned attributes)
+{
+    unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH |
+                     AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
+    AUTO_FD tree = folder < 0 ? -1 : (int)syscall(SYS_open_tree, folder, name, flags);
+    return mount_restrict(tree, attributes, AT_RECURSIVE) ? fd_take(&tree) : -1;
+}
+
 int mount_clone(int source, unsigned attributes)
 {
-    AUTO_FD tree =
-        source < 0
-            ? -1
-            : (int)syscall(SYS_open_tree, source, "",
-                           OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
-    return mount_restrict(tree, attributes, AT_RECURSIVE) ? fd_take(&tree) : -1;
+    return mount_clone_at(source, "", attributes);
 }
 
 int mount_new(const char *type, const char *const *options, unsigned attributes)

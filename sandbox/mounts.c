@@ -14,15 +14,34 @@
 
 enum { DETACH = 2 /* MNT_DETACH; its header clashes with linux/mount.h */ };
 
+/* Steps come sorted by path, so the next one is likely to need the same folder. */
+typedef struct {
+    const char *path; /* NULL if there is none */
+    int fd;
+} OpenFolder;
+
 typedef struct {
     Confinement *state;
     int root;
     VEC(dev_t) own_devices; /* the only file systems in which anything is ever created */
     int masks[2];           /* a file and a folder, both unreadable */
     unsigned spare_files;
-    const char *parent_path; /* the folder that something was last made in, until it is covered */
-    int parent;
+    OpenFolder made_in;    /* where something was last made, until that is covered */
+    OpenFolder taken_from; /* the host's folder that held the last source */
 } Builder;
+
+static bool holds(const OpenFolder *folder, const char *path)
+{
+    const char *name = folder->path && path[1] ? path_relative(path, folder->path) : "/";
+    return !strchr(name, '/') && !text_equal(name, ".");
+}
+
+static int keep_as_parent(OpenFolder *folder, const char *path, int *fd)
+{
+    fd_close(&folder->fd);
+    folder->path = *fd < 0 ? NULL : path_parent(path);
+    return folder->fd = fd_take(fd);
+}
 
 static bool is_own(const Builder *builder, int fd)
 {
@@ -41,49 +60,48 @@ static int open_inside(const Builder *builder, const char *path)
     return open_without_links(builder->root, path[1] ? path + 1 : ".", O_PATH | O_NOFOLLOW, 0);
 }
 
-static int make_inside(Builder *builder, const char *path, mode_t type);
-
-static bool is_in_last_parent(const Builder *builder, const char *path)
+/* An empty file or folder, unless something has that name already. */
+static bool make_entry(int parent, const char *path, mode_t type)
 {
-    return builder->parent_path && path[1] && text_equal(builder->parent_path, path_parent(path));
+    const char *name = path_name(path);
+    return parent >= 0 && ((S_ISDIR(type) ? mkdirat(parent, name, 0755)
+                                          : mknodat(parent, name, S_IFREG | 0444, 0)) == 0 ||
+                           errno == EEXIST);
 }
+
+static int make_folder(Builder *builder, const char *path);
 
 /* The folder that is to hold `path`, which the builder keeps open. Fails with EXDEV if that is the
  * host's. */
 static int own_parent(Builder *builder, const char *path)
 {
-    if (is_in_last_parent(builder, path))
-        return builder->parent;
-    AUTO_FD parent = make_inside(builder, path_parent(path), S_IFDIR);
-    if (parent < 0 || !is_own(builder, parent))
-        return -1;
-    fd_close(&builder->parent);
-    builder->parent_path = path_parent(path);
-    return builder->parent = fd_take(&parent);
+    if (holds(&builder->made_in, path))
+        return builder->made_in.fd;
+    AUTO_FD parent = make_folder(builder, path_parent(path));
+    return parent < 0 || !is_own(builder, parent)
+               ? -1
+               : keep_as_parent(&builder->made_in, path, &parent);
 }
 
-/* Opens `path`, first making an empty file or folder if it is missing. */
-static int make_inside(Builder *builder, const char *path, mode_t type)
+/* Opens `path`, first making it if it is missing. */
+static int make_folder(Builder *builder, const char *path)
 {
-    if (!is_in_last_parent(builder, path)) {
+    if (!holds(&builder->made_in, path)) {
         int fd = open_inside(builder, path);
         if (fd >= 0 || errno != ENOENT)
             return fd;
     }
     int parent = own_parent(builder, path);
-    const char *name = path_name(path);
-    if (parent < 0 || ((S_ISDIR(type) ? mkdirat(parent, name, 0755)
-                                      : mknodat(parent, name, S_IFREG | 0444, 0)) < 0 &&
-                       errno != EEXIST))
-        return -1;
-    return openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    return make_entry(parent, path, S_IFDIR)
+               ? openat(parent, path_name(path), O_PATH | O_NOFOLLOW | O_CLOEXEC)
+               : -1;
 }
 
 static bool mount_at(Builder *builder, int mount, int target, const MountStep *step)
 {
-    if (builder->parent_path && path_within(builder->parent_path, step->target))
-        builder->parent_path = NULL;
-    return mount_move(mount, target);
+    if (builder->made_in.path && path_within(builder->made_in.path, step->target))
+        builder->made_in.path = NULL;
+    return mount_move(mount, target, "");
 }
 
 static bool add_rule(const Builder *builder, int fd, const MountStep *step)
@@ -94,9 +112,19 @@ static bool add_rule(const Builder *builder, int fd, const MountStep *step)
 static bool attach(Builder *builder, int mount, const MountStep *step)
 {
     struct stat info;
-    if (!add_rule(builder, mount, step) || fstat(mount, &info) < 0)
+    if (mount < 0 || fstat(mount, &info) < 0)
         return false;
-    AUTO_FD target = make_inside(builder, step->target, info.st_mode);
+    if (S_ISLNK(info.st_mode)) {
+        errno = ELOOP;
+        return false;
+    }
+    if (!landlock_allow_typed(builder->state, mount, info.st_mode, step->ops))
+        return false;
+    int parent = own_parent(builder, step->target);
+    if (parent >= 0 || errno != EXDEV)
+        return make_entry(parent, step->target, info.st_mode) &&
+               mount_move(mount, parent, path_name(step->target));
+    AUTO_FD target = open_inside(builder, step->target);
     return mount_at(builder, mount, target, step);
 }
 
@@ -119,7 +147,7 @@ static bool do_tmpfs(Builder *builder, const MountStep *step)
     /* On top of the old root, which stays the start of this process's paths until the pivot. */
     AUTO_FD old_root = open("/", O_PATH | O_CLOEXEC);
     builder->root = fd_take(&mount);
-    return mount_move(builder->root, old_root);
+    return mount_move(builder->root, old_root, "");
 }
 
 static bool do_proc(Builder *builder, const MountStep *step)
@@ -139,9 +167,18 @@ static bool do_devpts(Builder *builder, const MountStep *step)
 
 static bool do_bind(Builder *builder, const MountStep *step)
 {
-    AUTO_FD source = step->kind == STEP_REBIND
-                         ? open_inside(builder, step->source)
-                         : open_without_links(AT_FDCWD, step->source, O_PATH, 0);
+    OpenFolder *folder = &builder->taken_from;
+    if (!holds(folder, step->source)) {
+        AUTO_FD parent = open_without_links(AT_FDCWD, path_parent(step->source), O_PATH, 0);
+        keep_as_parent(folder, step->source, &parent);
+    }
+    AUTO_FD tree = mount_clone_at(folder->fd, path_name(step->source), step->attributes);
+    return attach(builder, tree, step);
+}
+
+static bool do_rebind(Builder *builder, const MountStep *step)
+{
+    AUTO_FD source = open_inside(builder, step->source);
     AUTO_FD tree = mount_clone(source, step->attributes);
     return attach(builder, tree, step);
 }
@@ -254,7 +291,7 @@ static bool do_link(Builder *builder, const MountStep *step)
 
 static bool do_folder(Builder *builder, const MountStep *step)
 {
-    AUTO_FD folder = make_inside(builder, step->target, S_IFDIR);
+    AUTO_FD folder = make_folder(builder, step->target);
     return folder < 0 ? errno == ELOOP && !step->ops : add_rule(builder, folder, step);
 }
 
@@ -291,7 +328,7 @@ static const struct {
     [STEP_PROC] = {do_proc, "mount"},
     [STEP_DEVPTS] = {do_devpts, "mount"},
     [STEP_BIND] = {do_bind, "mount"},
-    [STEP_REBIND] = {do_bind, "mount"},
+    [STEP_REBIND] = {do_rebind, "mount"},
     [STEP_SCRATCH] = {do_scratch, "mount"},
     [STEP_OVERLAY] = {do_overlay, "stage writes to"},
     [STEP_MASK] = {do_mask, "mask"},
@@ -326,7 +363,8 @@ bool mounts_make_private(Confinement *)
 /* Descriptors are left open here; a later step closes all of them. */
 bool mounts_build_root(Confinement *state)
 {
-    Builder builder = {.state = state, .root = -1, .masks = {-1, -1}, .parent = -1};
+    Builder builder = {
+        .state = state, .root = -1, .masks = {-1, -1}, .made_in.fd = -1, .taken_from.fd = -1};
     mode_t callers_mask = umask(022);
     EACH (step, state->spec->steps)
         if (!actions[step->kind].carry_out(&builder, step))
