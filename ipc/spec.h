@@ -14,6 +14,7 @@ typedef enum {
     STEP_LINK,   /* a link to `source`, unless the host's own is already there */
     STEP_TMPFS,  /* of `size` bytes */
     STEP_PROC,
+    STEP_SHIELD, /* see sandbox/proc_shield.h */
     STEP_DEVPTS,
     STEP_BIND,    /* the host's `source` */
     STEP_REBIND,  /* the sandbox's own `source` */

@@ -11,6 +11,7 @@
 #include "sandbox/landlock.h"
 #include "sandbox/mount_calls.h"
 #include "sandbox/overlay.h"
+#include "sandbox/proc_shield.h"
 
 enum { DETACH = 2 /* MNT_DETACH; its header clashes with linux/mount.h */ };
 
@@ -254,6 +255,18 @@ static bool do_mask(Builder *builder, const MountStep *step)
     return mount_at(builder, tree, target, step);
 }
 
+static bool do_shield(Builder *builder, const MountStep *step)
+{
+    AUTO_FD proc = open_inside(builder, step->target);
+    Strings to_mask = {0};
+    if (!proc_shield(proc, &to_mask))
+        return false;
+    EACH (name, to_mask)
+        if (!do_mask(builder, &(MountStep){STEP_MASK, path_join(step->target, *name)}))
+            return false;
+    return true;
+}
+
 static bool do_file(Builder *builder, const MountStep *step)
 {
     size_t length = step_file_size(step);
@@ -326,6 +339,7 @@ static const struct {
     [STEP_LINK] = {do_link, "make the link"},
     [STEP_TMPFS] = {do_tmpfs, "mount a tmpfs at"},
     [STEP_PROC] = {do_proc, "mount"},
+    [STEP_SHIELD] = {do_shield, "keep root from changing"},
     [STEP_DEVPTS] = {do_devpts, "mount"},
     [STEP_BIND] = {do_bind, "mount"},
     [STEP_REBIND] = {do_rebind, "mount"},

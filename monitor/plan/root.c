@@ -169,8 +169,7 @@ bool plan_root(Sandbox *sandbox)
     sandbox->spec.cwd = grant_inside(grant, grant->places.cwd);
     PLAN(sandbox, STEP_TMPFS, "/", .size = SKELETON_SIZE);
     PUSH(skeletons, "/");
-    if (!plan_proc(sandbox))
-        return false;
+    plan_proc(sandbox);
     plan_dev(sandbox);
     plan_scratch(sandbox);
     if (!plan_image(sandbox) || !plan_rules(sandbox, &skeletons))

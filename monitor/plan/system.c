@@ -1,7 +1,5 @@
 #include "monitor/plan/system.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <limits.h>
 
 #include "base/fd.h"
@@ -9,37 +7,11 @@
 
 enum { OPS_DEVICE = OP_READ | OP_EDIT, ATTRIBUTES_DEVICE = MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY };
 
-/* Root owns the machine-wide files of /proc and needs no capability to write or chmod them, or to
- * read those that are kept from other users. */
-static bool shield_proc_from_root(Sandbox *sandbox)
-{
-    DIR *proc = opendir("/proc");
-    if (!proc)
-        return false;
-    /* Named even if the host's /proc does not list it. */
-    PLAN(sandbox, STEP_REBIND, "/proc/sys", "/proc/sys", ATTRIBUTES_INERT);
-    const struct dirent *entry;
-    while (errno = 0, (entry = readdir(proc)) && !isdigit((unsigned char)*entry->d_name)) {
-        const char *path = path_join("/proc", entry->d_name);
-        struct stat info;
-        if (*entry->d_name == '.' || entry->d_type == DT_LNK || text_equal(path, "/proc/sys"))
-            continue;
-        if (lstat(path, &info) < 0 || !(info.st_mode & S_IROTH))
-            PLAN(sandbox, STEP_MASK, path);
-        else
-            PLAN(sandbox, STEP_REBIND, path, path, ATTRIBUTES_INERT);
-    }
-    int cause = errno;
-    closedir(proc);
-    errno = cause;
-    return cause == 0;
-}
-
-bool plan_proc(Sandbox *sandbox)
+void plan_proc(Sandbox *sandbox)
 {
     PLAN(sandbox, STEP_PROC, "/proc", .ops = OP_LIST | OP_READ | OP_EDIT);
-    return sandbox->spec.outer_uid != 0 || shield_proc_from_root(sandbox) ||
-           fail_errno("cannot list /proc to shield it from root");
+    if (sandbox->spec.outer_uid == 0)
+        PLAN(sandbox, STEP_SHIELD, "/proc");
 }
 
 const char *const plan_devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",

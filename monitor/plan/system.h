@@ -4,6 +4,6 @@
 #include "monitor/plan/sandbox.h"
 
 extern const char *const plan_devices[]; /* NULL-terminated */
-bool plan_proc(Sandbox *sandbox);
+void plan_proc(Sandbox *sandbox);
 void plan_dev(Sandbox *sandbox);
 void plan_scratch(Sandbox *sandbox);
