@@ -1,5 +1,7 @@
 /* Compiles system call lists to BPF at build time, because libseccomp needs longer for one list
- * than cordon does for a whole launch. profiles/syscalls/common.list describes the format.
+ * than cordon does for a whole launch. Its programs are also twice as long as these, and the kernel
+ * compiles each at every launch, so it only supplies the calls' numbers.
+ * profiles/syscalls/common.list describes the format.
  *
  * usage: compile_filters ARCH FOLDER LIST... > filters.c */
 #include <err.h>
@@ -11,101 +13,96 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum { MAX_WORDS = 32, MAX_TESTS = 4, MAX_CALLS = 1024, LONGEST_JUMP = 255 };
+enum { MAX_WORDS = 32, MAX_TESTS = 4, MAX_VALUES = 16, MAX_CALLS = 1024, MAX_RULES = 512 };
+enum { LONGEST_JUMP = 255, LONGEST_CHAIN = 8, FIRST_X32_CALL = 0x40000000 };
 
-/* libseccomp compiles the check of the architecture and every rule that is not a plain `allow`.
- * What passes those meets the allow-list. */
+/* Whether an argument equals one of the values, or exceeds it. With a mask only those bits count,
+ * and otherwise all 64. */
 typedef struct {
-    scmp_filter_ctx exceptions;
-    bool allows[MAX_CALLS], has_allowances;
-} Filter;
+    uint32_t argument, mask, values[MAX_VALUES];
+    size_t count;
+    bool is_negated, is_greater;
+} Test;
 
 typedef struct {
+    int call;
     uint32_t action;
-    char **calls, **tests;
-    struct scmp_arg_cmp chosen[MAX_TESTS];
+    Test tests[MAX_TESTS];
+    size_t count;
 } Rule;
+
+typedef struct {
+    Rule rules[MAX_RULES];
+    size_t count;
+    bool allows[MAX_CALLS], has_allowances;
+} List;
 
 static const char *arch, *folder;
 
-static scmp_filter_ctx new_context(void)
-{
-    scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-    uint32_t wanted = seccomp_arch_resolve_name(arch);
-    if (!context || (wanted != SCMP_ARCH_X86_64 && wanted != SCMP_ARCH_AARCH64))
-        errx(1, "cordon supports x86_64 and aarch64, not %s", arch);
-    if (wanted != seccomp_arch_native() &&
-        (seccomp_arch_add(context, wanted) || seccomp_arch_remove(context, SCMP_ARCH_NATIVE)))
-        errx(1, "cannot switch to %s", arch);
-    /* The i386 and x32 entry points count as foreign architectures. */
-    if (seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) ||
-        seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2))
-        errx(1, "libseccomp 2.5 or later is needed");
-    return context;
-}
-
-/* Negative for an optional call that libseccomp does not know. */
-static int number_of(const char *call, uint32_t on_arch)
+/* Negative for a call that this architecture lacks, or an optional one that libseccomp does. */
+static int number_of(const char *call)
 {
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(call, "?"), call);
-    int number = seccomp_syscall_resolve_name_arch(on_arch, name);
-    if (number == __NR_SCMP_ERROR && !strchr(call, '?'))
+    int number = seccomp_syscall_resolve_name_arch(seccomp_arch_resolve_name(arch), name);
+    if ((number == __NR_SCMP_ERROR && !strchr(call, '?')) || number >= MAX_CALLS - 1)
         errx(1, "unknown call %s", call);
     return number;
 }
 
-static void add_calls(scmp_filter_ctx context, const Rule *rule, unsigned test_count)
+static uint32_t read_number(char **text)
 {
-    for (char **call = rule->calls; *call; call++) {
-        int number = number_of(*call, SCMP_ARCH_NATIVE);
-        if (number != __NR_SCMP_ERROR &&
-            seccomp_rule_add_array(context, rule->action, number, test_count, rule->chosen))
-            errx(1, "cannot add a rule for %s", *call);
-    }
+    const char *start = *text;
+    unsigned long long number = strtoull(start, text, 0);
+    if (*text == start || number > UINT32_MAX)
+        errx(1, "expected a number of 32 bits at '%s'", start);
+    return (uint32_t)number;
 }
 
-static void allow_calls(Filter *filter, char **calls)
+static Test read_test(char *word)
 {
-    filter->has_allowances = true;
-    for (; *calls; calls++) {
-        int number = number_of(*calls, seccomp_arch_resolve_name(arch));
-        if (number >= 0 && number < MAX_CALLS - 1)
-            filter->allows[number] = true;
+    char *rest = word + strspn(word, "arg");
+    Test test = {.argument = read_number(&rest)};
+    if (*rest == '&') {
+        rest++;
+        test.mask = read_number(&rest);
     }
+    if (test.mask && !*rest)
+        return (Test){test.argument, test.mask, {0}, 1, .is_negated = true};
+    test.is_negated = *rest == '!';
+    test.is_greater = *rest == '>';
+    while (test.count < MAX_VALUES && *(rest += strspn(rest, "=!>,")))
+        test.values[test.count++] = read_number(&rest);
+    if (*rest || !test.count || test.argument > 5 || strncmp(word, "arg", 3) != 0)
+        errx(1, "bad test %s", word);
+    return test;
 }
 
-/* Adds the rule once for every combination of its tests' alternatives. */
-static void add_rule(scmp_filter_ctx context, Rule *rule, unsigned index)
+static void allow_calls(List *list, char **calls)
 {
-    char *test = rule->tests[index];
-    if (!test) {
-        add_calls(context, rule, index);
-        return;
+    list->has_allowances = true;
+    for (; *calls; calls++)
+        if (number_of(*calls) >= 0)
+            list->allows[number_of(*calls)] = true;
+}
+
+static void add_rules(List *list, uint32_t action, char **calls)
+{
+    Rule rule = {.action = action};
+    char **end = calls;
+    while (*end && strcmp(*end, "if") != 0)
+        end++;
+    for (char **word = end; *word && word[1]; word++) {
+        if (rule.count == MAX_TESTS)
+            errx(1, "too many tests before %s", word[1]);
+        rule.tests[rule.count++] = read_test(word[1]);
     }
-    if (index == MAX_TESTS || strncmp(test, "arg", 3) != 0)
-        errx(1, "bad test %s", test);
-    unsigned argument = (unsigned)strtoul(test + 3, &test, 10);
-    uint64_t mask = *test == '&' ? strtoull(test + 1, &test, 0) : 0;
-    for (uint64_t bit = 1; !*test && bit; bit <<= 1) {
-        rule->chosen[index] = SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bit, bit);
-        if (mask & bit)
-            add_rule(context, rule, index + 1);
-    }
-    enum scmp_compare compare = *test == '>'   ? SCMP_CMP_GT
-                                : *test == '!' ? SCMP_CMP_NE
-                                               : SCMP_CMP_EQ;
-    while (*(test += strspn(test, "=!>,"))) {
-        const char *start = test;
-        uint64_t value = strtoull(start, &test, 0);
-        if (test == start)
-            errx(1, "bad test %s", rule->tests[index]);
-        rule->chosen[index] = mask ? SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, value)
-                                   : SCMP_CMP(argument, compare, value, 0);
-        add_rule(context, rule, index + 1);
+    for (; calls < end; calls++) {
+        if (list->count == MAX_RULES)
+            errx(1, "too many rules before %s", *calls);
+        rule.call = number_of(*calls);
+        list->rules[list->count++] = rule;
     }
 }
 
@@ -120,41 +117,29 @@ static uint32_t errno_action(const char *name)
     return SCMP_ACT_ERRNO(EPERM);
 }
 
-static void read_list(Filter *filter, const char *name);
+static void read_list(List *list, const char *name);
 
-static void read_rule(Filter *filter, char **words)
+static void read_rule(List *list, char **words)
 {
-    Rule rule = {.calls = words + 1};
     if (strcmp(words[0], "on") == 0) {
         if (strcmp(words[1], arch) == 0)
-            read_rule(filter, words + 2);
-        return;
-    }
-    if (strcmp(words[0], "include") == 0) {
-        read_list(filter, words[1]);
-        return;
-    }
-    if (strcmp(words[0], "allow") == 0) {
-        allow_calls(filter, rule.calls);
-        return;
-    }
-    if (strcmp(words[0], "refuse") == 0)
-        rule.action = errno_action(*rule.calls++);
-
-    else if (strcmp(words[0], "ignore") == 0)
-        rule.action = SCMP_ACT_ERRNO(0);
-    else if (strcmp(words[0], "notify") == 0)
-        rule.action = SCMP_ACT_NOTIFY;
-    else
+            read_rule(list, words + 2);
+    } else if (strcmp(words[0], "include") == 0) {
+        read_list(list, words[1]);
+    } else if (strcmp(words[0], "allow") == 0) {
+        allow_calls(list, words + 1);
+    } else if (strcmp(words[0], "refuse") == 0) {
+        add_rules(list, errno_action(words[1]), words + 2);
+    } else if (strcmp(words[0], "ignore") == 0) {
+        add_rules(list, SCMP_ACT_ERRNO(0), words + 1);
+    } else if (strcmp(words[0], "notify") == 0) {
+        add_rules(list, SCMP_ACT_NOTIFY, words + 1);
+    } else {
         errx(1, "unknown rule %s", words[0]);
-    for (rule.tests = rule.calls; *rule.tests && strcmp(*rule.tests, "if") != 0;)
-        rule.tests++;
-    if (*rule.tests)
-        *rule.tests++ = NULL;
-    add_rule(filter->exceptions, &rule, 0);
+    }
 }
 
-static void read_list(Filter *filter, const char *name)
+static void read_list(List *list, const char *name)
 {
     char path[4096], line[512];
     snprintf(path, sizeof path, "%s/%s.list", folder, name);
@@ -168,54 +153,123 @@ static void read_list(Filter *filter, const char *name)
         if (words[0] && *words[0] != '#' && (!words[1] || words[MAX_WORDS - 1]))
             errx(1, "%s: a line that starts with %s has too few or too many words", path, words[0]);
         if (words[0] && *words[0] != '#')
-            read_rule(filter, words);
+            read_rule(list, words);
     }
     fclose(file);
 }
 
-static void print_instruction(struct sock_filter code)
+/* BPF jumps only forward, so a program is written from its end, and a label counts from there. */
+typedef size_t Label;
+static struct sock_filter program[BPF_MAXINSNS];
+static size_t length;
+
+static Label emit(struct sock_filter instruction)
 {
-    printf("    {%#x, %u, %u, %#x},\n", code.code, code.jt, code.jf, code.k);
+    if (length == BPF_MAXINSNS)
+        errx(1, "a filter is too long");
+    program[length] = instruction;
+    return length++;
 }
 
-/* libseccomp would test each call by itself, and the kernel compiles a filter at every launch.
- * Testing where runs of allowed numbers begin and end takes a sixth of the instructions. */
-static void print_allowances(const bool allows[MAX_CALLS])
+static Label emit_return(uint32_t action)
 {
-    unsigned left = 0;
-    for (unsigned number = 1; number < MAX_CALLS; number++)
-        left += allows[number] != allows[number - 1];
-    if (left > LONGEST_JUMP)
-        errx(1, "an allow-list has too many gaps");
-    print_instruction(
-        (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)));
-    for (unsigned number = 1; number < MAX_CALLS; number++) {
-        if (allows[number] == allows[number - 1])
+    for (Label label = 0; label < length; label++)
+        if (program[label].code == (BPF_RET | BPF_K) && program[label].k == action)
+            return label;
+    return emit((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, action));
+}
+
+/* Leaves room for one more instruction on the way. */
+static Label within_reach(Label label)
+{
+    size_t distance = length - label - 1;
+    return distance < LONGEST_JUMP
+               ? label
+               : emit((struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, (uint32_t)distance));
+}
+
+static Label emit_jump(uint16_t test, uint32_t value, Label if_so, Label if_not)
+{
+    Label near_if_so = within_reach(if_so), near_if_not = within_reach(if_not);
+    return emit((struct sock_filter)BPF_JUMP(BPF_JMP | test | BPF_K, value,
+                                             (uint8_t)(length - near_if_so - 1),
+                                             (uint8_t)(length - near_if_not - 1)));
+}
+
+/* It runs on into what was emitted last. */
+static Label emit_load(size_t offset)
+{
+    return emit((struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset));
+}
+
+/* Both architectures keep an argument's low half first. */
+static Label emit_test(const Test *test, Label passed, Label failed)
+{
+    size_t offset = offsetof(struct seccomp_data, args) + sizeof(uint64_t) * test->argument;
+    Label match = test->is_negated ? failed : passed, miss = test->is_negated ? passed : failed;
+    Label next = miss;
+    for (size_t i = test->count; i-- > 0;)
+        next = emit_jump(test->is_greater ? BPF_JGT : BPF_JEQ, test->values[i], match, next);
+    if (test->mask && test->mask != UINT32_MAX)
+        emit((struct sock_filter)BPF_STMT(BPF_ALU | BPF_AND | BPF_K, test->mask));
+    Label low_half = emit_load(offset);
+    if (test->mask)
+        return low_half;
+    emit_jump(BPF_JEQ, 0, low_half, test->is_greater ? match : miss);
+    return emit_load(offset + sizeof(uint32_t));
+}
+
+/* The first rule that applies decides. */
+static Label emit_verdict(const List *list, int call)
+{
+    bool is_allowed = list->allows[call] || !list->has_allowances;
+    Label next = emit_return(is_allowed ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(ENOSYS));
+    for (const Rule *rule = list->rules + list->count; rule-- > list->rules;) {
+        if (rule->call != call)
             continue;
-        unsigned char to_verdict = (unsigned char)(--left + allows[number - 1]);
-        print_instruction(
-            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, number, 0, to_verdict));
+        Label start = emit_return(rule->action);
+        for (size_t i = rule->count; i-- > 0;)
+            start = emit_test(&rule->tests[i], start, next);
+        next = start;
     }
-    print_instruction((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_ERRNO(ENOSYS)));
-    print_instruction((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_ALLOW));
+    return next;
 }
 
-/* With `falls_through`, where the program would allow a call it jumps past its own end. */
-static void print_program(scmp_filter_ctx context, bool falls_through)
+/* Neighbouring numbers with one verdict. */
+typedef struct {
+    uint32_t first;
+    Label verdict;
+} Span;
+
+/* Halves down to short chains, whose jumps compile to less than a tree's leaves do. */
+static Label emit_search(const Span *spans, size_t count)
 {
-    static struct sock_filter code[BPF_MAXINSNS];
-    int fd = memfd_create("bpf", 0);
-    ssize_t size = fd < 0 || seccomp_export_bpf(context, fd) ? -1 : pread(fd, code, sizeof code, 0);
-    if (size <= 0)
-        errx(1, "cannot export a filter");
-    uint32_t count = (uint32_t)((size_t)size / sizeof *code);
-    for (uint32_t i = 0; i < count; i++) {
-        if (falls_through && code[i].code == (BPF_RET | BPF_K) && code[i].k == SCMP_ACT_ALLOW)
-            code[i] = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, count - i - 1);
-        print_instruction(code[i]);
+    if (count == 1)
+        return spans->verdict;
+    size_t lower = count > LONGEST_CHAIN ? count / 2 : 1;
+    Label above = emit_search(spans + lower, count - lower), below = emit_search(spans, lower);
+    return emit_jump(BPF_JGE, spans[lower].first, above, below);
+}
+
+/* The i386 and x32 entry points are refused. -1 is the call that a tracer has cancelled. */
+static void emit_program(const List *list)
+{
+    static Span spans[MAX_CALLS + 2];
+    size_t count = 0;
+    length = 0;
+    Label unknown = emit_return(SCMP_ACT_ERRNO(ENOSYS));
+    for (int call = 0; call < MAX_CALLS; call++) {
+        Label verdict = emit_verdict(list, call);
+        if (!count || spans[count - 1].verdict != verdict)
+            spans[count++] = (Span){(uint32_t)call, verdict};
     }
-    close(fd);
-    seccomp_release(context);
+    Label unlisted = spans[count - 1].verdict;
+    spans[count++] = (Span){FIRST_X32_CALL, unknown};
+    spans[count++] = (Span){UINT32_MAX, unlisted};
+    emit_search(spans, count);
+    Label by_number = emit_load(offsetof(struct seccomp_data, nr));
+    emit_jump(BPF_JEQ, seccomp_arch_resolve_name(arch), by_number, unknown);
+    emit_load(offsetof(struct seccomp_data, arch));
 }
 
 int main(int argc, char **argv)
@@ -224,17 +278,18 @@ int main(int argc, char **argv)
         errx(2, "usage: compile_filters ARCH FOLDER LIST...");
     arch = argv[1];
     folder = argv[2];
-    seccomp_api_set(6); /* the building kernel's features do not matter */
+    if (strcmp(arch, "x86_64") != 0 && strcmp(arch, "aarch64") != 0)
+        errx(1, "cordon supports x86_64 and aarch64, not %s", arch);
     puts("#include \"base/confine.h\"");
     for (char **name = argv + 3; *name; name++) {
-        Filter filter = {new_context()};
-        read_list(&filter, *name);
+        static List list;
+        list = (List){0};
+        read_list(&list, *name);
+        emit_program(&list);
         printf("static const struct sock_filter %s_code[] = {\n", *name);
-        print_program(filter.exceptions, filter.has_allowances);
-        if (filter.has_allowances)
-            print_allowances(filter.allows);
-        printf("};\nconst Filter filter_%s = {%s_code, sizeof %s_code / sizeof *%s_code};\n", *name,
-               *name, *name, *name);
+        for (const struct sock_filter *code = program + length; code-- > program;)
+            printf("    {%#x, %u, %u, %#x},\n", code->code, code->jt, code->jf, code->k);
+        printf("};\nconst Filter filter_%s = {%s_code, %zu};\n", *name, *name, length);
     }
     return fflush(stdout) != 0;
 }
