@@ -37,7 +37,8 @@ static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
     DIR *etc = opendir("/etc");
     for (const struct dirent *entry; etc && (errno = 0, entry = readdir(etc));) {
         EACH (line, wanted) {
-            if (**line != *entry->d_name)
+            if (**line != *entry->d_name ||
+                strncmp(*line, entry->d_name, strcspn(*line, "/*")) != 0)
                 continue;
             const char *below = strchrnul(*line, '/');
             if (fnmatch(text_copy(*line, (size_t)(below - *line)), entry->d_name, 0) == 0)
@@ -55,12 +56,11 @@ static void add_baseline(Grant *grant, Entries *rules)
 {
     Strings lines = text_data_lines(builtin_text("baseline.list")), in_etc = {0};
     EACH (line, lines) {
-        struct stat info;
         if (grant->allowed.rootfs.count && !path_within(*line, "/sys"))
             continue;
         if (path_within(*line, "/etc"))
             PUSH(in_etc, path_relative(*line, "/etc"));
-        else if (lookup_stat(grant->places.lookups, *line, &info))
+        else
             add_readable(grant, rules, *line);
     }
     if (in_etc.count)

@@ -47,12 +47,12 @@ bool lookup_stat(Lookups *lookups, const char *path, struct stat *info)
     return lstat(path, info) == 0 || lookup_failed(lookups, path);
 }
 
-/* Most paths hold no link, and the kernel can say so in one call. */
+/* Most paths hold no link, and the kernel can say so in one call, also of one that is missing. */
 static bool resolve_plain(const char *absolute, Resolved *resolved)
 {
     AUTO_FD fd = open_without_links(AT_FDCWD, absolute, O_PATH, 0);
-    struct stat info;
-    if (fd < 0 || fstat(fd, &info) < 0)
+    struct stat info = {0};
+    if (fd < 0 ? errno != ENOENT || strstr(absolute, "/..") : fstat(fd, &info) < 0)
         return false;
     *resolved = (Resolved){.real = path_normalise(absolute), .type = info.st_mode & S_IFMT};
     return true;
