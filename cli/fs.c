@@ -42,8 +42,8 @@ static int use_tool(const Options *options, bool (*work)(Tool *))
     if (work == tool_grep)
         tool.request.pattern = options->operands.at[next++];
     tool.request.path = next < options->operands.count ? options->operands.at[next] : ".";
-    bool has_worked = prepare(options, &tool) && member_begin(NULL) && work(&tool);
-    member_finish(NULL);
+    bool has_worked = prepare(options, &tool) && member_begin(NULL, NULL, NULL) && work(&tool);
+    member_finish();
     if (has_worked)
         reply_print(&tool, options->json);
     buffer_free(&tool.text);

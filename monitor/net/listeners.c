@@ -37,6 +37,8 @@ static bool admit_one(Listener *listener)
     }
     if (client < 0)
         return errno == ECONNABORTED;
+    if (network->identify && listener->kind != LISTENER_OUTSIDE)
+        network->sender = network->identify(client, NULL);
     if (is_full)
         network_deny(network, address_show(&listener->endpoint.address).text,
                      listener->endpoint.port, NULL, "too many connections at once");

@@ -30,7 +30,7 @@ struct Connection {
     Connection *next, **link;
     End inside, outside;
     Inspection inspection;
-    uint64_t sent, received;
+    uint64_t sent, received, sender;
     bool has_connected, is_reset;
     void (*abandon)(void *dialler);
     void *dialler; /* NULL once both ends are there */
@@ -63,10 +63,18 @@ static void put_on_record(const Connection *connection)
     const Route *route = &inspection->route;
     if (!*route->host || (inspection->is_refused && !inspection->has_read_unit))
         return;
+    connection->network->sender = connection->sender;
     network_note_use(connection->network, route->host, route->dialled.port);
     if (connection->has_connected)
         traffic_add(&connection->network->traffic, route->host, route->dialled.port,
                     connection->sent, connection->received);
+}
+
+void relay_put_on_record(Network *network, uint64_t sender)
+{
+    for (const Connection *each = network->connections; each; each = each->next)
+        if (each->sender == sender)
+            put_on_record(each);
 }
 
 void relay_release(Connection *connection)
@@ -187,6 +195,7 @@ static void on_ready(void *owner)
 {
     Connection *connection = owner;
     End *inside = &connection->inside, *outside = &connection->outside;
+    connection->network->sender = connection->sender;
     Ruling ruling = carry(connection, inside, outside);
     if (ruling == CLIENT_PASSES || ruling == CLIENT_WAITS)
         ruling = rule_on_greeting(connection);
@@ -219,6 +228,7 @@ Connection *relay_accept(Network *network, int client, const Route *route,
         .inside.watch = WATCH(route ? client : -1, on_ready, connection),
         .outside.watch = WATCH(route ? -1 : client, on_ready, connection),
         .inspection = inspection_begin(network, route),
+        .sender = network->sender,
         .abandon = abandon,
         .dialler = dialler,
     };

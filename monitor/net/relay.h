@@ -12,5 +12,7 @@ Connection *relay_accept(Network *network, int client, const Route *route,
                          void (*abandon)(void *dialler), void *dialler);
 /* Starts carrying, or with a `server` of -1, resets the client. */
 void relay_connect(Connection *connection, int server);
+/* Counts the connections of a command that has ended (Network.sender), open as they may be. */
+void relay_put_on_record(Network *network, uint64_t sender);
 /* After the run, delivers what the command had sent. */
 void relay_finish(Network *network);

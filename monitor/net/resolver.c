@@ -224,6 +224,8 @@ static void on_query(void *owner)
     ReplyPath path = {send_datagram, (uint64_t)resolver->queries.fd, SOCKET_ADDRESS_EMPTY};
     ssize_t length =
         recvfrom(resolver->queries.fd, packet, sizeof packet, 0, &path.to.any, &path.to.length);
+    if (length > 0 && resolver->network->identify)
+        resolver->network->sender = resolver->network->identify(resolver->queries.fd, &path.to);
     if (length > 0)
         resolver_ask(resolver->network, packet, (size_t)length, &path);
 }

@@ -20,6 +20,9 @@ typedef struct Network {
     Attempts *denied, used;
     Traffic traffic;
     Interceptor interceptor; /* set after network_begin, before the command starts */
+    /* For a relay that serves several commands: which one is at the other end of an accepted
+     * socket, or sent a datagram to it. `sender` is the one being served just now, or 0. */
+    uint64_t (*identify)(int socket, const SocketAddress *datagram_from), sender;
     Worker socket_maker;
     Proxy proxy;
     Addresses proxy_addresses;

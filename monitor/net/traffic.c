@@ -18,6 +18,10 @@ static Tally *tally_of(Traffic *traffic, const char *host, unsigned port)
 void traffic_add(Traffic *traffic, const char *host, unsigned port, uint64_t sent,
                  uint64_t received)
 {
+    if (traffic->divert) {
+        traffic->divert((Tally){host, port, 1, sent, received});
+        return;
+    }
     Tally *tally = tally_of(traffic, host, port);
     if (tally) {
         tally->count++;

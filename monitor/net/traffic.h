@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     VEC(Tally) tallies;
     bool has_overflowed;
+    void (*divert)(Tally tally); /* if set, it gets each connection, and none is kept */
 } Traffic;
 
 /* Counts one more connection. */

@@ -81,7 +81,7 @@ bool writes_begin(Run *run)
 {
     Writes *writes = &run->writes;
     if (!run->needs.is_staged)
-        return member_begin(&run->supervisor);
+        return member_begin(&run->supervisor, &run->denied, &run->network.traffic);
     if (writes->journal.store < 0)
         writes->journal.store =
             openat(run->supervisor.root, run->sandbox->spec.scratch + 1, O_PATH | O_CLOEXEC);
@@ -235,5 +235,5 @@ static void finish(Run *run)
 void writes_finish(Run *run)
 {
     finish(run);
-    member_finish(&run->denied);
+    member_finish();
 }

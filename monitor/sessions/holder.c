@@ -14,7 +14,7 @@
 #include "base/fd.h"
 #include "base/stamp.h"
 #include "monitor/net/network.h"
-#include "monitor/sessions/refusals.h"
+#include "monitor/sessions/roster.h"
 
 enum { PATIENCE_MS = 15000, PAUSE_MS = 5, SHORTEST_WAIT_MS = 100 };
 #define READY "\n"
@@ -76,18 +76,19 @@ static bool keep_network(Holder *holder, const Grant *grant)
     return supervisor_open(supervisor) &&
            supervisor_spawn(supervisor, &network_keeper, &(HostSymptom){0}) &&
            supervisor_build(supervisor, sandbox, -1, &(HostSymptom){0}) &&
-           refusals_divert(&holder->session, &holder->denied) &&
            network_begin(&holder->network, supervisor, &holder->denied);
 }
 
 /* The file names the descriptor of the network namespace. Both stay open to the end. */
-static bool show_presence(const Holder *holder)
+static bool show_presence(Holder *holder)
 {
     int network =
         open(text_format("/proc/%d/ns/net", holder->supervisor.init), O_RDONLY | O_CLOEXEC);
     int file = openat(holder->session.folder, SESSION_HOLDER,
                       O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     const char *text = text_format("%d", network);
+    if (network >= 0 && !roster_open(&holder->session, &holder->network, &holder->denied, network))
+        return false;
     return (network >= 0 && file >= 0 && write_all(file, text, strlen(text)) &&
             fcntl(file, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0) ||
            fail_errno("cannot record the session's holder");
@@ -141,7 +142,8 @@ static _Noreturn void hold(const Session *opened, const Grant *grant, int answer
     close(answer);
     while (is_ready && !holder.is_idle && !holder.supervisor.interrupt &&
            !holder.supervisor.has_ended && loop_turn())
-        continue;
+        roster_settle();
+    roster_close();
     supervisor_kill(&holder.supervisor);
     if (holder.supervisor.init > 0)
         waitpid(holder.supervisor.init, NULL, __WALL);

@@ -1,5 +1,5 @@
 /* The process that keeps a session's namespaces, and with them its scratch folders, its loopback
- * and its relay. It takes no requests: a command's monitor enters its namespaces by itself. */
+ * and its relay. It starts nothing: a command's monitor enters its namespaces by itself. */
 #pragma once
 
 #include "monitor/sessions/record.h"

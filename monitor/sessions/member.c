@@ -8,17 +8,18 @@
 #include "base/fd.h"
 #include "base/stamp.h"
 #include "base/warning.h"
-#include "monitor/sessions/refusals.h"
+#include "monitor/sessions/link.h"
 #include "monitor/sessions/review.h"
 #include "monitor/sessions/view.h"
 #include "policy/grant/hidden.h"
+#include "policy/keys/lists.h"
 
 static struct {
     Session session;
     int holder, network, outside, inside; /* the last two are roots */
     const char *here;
     int64_t began_ns;
-    off_t refusals_before;
+    Buffer hello; /* see link.h */
     bool has_joined, is_alone, shares_network;
     Watch end;
 } self;
@@ -40,6 +41,9 @@ static bool adopt_options(const Session *session, Options *options)
     if (request->workspace && !text_equal(places.workspace, session->workspace))
         return fail("--workspace: that of session %s is %s; --cwd starts in a folder below it",
                     session->name, session->workspace);
+    if (request->flags.isolation == ISOLATION_LANDLOCK)
+        return fail("--isolation: session %s needs namespaces for all of its commands",
+                    session->name);
     Strings assignments = {0};
     EACH (assignment, session->assignments)
         PUSH(assignments, *assignment);
@@ -101,7 +105,6 @@ bool member_join(Options *options)
         return fail_errno("cannot join session %s", session->name);
     session_end_turn(session);
     self.has_joined = true;
-    self.refusals_before = refusals_mark(session);
     return drop_capabilities() && return_to_folder();
 }
 
@@ -112,20 +115,39 @@ static bool is_as_in_session(const char *name, const Policy *policy)
                       text_join(key_show(key, &self.session.grant.policy), "\n"));
 }
 
-/* Whoever is on the session's loopback can use all that its relay allows. */
-static const char *reason_for_own_network(const SandboxNeeds *needs)
+/* Whoever is in the session's network namespace can use all that its relay allows. That relay ends
+ * no TLS, and cannot always tell whose attempt it has refused. */
+static bool needs_own_network(const SandboxNeeds *needs)
 {
     const Grant *grant = needs->grant;
-    if (!is_as_in_session("network", &grant->granted) ||
-        !is_as_in_session("listen", &grant->granted) ||
-        !is_as_in_session("private_networks", &grant->allowed) ||
-        !is_as_in_session("proxy", &grant->allowed))
-        return "its network grant is narrower than the session's";
-    if (hidden_needs_gateway(grant))
-        return "it has a hidden secret or an `http` rule";
-    if (needs->fails_on_denied)
-        return "its refusals must be told from those of other commands";
-    return needs->is_traced ? "it is traced" : NULL;
+    return !is_as_in_session("network", &grant->granted) ||
+           !is_as_in_session("listen", &grant->granted) ||
+           !is_as_in_session("private_networks", &grant->allowed) ||
+           !is_as_in_session("proxy", &grant->allowed) || hidden_needs_gateway(grant) ||
+           needs->fails_on_denied || needs->is_traced;
+}
+
+/* It is the holder that publishes ports, also for a command that stands apart. */
+static void share_network(Grant *grant, SandboxNeeds *needs, bool is_job)
+{
+    const Policy *whole = &self.session.grant.policy;
+    if (network_mode(whole->network) == NETWORK_HOST) {
+        if (network_mode(grant->granted.network) != NETWORK_HOST && (is_job || !self.is_alone))
+            warning("this command has a loopback of its own, apart from the session's servers, "
+                    "because theirs is the host's; open the session with a host list in place of "
+                    "`network: true`");
+        return;
+    }
+    self.shares_network = !needs_own_network(needs);
+    needs->shared_network = self.shares_network ? &self.network : NULL;
+    if (!self.shares_network || !self.is_alone || whole->network.count)
+        buffer_add(&self.hello, &(bool){!self.is_alone}, sizeof(bool));
+    if (self.shares_network)
+        return;
+    EACH (port, whole->listen)
+        if (!list_has(grant->granted.listen, port->text))
+            buffer_add(&self.hello, &port->port, sizeof port->port);
+    grant->granted.listen = (Entries){0};
 }
 
 bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
@@ -138,17 +160,7 @@ bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
     if (key_is_stated(key_named("tmp_size"), &grant->asked) &&
         !is_as_in_session("tmp_size", &grant->granted))
         warning("tmp_size is the session's, for all of its commands together");
-    if (network_mode(grant->granted.network) == NETWORK_HOST)
-        return true;
-    const char *reason = reason_for_own_network(needs);
-    self.shares_network = !reason;
-    needs->shared_network = reason ? NULL : &self.network;
-    if (reason && (is_job || !self.is_alone || grant->granted.listen.count))
-        warning("this command has a loopback of its own, apart from the session's servers and "
-                "published ports, because %s",
-                reason);
-    if (reason)
-        grant->granted.listen = (Entries){0};
+    share_network(grant, needs, is_job);
     return true;
 }
 
@@ -159,8 +171,21 @@ static void on_session_end(void *supervisor)
     supervisor_stop(supervisor, STATUS_KILLED);
 }
 
-bool member_begin(Supervisor *supervisor)
+static bool link_to_holder(const Supervisor *supervisor, Attempts *denied, Traffic *traffic)
 {
+    bool is_relayed = self.shares_network && self.session.grant.policy.network.count;
+    AUTO_FD handle = self.shares_network
+                         ? openat(supervisor->root, "proc", O_PATH | O_NOFOLLOW | O_CLOEXEC)
+                         : (int)syscall(SYS_pidfd_open, supervisor->init, 0);
+    Message hello = {self.shares_network ? LINK_SHARING : LINK_APART, self.hello, handle};
+    return (handle >= 0 || fail_errno("cannot show the sandbox to the session's holder")) &&
+           link_open(&self.session, &hello, is_relayed ? denied : NULL, traffic);
+}
+
+bool member_begin(Supervisor *supervisor, Attempts *denied, Traffic *traffic)
+{
+    if (self.hello.length && !link_to_holder(supervisor, denied, traffic))
+        return false;
     if (is_staged())
         stamp_await(self.began_ns);
     self.end = WATCH(self.holder, on_session_end, supervisor);
@@ -168,13 +193,12 @@ bool member_begin(Supervisor *supervisor)
 }
 
 /* If this is never reached, the next command notes the changes. */
-void member_finish(Attempts *denied)
+void member_finish(void)
 {
     const Session *session = &self.session;
     if (!self.has_joined)
         return;
-    if (denied && self.shares_network)
-        refusals_read(session, self.refusals_before, denied);
+    link_close();
     if (is_staged() && session_take_turn(session))
         view_note_changes(session, self.outside);
     futimens(session->busy, NULL);

@@ -5,6 +5,7 @@
  * A process joins at most one session. If it has joined none, the other functions do nothing. */
 #pragma once
 
+#include "monitor/net/traffic.h"
 #include "monitor/run/options.h"
 #include "monitor/supervise/attempts.h"
 #include "monitor/supervise/supervisor.h"
@@ -13,10 +14,11 @@
 bool member_join(Options *options);
 /* Says what the sandbox shares with the session. It may take the ports out of the grant. */
 bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job);
-/* Just before the command starts: has it stopped if the session ends. NULL for a file tool. */
-bool member_begin(Supervisor *supervisor);
-/* After it: notes its changes, and adds what the session's relay refused, unless that is NULL. */
-void member_finish(Attempts *denied);
+/* Just before the command starts: has it stopped if the session ends, and the lists filled by the
+ * session's relay. All are NULL for a file tool. */
+bool member_begin(Supervisor *supervisor, Attempts *denied, Traffic *traffic);
+/* After it: notes its changes. */
+void member_finish(void);
 
 /* To the user's real files and back, for those that cordon writes for its caller. */
 bool member_step_out(void);

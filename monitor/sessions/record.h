@@ -3,8 +3,7 @@
  *   session.json   what was fixed when it was opened
  *   holder         locked by the holder, so the kernel tells whether it lives, and its pid
  *   busy           locked, shared, by each command; its time is that of the last use
- *   denied         what the holder's relay has refused
- *   scratch/       /tmp, /dev/shm and the home; mounted only in the holder's namespace
+ *   scratch/       /tmp, /dev/shm, the home and a socket; mounted only in the holder's namespace
  *   staged/        as a job's (monitor/staging/journal.h), with a baseline
  *
  * A lock on the folder itself, the turn, is held to join, review or remove it. */
@@ -15,7 +14,6 @@
 
 #define SESSION_HOLDER "holder"
 #define SESSION_BUSY "busy"
-#define SESSION_DENIED "denied"
 #define SESSION_SCRATCH "scratch"
 
 typedef struct {

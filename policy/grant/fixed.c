@@ -205,6 +205,9 @@ bool fixed_load_ceilings(Grant *grant, const Request *request)
         if (ceiling->rootfs.count && !policy.rootfs.count)
             return fail("%s: rootfs: %s has none; name this ceiling when you open a session",
                         ceiling->origin, policy.origin);
+        if (ceiling->isolation == ISOLATION_LANDLOCK)
+            return fail("%s: isolation: %s needs namespaces for all of its commands",
+                        ceiling->origin, policy.origin);
         PUSH(all->each, *ceiling);
     }
     EACH (file, fixed->files)

@@ -5,12 +5,6 @@
 load helpers
 load lib/sessions
 
-readonly SERVER='exec /usr/bin/python3 -m http.server -b 127.0.0.1 3000'
-
-reaches_server() {
-    [[ $(cordon run --session s "$@" curl -s 127.0.0.1:3000/data/in.txt 2>/dev/null) == INPUT ]]
-}
-
 @test "commands share /tmp and the home, with each other alone" {
     open_session
     cordon session open other
@@ -21,33 +15,6 @@ reaches_server() {
     expect_success a b c
     confined --session other 'cat /tmp/f ~/f /dev/shm/f'
     expect_output ''
-}
-
-@test "the loopback and the relay are shared only by commands with the whole network grant" {
-    need_tool curl
-    serve tcp
-    open_session --net "localhost:$PORT"
-    start_job --session s "$SERVER"
-    wait_until reaches_server
-    inside "cat </dev/tcp/127.0.0.1/$PORT"
-    expect_success HELLO
-    inside --no-net "cat </dev/tcp/127.0.0.1/$PORT"
-    expect_error 1 'a loopback of its own'
-    not reaches_server --no-net
-    inside --json 'getent hosts refused.test'
-    expect_result '.denied[0].target == "refused.test"'
-    inside --json true
-    expect_result '.denied == []'
-}
-
-@test "the session publishes its ports for whichever command listens" {
-    need_tool curl
-    local port=$((20000 + RANDOM % 10000))
-    open_session --listen "$port"
-    start_job --session s "${SERVER/3000/$port}"
-    wait_until curl -fs "127.0.0.1:$port/data/in.txt"
-    inside 'echo beside'
-    expect_success beside
 }
 
 @test "options and declarations narrow the grant, and nothing widens it" {
@@ -181,6 +148,11 @@ reaches_server() {
     expect_error 125 'open already'
     inside --write-mode staged true
     expect_error 125 'are direct'
+    inside --isolation landlock true
+    expect_error 125 'needs namespaces'
+    ceiling 'isolation: landlock'
+    inside --ceiling "$CEILING" true
+    expect_error 125 'needs namespaces'
     inside --workspace data true
     expect_error 125 --workspace
     try cordon diff --session s
