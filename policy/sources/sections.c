@@ -25,13 +25,18 @@ static bool is_top_sandbox_key(const char *parent, const char *key)
     return parent || text_equal(key, "sandbox");
 }
 
+static bool has_top_sandbox(const char *text)
+{
+    return text_starts(text, "sandbox:") || strstr(text, "\nsandbox:");
+}
+
 /* Then no section has one, and none has to be readable. */
 static bool has_only_top_sandbox(const char *text)
 {
     size_t count = 0;
     for (const char *at = text; (at = strstr(at, "sandbox")); at++)
         count += at[strlen("sandbox") + strspn(at + strlen("sandbox"), "\"' \t")] == ':';
-    return count == 1 && (text_starts(text, "sandbox:") || strstr(text, "\nsandbox:"));
+    return count == 1 && has_top_sandbox(text);
 }
 
 /* A ceiling of its own may have an alias or a secret named sandbox. */
@@ -54,8 +59,8 @@ static bool parse(const char *text, const char *origin, Node *root)
         *root = node_with_merges(&written, "sandbox");
         if (has_sandbox(root))
             return true;
-    } else if (text_starts(text, "sandbox:") || strstr(text, "\nsandbox:")) {
-        return false;
+    } else if (has_top_sandbox(text) && !strstr(text, ": &")) {
+        return false; /* with anchors, the whole file's error is the cause: they were passed over */
     }
     if (!node_parse(text, origin, 1, &written))
         return false;

@@ -23,6 +23,9 @@ load helpers
     ceiling 'production: {sandbox: {timeout: 9}}'
     try env RAILS_ENV=test cordon run true
     expect_error 125 'environment "test"'
+    ceiling 'base: &base' $'\ttimeout: 9' 'sandbox: {<<: *base}'
+    try cordon run true
+    expect_error 125 'ceiling.yml:2: not valid YAML'
     ceiling '# not under sandbox:' 'deny: [a'
     try cordon run true
     expect_error 125 'not valid YAML'

@@ -35,6 +35,18 @@ setup() {
     stderr_has '--skill ./skills/demo'
 }
 
+@test "python -m earns no trust, where the same file as a script does" {
+    need_tool /usr/bin/python3
+    skill 'trust: core' ''
+    put "$SKILL/tool.py" 'import os; print(os.path.exists("data/in.txt"))'
+    ceiling "trusted: [$SKILL]"
+    try cordon run /usr/bin/python3 skills/demo/tool.py
+    expect_success True
+    try cordon run /usr/bin/python3 -m skills.demo.tool
+    expect_success False
+    stderr_has 'dropped trust core: a wrapper'
+}
+
 @test "any other command that names a script stays bare, and is told of --skill" {
     for line in "bash $SCRIPT | cat" 'cd skills/demo; bash scripts/run.sh' \
         'D=skills/demo; bash "$D"/scripts/run.sh'; do
