@@ -4,7 +4,7 @@
 
 static bool is_merge(const Node *member)
 {
-    if (!member->name || !text_equal(member->name, "<<") || member->type == NODE_SCALAR)
+    if (!text_equal(member->name, "<<") || member->type == NODE_SCALAR)
         return false;
     EACH (item, member->items)
         if (member->type == NODE_LIST && item->type != NODE_MAP)
@@ -46,7 +46,7 @@ Node node_with_merges(const Node *node, const char *ours)
     Node merged = *node, brought = {.type = NODE_MAP};
     memset(&merged.items, 0, sizeof merged.items);
     EACH (item, node->items) {
-        bool is_ours = !ours || (item->name && text_equal(item->name, ours));
+        bool is_ours = !ours || (node->type == NODE_MAP && text_equal(item->name, ours));
         Node value = node_with_merges(item, is_ours ? NULL : ours);
         if (node->type != NODE_MAP || !is_merge(&value)) {
             PUSH(merged.items, value);
