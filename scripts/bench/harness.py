@@ -62,7 +62,7 @@ class Bench:
 
 
 def tool(name: str) -> str:
-    path = shutil.which(name, path=SYSTEM_PATH)
+    path = shutil.which(name, path=f"{SYSTEM_PATH}:/usr/sbin")
     if path is None:
         raise BenchError(f"{name} is not installed; run scripts/install-packages bench")
     return path
