@@ -13,8 +13,6 @@ void wire_gateway_spec(Wire *wire, GatewaySpec *spec)
     WIRE_COUNT(wire, spec->rule_lists);
     EACH (rules, spec->rule_lists)
         wire_strings(wire, rules);
-    wire_text(wire, &spec->roots);
-    WIRE_VALUE(wire, spec->wants_java_store);
 }
 
 void wire_gateway_note(Wire *wire, GatewayNote *note)

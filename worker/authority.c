@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "policy/keys/address.h"
+#include "policy/keys/http.h"
 
 enum { DAY = 24 * 60 * 60, VALID_DAYS = 365, KEPT_LEAVES = 64 };
 
@@ -27,6 +27,20 @@ static bool add_extensions(X509 *certificate, X509 *issuer, const Extension *ext
     return is_added;
 }
 
+/* X509_set_pubkey would first load every encoder, which takes longer than all the rest. */
+static bool set_key(X509 *certificate, EVP_PKEY *key)
+{
+    unsigned char *point = NULL;
+    size_t length = openssl.EVP_PKEY_get1_encoded_public_key(key, &point);
+    if (length && openssl.X509_PUBKEY_set0_param(
+                      openssl.X509_get_X509_PUBKEY(certificate),
+                      openssl.OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+                      openssl.OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)length))
+        return true;
+    openssl.OPENSSL_free(point);
+    return false;
+}
+
 /* The first one signs itself. A name has the serial number in it, so that no two runs share one. */
 static X509 *issue(const char *title, EVP_PKEY *key, const Extension *extensions)
 {
@@ -41,7 +55,8 @@ static X509 *issue(const char *title, EVP_PKEY *key, const Extension *extensions
         openssl.X509_NAME_add_entry_by_txt(openssl.X509_get_subject_name(made), "CN", MBSTRING_ASC,
                                            (const unsigned char *)name, -1, -1, 0) &&
         openssl.X509_set_issuer_name(made, openssl.X509_get_subject_name(issuer)) &&
-        openssl.X509_set_pubkey(made, key) && add_extensions(made, issuer, extensions) &&
+        (authority ? openssl.X509_set_pubkey(made, key) : set_key(made, key)) &&
+        add_extensions(made, issuer, extensions) &&
         openssl.X509_sign(made, authority_key, openssl.EVP_sha256()))
         return made;
     openssl.X509_free(made);
@@ -61,7 +76,9 @@ bool authority_create(void)
         {"subjectKeyIdentifier", "hash"},
         {0},
     };
-    authority_key = new_key();
+    /* The usual generator would likewise load every cipher. */
+    if (openssl.RAND_set_DRBG_type(NULL, "HASH-DRBG", NULL, NULL, "SHA256"))
+        authority_key = new_key();
     authority = issue("cordon run", authority_key, extensions);
     return authority || fail("OpenSSL cannot make the run's certificate authority");
 }
@@ -77,16 +94,28 @@ const char *authority_certificate(void)
     return text_copy(text, length > 0 ? (size_t)length : 0);
 }
 
-static X509 *issue_leaf(const char *host)
+int authority_encode(unsigned char **der)
+{
+    return openssl.i2d_X509(authority, der);
+}
+
+/* A client that dials the loopback by its address states no name. */
+static const char *names_of(const char *host)
 {
     const char *kind = address_parse(host, &(Address){0}) ? "IP" : "DNS";
+    return text_format("%s:%s%s", kind, host,
+                       host_is_loopback(host) ? ",DNS:localhost,IP:127.0.0.1,IP:::1" : "");
+}
+
+static X509 *issue_leaf(const char *host)
+{
     const Extension extensions[] = {
         {"basicConstraints", "critical,CA:FALSE"},
         {"keyUsage", "critical,digitalSignature"},
         {"extendedKeyUsage", "serverAuth"},
         {"subjectKeyIdentifier", "hash"},
         {"authorityKeyIdentifier", "keyid:always"},
-        {"subjectAltName", text_format("%s:%s", kind, host)},
+        {"subjectAltName", names_of(host)},
         {0},
     };
     leaf_key = leaf_key ? leaf_key : new_key();

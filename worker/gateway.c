@@ -8,11 +8,11 @@
 #include "base/fd.h"
 #include "worker/authority.h"
 #include "worker/carry.h"
-#include "worker/handshake.h"
 #include "worker/java_store.h"
+#include "worker/roots.h"
 #include "worker/worker.h"
 
-enum { EVENTS_PER_TURN = 64, CHANNEL = UINT32_MAX, LARGEST_NOTE = 4096 };
+enum { EVENTS_PER_TURN = 64, CHANNEL = UINT32_MAX };
 
 static Buffer spec_bytes;
 static GatewaySpec spec;
@@ -32,7 +32,6 @@ bool gateway_prepare(Message *setup)
         !authority_create())
         return false;
     requests_prepare(&spec);
-    handshake_trust(spec.roots);
     events = epoll_create1(EPOLL_CLOEXEC);
     return (events >= 0 && signal(SIGPIPE, SIG_IGN) != SIG_ERR) ||
            fail_errno("cannot start the gateway");
@@ -84,11 +83,22 @@ static bool add_link(Message *message)
     return true;
 }
 
+static bool send_java_store(int channel, int file)
+{
+    AUTO_BUFFER store = {0};
+    return java_store_make(file, &store) &&
+           channel_send(channel, GATEWAY_JAVA_STORE, &store, -1, NO_DEADLINE);
+}
+
 static bool obey(int channel)
 {
     AUTO_MESSAGE(message);
-    if (!channel_receive(channel, LARGEST_NOTE, &message, NO_DEADLINE))
+    if (!channel_receive(channel, GATEWAY_LARGEST_STORE, &message, NO_DEADLINE))
         return false;
+    if (message.kind == GATEWAY_ROOTS)
+        return roots_add(message.body.data), true;
+    if (message.kind == GATEWAY_MAKE_JAVA_STORE)
+        return send_java_store(channel, message.fd);
     if (message.kind == GATEWAY_SERVER)
         return add_link(&message);
     fd_close(&next_client);
@@ -116,12 +126,8 @@ static bool handle(int channel, const struct epoll_event *event)
 static bool introduce(int channel)
 {
     AUTO_BUFFER certificate = {0};
-    AUTO_BUFFER store = {0};
     buffer_add_text(&certificate, authority_certificate());
-    return channel_send(channel, GATEWAY_AUTHORITY, &certificate, -1, NO_DEADLINE) &&
-           (!spec.wants_java_store ||
-            java_store_make(text_format("%s%s", certificate.data, spec.roots), &store)) &&
-           channel_send(channel, GATEWAY_JAVA_STORE, &store, -1, NO_DEADLINE);
+    return channel_send(channel, GATEWAY_AUTHORITY, &certificate, -1, NO_DEADLINE);
 }
 
 void gateway_run(int channel)

@@ -1,14 +1,9 @@
 #include "worker/handshake.h"
 
 #include "worker/authority.h"
+#include "worker/roots.h"
 
-static const char *roots;
 static SSL_CTX *for_clients, *for_servers;
-
-void handshake_trust(const char *pem)
-{
-    roots = pem;
-}
 
 static GatewayLink *link_of(const SSL *ssl)
 {
@@ -69,10 +64,11 @@ static SSL_CTX *new_context(const SSL_METHOD *method)
                                           SSL_MODE_RELEASE_BUFFERS);
     openssl.SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     openssl.SSL_CTX_set_read_ahead(context, 1);
+    openssl.SSL_CTX_set_default_read_buffer_len(context, PEER_BUFFER / 2);
     return context;
 }
 
-/* Reading the roots takes longer than a launch, so it waits for the first connection. */
+/* This takes as long as a launch, so it waits for the first connection. */
 static void make_contexts(void)
 {
     for_clients = new_context(openssl.TLS_server_method());
@@ -81,15 +77,7 @@ static void make_contexts(void)
     openssl.SSL_CTX_set_alpn_select_cb(for_clients, on_protocols, NULL);
     for_servers = new_context(openssl.TLS_client_method());
     openssl.SSL_CTX_set_verify(for_servers, SSL_VERIFY_PEER, NULL);
-    for (const char *pem = roots; (pem = strstr(pem, "-----BEGIN")); pem++) {
-        BIO *source = must_have(openssl.BIO_new_mem_buf(pem, -1));
-        X509 *root = openssl.PEM_read_bio_X509_AUX(source, NULL, NULL, NULL);
-        if (root)
-            openssl.X509_STORE_add_cert(openssl.SSL_CTX_get_cert_store(for_servers), root);
-        openssl.X509_free(root);
-        openssl.BIO_free(source);
-    }
-    openssl.ERR_clear_error();
+    openssl.SSL_CTX_set_cert_verify_callback(for_servers, roots_verify, NULL);
 }
 
 static bool expect_host(SSL *ssl, char *host)

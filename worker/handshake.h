@@ -4,8 +4,6 @@
 
 #include "worker/link.h"
 
-/* `pem` is PEM, and must last. */
-void handshake_trust(const char *pem);
 /* For a link whose client has begun with TLS. */
 void handshake_begin(GatewayLink *link);
 /* Takes the link as far towards LINK_OPEN as the sockets allow. */

@@ -221,7 +221,8 @@ static int on_body(http_parser *parser, const char *bytes, size_t length)
         send_body(flow, bytes, length);
         return 0;
     }
-    scrubber_add(&exchange_of(flow)->scrubber, bytes, length, &clean);
+    scrubber_add(&exchange_of(flow)->scrubber, bytes, length,
+                 flow->is_chunked ? &clean : &flow->to->out);
     send_body(flow, clean.data, clean.length);
     buffer_truncate(&clean, 0);
     return 0;

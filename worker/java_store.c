@@ -1,9 +1,18 @@
 #include "worker/java_store.h"
 
-#include "base/text.h"
-#include "worker/libraries.h"
+#include <arpa/inet.h>
 
-enum { VERSION = 2, TRUSTED_CERTIFICATE = 2, SHA1_SIZE = 20 };
+#include "base/fd.h"
+#include "base/text.h"
+#include "ipc/gateway.h"
+#include "worker/authority.h"
+#include "worker/roots.h"
+
+/* The store ends with a digest of the password in UTF-16, a fixed phrase, and itself. */
+static const char salt[] = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite";
+
+enum { TRUSTED_CERTIFICATE = 2, SHA1_SIZE = 20 };
+enum { COUNT_AT = sizeof salt - 1 + sizeof JAVA_STORE_MAGIC - 1, ENTRIES_AT = COUNT_AT + 4 };
 
 static void add_number(Buffer *out, uint64_t value, int size)
 {
@@ -17,39 +26,53 @@ static void add_sized(Buffer *out, const void *bytes, size_t length, int size)
     buffer_add(out, bytes, length);
 }
 
-static size_t add_entries(const char *pem, Buffer *entries)
+static void add_entry(Buffer *store, const char *alias, const unsigned char *der, size_t length)
 {
-    BIO *source = must_have(openssl.BIO_new_mem_buf(pem, -1));
-    size_t count = 0;
-    char *label, *header;
-    unsigned char *der;
-    for (long length; openssl.PEM_read_bio(source, &label, &header, &der, &length);) {
-        const char *alias = text_format("root%zu", count++);
-        add_number(entries, TRUSTED_CERTIFICATE, 4);
-        add_sized(entries, alias, strlen(alias), 2);
-        add_number(entries, 0, 8); /* the date */
-        add_sized(entries, "X.509", strlen("X.509"), 2);
-        add_sized(entries, der, (size_t)length, 4);
-        openssl.OPENSSL_free(label);
-        openssl.OPENSSL_free(header);
-        openssl.OPENSSL_free(der);
-    }
-    openssl.BIO_free(source);
-    return count;
+    uint32_t count;
+    memcpy(&count, store->data + COUNT_AT, sizeof count);
+    memcpy(store->data + COUNT_AT, &(uint32_t){htonl(ntohl(count) + 1)}, sizeof count);
+    add_number(store, TRUSTED_CERTIFICATE, 4);
+    add_sized(store, alias, strlen(alias), 2);
+    add_number(store, 0, 8); /* the date */
+    add_sized(store, "X.509", strlen("X.509"), 2);
+    add_sized(store, der, length, 4);
 }
 
-/* The store ends with a digest of the password in UTF-16, a fixed phrase, and itself. */
-bool java_store_make(const char *pem, Buffer *store)
+static void start_with_roots(Buffer *store)
 {
-    static const char salt[] = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite";
-    AUTO_BUFFER entries = {0};
+    size_t count;
+    const Root *roots = roots_all(&count);
+    buffer_add(store, JAVA_STORE_MAGIC, sizeof JAVA_STORE_MAGIC - 1);
+    add_number(store, 0, 4);
+    for (size_t i = 0; i < count; i++)
+        add_entry(store, text_format("root%zu", i), roots[i].der, (size_t)roots[i].length);
+}
+
+/* An alias that is there already, as under another cordon, would be replaced: hence the hash. */
+static bool add_authority(Buffer *store)
+{
+    unsigned char *der = NULL;
+    int length = authority_encode(&der);
+    if (length > 0)
+        add_entry(store, text_format("cordon-%x", (unsigned)text_hash(authority_certificate())),
+                  der, (size_t)length);
+    openssl.OPENSSL_free(der);
+    return length > 0;
+}
+
+bool java_store_make(int file, Buffer *store)
+{
     unsigned char digest[SHA1_SIZE];
     buffer_add(store, salt, sizeof salt - 1);
-    add_number(store, 0xfeedfeed, 4);
-    add_number(store, VERSION, 4);
-    add_number(store, add_entries(pem, &entries), 4);
-    buffer_add(store, entries.data, entries.length);
-    if (!openssl.EVP_Digest(store->data, store->length, digest, NULL, openssl.EVP_sha1(), NULL))
+    if (file < 0)
+        start_with_roots(store);
+    else if (read_up_to(file, GATEWAY_LARGEST_STORE, store) &&
+             store->length >= ENTRIES_AT + SHA1_SIZE)
+        buffer_truncate(store, store->length - SHA1_SIZE);
+    else
+        return false;
+    if (!add_authority(store) ||
+        !openssl.EVP_Digest(store->data, store->length, digest, NULL, openssl.EVP_sha1(), NULL))
         return false;
     buffer_drop_front(store, sizeof salt - 1);
     buffer_add(store, digest, sizeof digest);

@@ -3,5 +3,6 @@
 
 #include "base/buffer.h"
 
-/* A store in the JKS format, with the usual password, that trusts the certificates in `pem`. */
-bool java_store_make(const char *pem, Buffer *store);
+/* A store in the JKS format, with the usual password. It has the run's authority, and the entries
+ * of the store in `file` or, if that is -1, the host's roots. */
+bool java_store_make(int file, Buffer *store);

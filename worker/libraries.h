@@ -19,7 +19,7 @@
     F(BIO_new) F(BIO_free) F(BIO_s_mem) F(BIO_new_mem_buf) F(BIO_ctrl) F(BIO_read) F(BIO_write) \
     F(TLS_server_method) F(TLS_client_method) F(SSL_CTX_new) F(SSL_CTX_free) F(SSL_CTX_ctrl) \
     F(SSL_CTX_set_options) F(SSL_CTX_set_client_hello_cb) F(SSL_CTX_set_alpn_select_cb) \
-    F(SSL_CTX_set_verify) F(SSL_CTX_set_num_tickets) F(SSL_CTX_get_cert_store) \
+    F(SSL_CTX_set_verify) F(SSL_CTX_set_num_tickets) \
     F(SSL_new) F(SSL_free) F(SSL_ctrl) F(SSL_set_bio) F(SSL_set_fd) F(SSL_set_accept_state) \
     F(SSL_set_connect_state) F(SSL_do_handshake) F(SSL_get_error) F(SSL_read) F(SSL_write) \
     F(SSL_shutdown) F(SSL_has_pending) F(SSL_set_ex_data) F(SSL_get_ex_data) \
@@ -32,7 +32,12 @@
     F(X509_set_issuer_name) F(X509_NAME_add_entry_by_txt) F(X509_set_pubkey) F(X509_sign) \
     F(X509V3_set_ctx) F(X509V3_EXT_nconf) F(X509_add_ext) F(X509_EXTENSION_free) \
     F(X509_STORE_add_cert) F(X509_VERIFY_PARAM_set1_ip_asc) F(X509_verify_cert_error_string) \
-    F(PEM_read_bio_X509_AUX) F(PEM_write_bio_X509) F(PEM_read_bio) F(EVP_Digest) F(EVP_sha1)
+    F(d2i_X509) F(i2d_X509) F(PEM_write_bio_X509) F(PEM_read_bio) F(EVP_Digest) F(EVP_sha1) \
+    F(RAND_set_DRBG_type) F(EVP_PKEY_get1_encoded_public_key) F(X509_get_X509_PUBKEY) \
+    F(X509_PUBKEY_set0_param) F(OBJ_nid2obj) F(SSL_CTX_set_cert_verify_callback) \
+    F(X509_STORE_CTX_get0_store) F(X509_STORE_CTX_get0_untrusted) F(X509_verify_cert) \
+    F(X509_get_issuer_name) F(X509_NAME_get0_der) F(OPENSSL_sk_num) F(OPENSSL_sk_value) \
+    F(CRYPTO_memcmp) F(SSL_CTX_set_default_read_buffer_len)
 
 #define HTTP_PARSER_FUNCTIONS(F) \
     F(http_parser_init) F(http_parser_execute) F(http_parser_pause) F(http_should_keep_alive) \

@@ -18,6 +18,9 @@ static const char *const path_overrides[] = {"x-original-url", "x-rewrite-url"};
 static const char *const compressions[] = {"accept-encoding", "grpc-accept-encoding",
                                            "connect-accept-encoding", "sec-websocket-extensions"};
 
+static const char *const encodings[] = {"content-encoding", "grpc-encoding",
+                                        "connect-content-encoding"};
+
 static bool is_among(const char *name, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -123,10 +126,10 @@ const char *response_admit(const Origin *origin, bool carried_secret, Fields *fi
     {
         const char *value = field_value(name);
         if (carried_secret && *value &&
-            ((field_is(name, "content-encoding") && !field_is(value, "identity")) ||
+            ((IS_AMONG(name, encodings) && !field_is(value, "identity")) ||
              (field_is(name, "transfer-encoding") && !field_is(value, "chunked"))))
-            return "the server compressed its response unasked, so it cannot be checked for the "
-                   "secret";
+            return "the server compressed its response, so it cannot be checked for the secret; "
+                   "if the client compresses its requests, turn that off";
     }
     if (origin->has_secrets)
         swap_out(fields->data, fields->length);

@@ -6,7 +6,7 @@
 
 #include "worker/libraries.h"
 
-enum { MOST_CREDENTIALS = 16, LONGEST_CREDENTIAL = 4096 };
+enum { MOST_CREDENTIALS = 16, LONGEST_CREDENTIAL = 4096, BLOCK = 128 };
 
 /* One spelling of a value, and the same spelling of its stand-in. */
 typedef struct {
@@ -92,11 +92,31 @@ void swap_learn(const GatewaySecret *secret)
     }
 }
 
+static bool starts_in_block(const char *bytes, char first, char second)
+{
+    unsigned char is_found = 0;
+    for (size_t i = 0; i < BLOCK; i++) /* a loop that compilers vectorise */
+        is_found |= (bytes[i] == first) & (bytes[i + 1] == second);
+    return is_found;
+}
+
+/* The time that this takes depends on the first two bytes of `from`, which a stand-in shows anyway.
+ * With memmem, a command could learn the rest by timing downloads of its own text. */
 static bool replace(char *bytes, size_t length, const char *from, const char *to, size_t size)
 {
     bool is_found = false;
-    for (char *at = bytes; (at = memmem(at, length - (size_t)(at - bytes), from, size)); at += size)
-        is_found = memcpy(at, to, size);
+    for (size_t at = 0; at + size <= length;) {
+        size_t stop = MIN(at + BLOCK, length - size + 1);
+        if (size > 1 && at + BLOCK < length && !starts_in_block(bytes + at, from[0], from[1]))
+            at = stop;
+        for (; at < stop; at++) {
+            if (bytes[at] == from[0] && (size == 1 || bytes[at + 1] == from[1]) &&
+                openssl.CRYPTO_memcmp(bytes + at, from, size) == 0) {
+                is_found = memcpy(bytes + at, to, size);
+                at += size - 1;
+            }
+        }
+    }
     return is_found;
 }
 
@@ -150,23 +170,30 @@ static size_t overlap(const Pair *pair, const char *bytes, size_t length)
     return 0;
 }
 
+/* Works at the end of `out`, and then takes back what may not go yet. */
 void scrubber_add(Scrubber *scrubber, const char *bytes, size_t length, Buffer *out)
 {
     Buffer *tail = &scrubber->tail;
-    size_t kept = 0, held = 0;
+    size_t start = out->length, passed = scrubber->passed, kept = 0, held = 0;
     if (!length)
         return;
-    buffer_add(tail, bytes, length);
-    swap_out(tail->data, tail->length);
+    buffer_add(out, tail->data, tail->length);
+    buffer_add(out, bytes, length);
+    char *text = out->data + start;
+    length += tail->length;
+    swap_out(text, length);
     for (size_t i = 0; i < pair_count; i++) {
-        size_t size = overlap(&pairs[i], tail->data, tail->length);
+        size_t size = overlap(&pairs[i], text, length);
         kept = MAX(kept, size);
         held = MAX(held, size - MIN(size, pairs[i].common));
     }
-    held = MIN(held, tail->length - scrubber->passed);
-    buffer_add(out, tail->data + scrubber->passed, tail->length - held - scrubber->passed);
-    buffer_drop_front(tail, tail->length - kept);
+    held = MIN(held, length - passed);
+    buffer_truncate(tail, 0);
+    buffer_add(tail, text + length - kept, kept);
     scrubber->passed = kept - held;
+    if (passed)
+        memmove(text, text + passed, length - passed);
+    buffer_truncate(out, start + length - passed - held);
 }
 
 void scrubber_end(Scrubber *scrubber, Buffer *out)

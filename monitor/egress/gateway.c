@@ -13,10 +13,11 @@
 enum {
     PATIENCE_MS = 20000,
     CLOSING_PATIENCE_MS = 5000,
-    LARGEST_STORE = 4 << 20,
     LARGEST_NOTE = 8192,
     MOST_WARNINGS = 16,
 };
+
+static const char CONTEXT[] = "hidden secrets and `http` rules";
 
 struct Gateway {
     Worker worker;
@@ -24,6 +25,9 @@ struct Gateway {
     Watch channel, timer;
     HiddenSecrets secrets;
     HttpLists lists;
+    Trust trust;
+    Buffer roots; /* freed once the worker has them */
+    size_t stores_asked;
     Connection *links[GATEWAY_MOST_LINKS];
     size_t link_count;
     Strings warnings;
@@ -36,7 +40,7 @@ static GatewaySpec describe(const Gateway *gateway, const Grant *grant)
         GatewaySecret secret = {hidden->name, stand_in_value(hidden), .headers = hidden->headers};
         if (!secret.value)
             continue;
-        secret.stand_in = stand_in_make(hidden->variable, secret.value);
+        secret.stand_in = stand_in_of(gateway->secrets, secret.value);
         EACH (site, hidden->sites)
             PUSH(secret.sites, site_show(*site));
         PUSH(spec.secrets, secret);
@@ -48,32 +52,74 @@ static GatewaySpec describe(const Gateway *gateway, const Grant *grant)
 
 static bool expect(Gateway *gateway, GatewayMessage kind, Message *message)
 {
-    return (channel_receive(gateway->worker.channel, LARGEST_STORE, message,
+    return (channel_receive(gateway->worker.channel, GATEWAY_LARGEST_STORE, message,
                             clock_ms() + PATIENCE_MS) &&
             message->kind == kind) ||
            worker_reject(&gateway->worker);
 }
 
-static bool start(Gateway *gateway, const Grant *grant, Trust *trust)
+/* A failure shows when the worker is next heard. */
+static void send_early(const Gateway *gateway, GatewayMessage kind, const Buffer *body, int fd)
+{
+    channel_send(gateway->worker.channel, kind, body, fd, clock_ms() + PATIENCE_MS);
+}
+
+static void send_roots(Gateway *gateway)
+{
+    if (gateway->roots.length && gateway->worker.pid)
+        send_early(gateway, GATEWAY_ROOTS, &gateway->roots, -1);
+    buffer_free(&gateway->roots);
+}
+
+/* A store that cannot be added to is made from the roots, if `may_send_roots`. */
+static void ask_for_java_store(Gateway *gateway, bool may_send_roots)
+{
+    char magic[sizeof JAVA_STORE_MAGIC - 1];
+    AUTO_FD file = open(gateway->trust.java_stores.at[gateway->stores_asked], O_RDONLY | O_CLOEXEC);
+    if (file < 0 || pread(file, magic, sizeof magic, 0) != sizeof magic ||
+        memcmp(magic, JAVA_STORE_MAGIC, sizeof magic) != 0) {
+        if (!may_send_roots)
+            return;
+        fd_close(&file);
+        send_roots(gateway);
+    }
+    send_early(gateway, GATEWAY_MAKE_JAVA_STORE, NULL, file);
+    gateway->stores_asked++;
+}
+
+/* The worker loads its libraries and makes the authority while the sandbox is built. */
+static bool launch(Gateway *gateway, const Grant *grant)
 {
     GatewaySpec spec = describe(gateway, grant);
     AUTO_MESSAGE(setup);
-    AUTO_MESSAGE(authority);
-    AUTO_MESSAGE(store);
-    trust->java_stores = trust_java_stores(grant);
-    spec.wants_java_store = trust->java_stores.count;
-    if (!trust_read_roots(&spec.roots))
-        return false;
     wire_gateway_spec(&WIRE_WRITING(&setup.body), &spec);
     gateway->worker.setup = &setup;
-    bool is_started = worker_start(&gateway->worker, clock_ms() + PATIENCE_MS);
+    bool is_launched = worker_launch(&gateway->worker, clock_ms() + PATIENCE_MS);
     gateway->worker.setup = NULL;
-    if (!is_started || !expect(gateway, GATEWAY_AUTHORITY, &authority) ||
-        !expect(gateway, GATEWAY_JAVA_STORE, &store))
+    gateway->trust.java_stores = trust_java_stores(grant);
+    if (is_launched && gateway->trust.java_stores.count)
+        ask_for_java_store(gateway, false);
+    return is_launched && trust_read_roots(&gateway->roots);
+}
+
+static bool await_ready(Gateway *gateway)
+{
+    return worker_await_ready(&gateway->worker, clock_ms() + PATIENCE_MS);
+}
+
+static bool fill_trust(Gateway *gateway, const Supervisor *supervisor)
+{
+    AUTO_MESSAGE(reply);
+    if (!await_ready(gateway) || !expect(gateway, GATEWAY_AUTHORITY, &reply) ||
+        !trust_fill_bundle(supervisor->sandbox, supervisor->root, &reply.body, &gateway->roots))
         return false;
-    trust->bundle = text_format("%s%s", authority.body.data, spec.roots);
-    trust->java_store.length = store.body.length;
-    trust->java_store.data = buffer_keep(&store.body);
+    for (size_t i = 0; i < gateway->trust.java_stores.count; i++) {
+        if (i == gateway->stores_asked)
+            ask_for_java_store(gateway, true);
+        if (!expect(gateway, GATEWAY_JAVA_STORE, &reply) ||
+            !trust_fill_java_store(supervisor->sandbox, supervisor->root, i, &reply.body))
+            return false;
+    }
     return true;
 }
 
@@ -83,19 +129,19 @@ bool gateway_open(Gateway **opened, SandboxNeeds *needs)
     if (!hidden_needs_gateway(grant))
         return true;
     Gateway *gateway = *opened = arena_alloc(sizeof *gateway);
-    Trust *trust = arena_alloc(sizeof *trust);
     gateway->worker.kind = WORKER_GATEWAY;
     gateway->channel.fd = gateway->timer.fd = -1;
     gateway->secrets = hidden_secrets(grant);
     gateway->lists = http_lists_of(grant->granted.http);
-    needs->trust = trust;
-    return start(gateway, grant, trust) || fail_in("hidden secrets and `http` rules");
+    needs->trust = &gateway->trust;
+    return launch(gateway, grant) || fail_in("%s", CONTEXT);
 }
 
 bool gateway_rehearse(SandboxNeeds *needs)
 {
     Gateway *gateway = NULL;
-    bool is_possible = gateway_open(&gateway, needs);
+    bool is_possible = gateway_open(&gateway, needs) &&
+                       (!gateway || await_ready(gateway) || fail_in("%s", CONTEXT));
     gateway_close(gateway);
     return is_possible;
 }
@@ -114,6 +160,7 @@ void gateway_close(Gateway *gateway)
     loop_want(&gateway->channel, 0);
     loop_close(&gateway->timer);
     worker_stop(&gateway->worker);
+    buffer_free(&gateway->roots);
     for (size_t id = 0; gateway->link_count; id++)
         if (gateway->links[id])
             release(gateway, id);
@@ -200,6 +247,7 @@ static void take(void *owner, Connection *connection, int client, int server, co
 {
     Gateway *gateway = owner;
     GatewayNote note = {.port = port, .subject = host};
+    send_roots(gateway);
     while (note.id < GATEWAY_MOST_LINKS && gateway->links[note.id])
         note.id++;
     if (note.id == GATEWAY_MOST_LINKS)
@@ -245,6 +293,8 @@ bool gateway_begin(Gateway *gateway, Network *network)
 {
     if (!gateway)
         return true;
+    if (!fill_trust(gateway, network->supervisor))
+        return fail_in("%s", CONTEXT);
     gateway->network = network;
     gateway->channel = WATCH(gateway->worker.channel, on_report, gateway);
     gateway->timer = WATCH(-1, stop_waiting, gateway);

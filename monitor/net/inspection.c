@@ -7,6 +7,7 @@
 #include "monitor/net/answers.h"
 #include "monitor/net/denials.h"
 #include "monitor/net/readers.h"
+#include "policy/keys/http.h"
 
 enum { RECORD_ALERT = 21, RECORD_HANDSHAKE = 22, TLS_MAJOR_VERSION = 3 };
 
@@ -88,6 +89,19 @@ static Ruling pass_undecided(Network *network, Inspection *inspection, const Buf
     return allow(inspection, fresh);
 }
 
+/* NULL unless it is one of the address's granted names. Clients know without a look-up where those
+ * of the loopback lead. */
+static const char *name_meant(const Network *network, const Route *route, const char *stated)
+{
+    Entries granted = network->grant->granted.network;
+    if (network_gave(network, stated, route->dialled))
+        return stated;
+    if (!host_is_loopback(route->host) || !host_is_loopback(stated))
+        return NULL;
+    const char *name = host_is_localhost(stated) ? stated : "localhost";
+    return network_find(granted, name, route->dialled.port) ? name : NULL;
+}
+
 /* Settles which of the address's names is meant. The interceptor answers a wrong Host itself. */
 static bool is_intercepted(const Network *network, Inspection *inspection, const Reading *reading,
                            bool is_tls)
@@ -96,8 +110,9 @@ static bool is_intercepted(const Network *network, Inspection *inspection, const
     const char *name = reading->names[0].text;
     if (inspection->has_read_unit || reading->kind == READING_PARTIAL)
         return false;
-    if (network_gave(network, name, route->dialled))
-        snprintf(route->host, sizeof route->host, "%.*s", HOST_MAX_LENGTH, name);
+    const char *meant = name_meant(network, route, name);
+    if (meant)
+        snprintf(route->host, sizeof route->host, "%.*s", HOST_MAX_LENGTH, meant);
     return !inspection->passed_length &&
            network_intercepts(network, route->host, route->dialled.port) &&
            (!is_tls || !*name || text_equal(name, route->host) || !route->is_by_name ||

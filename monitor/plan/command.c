@@ -15,7 +15,7 @@ CommandSpec plan_command(const Sandbox *sandbox)
     CommandSpec command = {
         .path = needs->program.path,
         .words = stand_in_apply(grant, needs->program.words),
-        .environment = stand_in_apply(grant, environment_build(sandbox)),
+        .environment = stand_in_apply_to_environment(grant, environment_build(sandbox)),
         .tracing = !wants_calls      ? TRACE_NONE
                    : wants_datagrams ? TRACE_DATAGRAMS_TOO
                                      : TRACE_CALLS,

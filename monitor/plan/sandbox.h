@@ -31,8 +31,6 @@ typedef struct {
 
 /* What makes the command trust the run's certificate authority. */
 typedef struct {
-    const char *bundle; /* as PEM, with the host's roots */
-    Buffer java_store;
     Strings java_stores; /* the host's files that it covers */
 } Trust;
 

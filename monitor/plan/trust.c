@@ -4,7 +4,7 @@
 #include "base/warning.h"
 #include "policy/keys/lists.h"
 
-enum { LARGEST_BUNDLE = 3 << 20 };
+enum { LARGEST_BUNDLE = 3 << 20, ROOM_PER_FILE = 4 << 20 };
 
 static const char BUNDLES[] = "/etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt "
                               "/etc/ssl/ca-bundle.pem /etc/ssl/cert.pem";
@@ -27,26 +27,25 @@ static const char *host_bundle(void)
     return NULL;
 }
 
-bool trust_read_roots(const char **roots)
+bool trust_read_roots(Buffer *roots)
 {
     static const char begin[] = "-----BEGIN CERTIFICATE-----", end[] = "-----END CERTIFICATE-----";
     const char *path = host_bundle();
     AUTO_FD file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    AUTO_BUFFER text = {0};
-    Buffer kept = {0};
-    buffer_add_text(&text, "");
-    if (path && (file < 0 || !read_up_to(file, LARGEST_BUNDLE, &text)))
+    *roots = (Buffer){must_have(malloc(LARGEST_BUNDLE + 2)), .room = LARGEST_BUNDLE + 2};
+    if (path && (file < 0 || !read_up_to(file, LARGEST_BUNDLE, roots)))
         return fail_errno("cannot read the host's trust store %s", path);
-    if (text.length >= LARGEST_BUNDLE)
+    if (roots->length >= LARGEST_BUNDLE)
         return fail("the trust store %s is over %d MiB; name a smaller one in SSL_CERT_FILE", path,
                     LARGEST_BUNDLE >> 20);
-    for (const char *at = text.data, *stop; (at = strstr(at, begin)) && (stop = strstr(at, end));
-         at = stop) {
-        buffer_add(&kept, at, (size_t)(stop - at) + strlen(end));
-        buffer_add_text(&kept, "\n");
+    buffer_add_text(roots, "\n");
+    char *kept = roots->data;
+    for (char *at = kept, *stop; (at = strstr(at, begin)) && (stop = strstr(at, end)); at = stop) {
+        stop += strlen(end) + 1;
+        kept = (char *)memmove(kept, at, (size_t)(stop - at)) + (stop - at);
+        kept[-1] = '\n';
     }
-    buffer_add_text(&kept, "");
-    *roots = buffer_keep(&kept);
+    buffer_truncate(roots, (size_t)(kept - roots->data));
     return true;
 }
 
@@ -60,9 +59,9 @@ static void add_if_shown(const Grant *grant, const char *path, Strings *files)
         PUSH(*files, found.real);
 }
 
-static Strings shown_files(const Grant *grant, const char *list)
+static Strings with_shown(const Grant *grant, Strings files, const char *list)
 {
-    Strings paths = text_split(list, " "), files = {0};
+    Strings paths = text_split(list, " ");
     EACH (path, paths)
         add_if_shown(grant, *path, &files);
     return files;
@@ -70,7 +69,7 @@ static Strings shown_files(const Grant *grant, const char *list)
 
 Strings trust_java_stores(const Grant *grant)
 {
-    Strings stores = shown_files(grant, JAVA_STORES), homes = {0};
+    Strings stores = {0}, homes = {0};
     Strings folders = text_split(command_search_path(), ":");
     const char *chosen = getenv("JAVA_HOME");
     if (chosen && *chosen == '/')
@@ -82,7 +81,7 @@ Strings trust_java_stores(const Grant *grant)
         add_if_shown(grant, path_join(*home, "lib/security/cacerts"), &stores);
         add_if_shown(grant, path_join(*home, "jre/lib/security/cacerts"), &stores);
     }
-    return stores;
+    return with_shown(grant, stores, JAVA_STORES);
 }
 
 static bool is_passed(const Grant *grant, const char *name)
@@ -109,45 +108,83 @@ static void set_variable(Sandbox *sandbox, const char *name, const char *path)
                 name, own);
 }
 
-static void plan_java_store(Sandbox *sandbox, const char *path)
+/* A session's commands share their scratch folder, and each has an authority of its own. */
+static const char *folder_of(const Sandbox *sandbox)
 {
-    const Buffer *store = &sandbox->needs.trust->java_store;
-    PLAN(sandbox, STEP_FILE, path, store->data, .ops = OP_READ, .size = (int64_t)store->length);
+    return text_format("%s%s", sandbox->spec.scratch, sandbox->has_own_root ? "-trust" : "");
+}
+
+static const char *bundle_path(const Sandbox *sandbox)
+{
+    return path_join(folder_of(sandbox), "trust.pem");
+}
+
+static const char *store_path(const Sandbox *sandbox, size_t index)
+{
+    return text_format("%s/trust%zu.jks", folder_of(sandbox), index);
+}
+
+static void cover(Sandbox *sandbox, const char *real, const char *own)
+{
+    if (sandbox->has_own_root && !sandbox->grant->allowed.rootfs.count &&
+        rules_ops_at(sandbox->needs.masks.rules, real) != MASK_HIDDEN)
+        PLAN(sandbox, STEP_REBIND, grant_inside(sandbox->grant, real), own, ATTRIBUTES_INERT);
 }
 
 /* Where no file can be covered. Java says on stderr that it has picked the option up. */
 static void point_java_at_store(Sandbox *sandbox)
 {
     static const char prefix[] = "JAVA_TOOL_OPTIONS=";
-    const char *path = path_join(sandbox->spec.scratch, "trust.jks"), *before = prefix;
+    const char *path = store_path(sandbox, 0), *before = prefix;
     if (getenv("JAVA_TOOL_OPTIONS") && is_passed(sandbox->grant, "JAVA_TOOL_OPTIONS"))
         before = text_format("%s%s ", prefix, getenv("JAVA_TOOL_OPTIONS"));
     EACH (variable, sandbox->variables)
         if (text_starts(*variable, prefix))
             before = text_format("%s ", *variable);
-    plan_java_store(sandbox, path);
     PUSH(sandbox->variables, text_format("%s\"-Djavax.net.ssl.trustStore=%s\"", before, path));
 }
 
 /* The system's own files are covered too, for clients that read no variable or have lost them. */
 void plan_trust(Sandbox *sandbox)
 {
-    const Grant *grant = sandbox->grant;
-    const Trust *trust = sandbox->needs.trust;
-    if (!trust)
+    if (!sandbox->needs.trust)
         return;
-    const char *path =
-        text_format("%s%ctrust.pem", sandbox->spec.scratch, sandbox->has_own_root ? '-' : '/');
-    Strings names = text_split(VARIABLES, " "), bundles = shown_files(grant, BUNDLES);
-    PLAN(sandbox, STEP_FILE, path, trust->bundle, .ops = OP_READ);
+    Strings names = text_split(VARIABLES, " "), stores = sandbox->needs.trust->java_stores;
+    Strings bundles = with_shown(sandbox->grant, (Strings){0}, BUNDLES);
+    const char *path = bundle_path(sandbox);
+    if (sandbox->has_own_root)
+        PLAN(sandbox, STEP_TMPFS, folder_of(sandbox),
+             .size = (int64_t)(stores.count + 1) * ROOM_PER_FILE);
+    PLAN(sandbox, STEP_FILE, path, "", .ops = OP_READ);
     EACH (name, names)
         set_variable(sandbox, *name, path);
-    if (!sandbox->has_own_root && trust->java_stores.count)
-        point_java_at_store(sandbox);
-    if (!sandbox->has_own_root || grant->allowed.rootfs.count)
-        return;
     EACH (bundle, bundles)
-        PLAN(sandbox, STEP_FILE, grant_inside(grant, *bundle), trust->bundle, .ops = OP_READ);
-    EACH (store, trust->java_stores)
-        plan_java_store(sandbox, grant_inside(grant, *store));
+        cover(sandbox, *bundle, path);
+    for (size_t i = 0; i < stores.count; i++) {
+        PLAN(sandbox, STEP_FILE, store_path(sandbox, i), "", .ops = OP_READ);
+        cover(sandbox, stores.at[i], store_path(sandbox, i));
+    }
+    if (!sandbox->has_own_root && stores.count)
+        point_java_at_store(sandbox);
+}
+
+static bool fill(int root, const char *path, const Buffer *start, const Buffer *rest)
+{
+    AUTO_FD file = fchmodat(root, path + 1, 0600, 0) == 0
+                       ? open_without_links(root, path + 1, O_WRONLY, 0)
+                       : -1;
+    return (file >= 0 && write_all(file, start->data, start->length) &&
+            write_all(file, rest->data, rest->length) && fchmod(file, 0444) == 0) ||
+           fail_errno("cannot write %s", path);
+}
+
+bool trust_fill_bundle(const Sandbox *sandbox, int root, const Buffer *authority,
+                       const Buffer *roots)
+{
+    return fill(root, bundle_path(sandbox), authority, roots);
+}
+
+bool trust_fill_java_store(const Sandbox *sandbox, int root, size_t index, const Buffer *store)
+{
+    return fill(root, store_path(sandbox, index), store, &(Buffer){0});
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/buffer.h"
+#include "base/warning.h"
 
 #define DIGITS "0123456789"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -40,7 +41,7 @@ static const char *alphabet_of(const char *text)
 
 /* Punctuation stays, so that both are equally long in a URL or in JSON too. A value that is mostly
  * something else would show through, and is replaced whole. */
-const char *stand_in_make(const char *seed, const char *value)
+static const char *make(const char *seed, const char *value)
 {
     size_t kept = kept_length(value), length = strlen(value), plain = 0;
     for (size_t i = kept; i < length; i++)
@@ -67,6 +68,14 @@ const char *stand_in_value(const HiddenSecret *secret)
     return length ? text_copy(value, length) : NULL;
 }
 
+const char *stand_in_of(HiddenSecrets secrets, const char *value)
+{
+    EACH (secret, secrets)
+        if (stand_in_value(secret) && text_equal(stand_in_value(secret), value))
+            return make(secret->variable, value);
+    return NULL;
+}
+
 bool stand_in_check(const Grant *grant)
 {
     HiddenSecrets secrets = hidden_secrets(grant);
@@ -79,24 +88,54 @@ bool stand_in_check(const Grant *grant)
     return true;
 }
 
+static int compare_lengths(const void *a, const void *b)
+{
+    size_t one = strlen(*(const char *const *)a), other = strlen(*(const char *const *)b);
+    return (one > other) - (one < other);
+}
+
+/* The longest comes last, so that its stand-in stays whole if it holds another value. */
+static Strings values_by_length(HiddenSecrets secrets)
+{
+    Strings values = {0};
+    EACH (secret, secrets)
+        if (stand_in_value(secret))
+            PUSH(values, stand_in_value(secret));
+    if (values.count)
+        qsort((void *)values.at, values.count, sizeof *values.at, compare_lengths);
+    return values;
+}
+
 Strings stand_in_apply(const Grant *grant, Strings texts)
 {
     HiddenSecrets secrets = hidden_secrets(grant);
-    Strings result = {0};
-    if (!secrets.count)
+    Strings values = values_by_length(secrets), result = {0};
+    if (!values.count)
         return texts;
     EACH (text, texts)
         PUSH(result, text_format("%s", *text));
-    EACH (secret, secrets) {
-        const char *value = stand_in_value(secret);
-        if (!value)
-            continue;
-        const char *stand_in = stand_in_make(secret->variable, value);
-        size_t length = strlen(value);
-        /* Found in the original, since one value may be part of another. */
+    EACH (value, values) {
+        const char *stand_in = stand_in_of(secrets, *value);
+        size_t length = strlen(*value);
         for (size_t i = 0; i < result.count; i++)
-            for (const char *at = texts.at[i]; (at = strstr(at, value)); at += length)
+            for (const char *at = texts.at[i]; (at = strstr(at, *value)); at += length)
                 memcpy((char *)result.at[i] + (at - texts.at[i]), stand_in, length);
+    }
+    return result;
+}
+
+Strings stand_in_apply_to_environment(const Grant *grant, Strings environment)
+{
+    HiddenSecrets secrets = hidden_secrets(grant);
+    Strings result = stand_in_apply(grant, environment);
+    for (size_t i = 0; secrets.count && i < result.count; i++) {
+        const char *name = text_copy(result.at[i], strcspn(result.at[i], "="));
+        bool is_expected = text_equal(result.at[i], environment.at[i]);
+        EACH (secret, secrets)
+            is_expected |= text_equal(secret->variable, name);
+        if (!is_expected)
+            warning("%s holds a hidden secret's value, so the command gets the stand-in there too",
+                    name);
     }
     return result;
 }

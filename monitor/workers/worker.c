@@ -40,19 +40,14 @@ bool worker_reject(Worker *worker)
     return give_up(worker);
 }
 
-static bool exchange(Worker *worker, const Message *request, size_t limit, Message *reply,
-                     int64_t deadline_ms)
+static bool send_request(Worker *worker, const Message *request, int64_t deadline_ms)
 {
-    return (channel_send(worker->channel, request->kind, &request->body, request->fd,
-                         deadline_ms) &&
-            channel_receive(worker->channel, limit, reply, deadline_ms)) ||
+    return channel_send(worker->channel, request->kind, &request->body, request->fd, deadline_ms) ||
            give_up(worker);
 }
 
-bool worker_start(Worker *worker, int64_t deadline_ms)
+bool worker_launch(Worker *worker, int64_t deadline_ms)
 {
-    if (worker->pid)
-        return true;
     if (worker->failures >= MOST_FAILURES)
         return errno = ECHILD, fail("a worker failed %d times", MOST_FAILURES);
     pid_t pid = spawn(&(Spawn){ROLE_WORKER}, &worker->channel);
@@ -61,15 +56,27 @@ bool worker_start(Worker *worker, int64_t deadline_ms)
     worker->pid = pid;
     worker->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     Message setup = worker->setup ? *worker->setup : (Message){.fd = -1};
-    AUTO_MESSAGE(reply);
     setup.kind = worker->kind;
-    if (!exchange(worker, &setup, LONGEST_REFUSAL, &reply, deadline_ms))
-        return false;
+    return send_request(worker, &setup, deadline_ms);
+}
+
+bool worker_await_ready(Worker *worker, int64_t deadline_ms)
+{
+    AUTO_MESSAGE(reply);
+    if (!channel_receive(worker->channel, LONGEST_REFUSAL, &reply, deadline_ms))
+        return give_up(worker);
     return reply.kind == REPLY_DONE || worker_reject(worker) || fail("%s", reply.body.data);
+}
+
+bool worker_start(Worker *worker, int64_t deadline_ms)
+{
+    return worker->pid ||
+           (worker_launch(worker, deadline_ms) && worker_await_ready(worker, deadline_ms));
 }
 
 bool worker_call(Worker *worker, const Message *request, Message *reply, int64_t deadline_ms)
 {
-    return worker_start(worker, deadline_ms) &&
-           exchange(worker, request, worker->largest_reply, reply, deadline_ms);
+    return worker_start(worker, deadline_ms) && send_request(worker, request, deadline_ms) &&
+           (channel_receive(worker->channel, worker->largest_reply, reply, deadline_ms) ||
+            give_up(worker));
 }

@@ -18,6 +18,9 @@ typedef struct {
 /* Starts the worker unless it runs. This and worker_call record why they failed, and leave
  * ETIMEDOUT in errno if it was the deadline. */
 bool worker_start(Worker *worker, int64_t deadline_ms);
+/* Its two halves, for a caller that has other work to do in between. */
+bool worker_launch(Worker *worker, int64_t deadline_ms);
+bool worker_await_ready(Worker *worker, int64_t deadline_ms);
 /* Starts it if need be. A failure ends it; the next call starts another, up to a bound. */
 bool worker_call(Worker *worker, const Message *request, Message *reply, int64_t deadline_ms);
 /* For a reply that makes no sense: the same as a failed call. Returns false. */

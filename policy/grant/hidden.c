@@ -128,6 +128,9 @@ bool hidden_needs_gateway(const Grant *grant)
         EACH (rule, *rules)
             if (is_reachable(grant, (Site){rule->site.host}))
                 return true;
+    EACH (entry, grant->granted.network)
+        if (http_governs(lists, (Site){entry->text, entry->port}))
+            return true;
     return false;
 }
 

@@ -28,9 +28,15 @@ bool host_is_loopback(const char *host)
     return host_is_localhost(host) || text_equal(host, "127.0.0.1") || text_equal(host, "::1");
 }
 
+/* A name below localhost may be a site of its own, behind a local reverse proxy. */
+static bool is_plain_loopback(const char *host)
+{
+    return host_is_loopback(host) && !text_ends(host, ".localhost");
+}
+
 static bool covers_host(const char *wide, const char *narrow)
 {
-    return (host_is_loopback(wide) && host_is_loopback(narrow)) ||
+    return (is_plain_loopback(wide) && is_plain_loopback(narrow)) ||
            kind_network.covers(&(Entry){.text = wide, .port = 1},
                                &(Entry){.text = narrow, .port = 1});
 }
@@ -189,12 +195,20 @@ HttpLists http_lists_of(Entries list)
     return lists;
 }
 
+/* Any name of the loopback leads to the same servers, so none is a way around a rule. */
+static bool applies(Site ruled, Site site)
+{
+    if (host_is_loopback(ruled.host) && host_is_loopback(site.host))
+        ruled.host = site.host;
+    return site_covers(ruled, site);
+}
+
 /* A rule for port 443 must not leave the same site open at port 80. */
 static bool list_governs(HttpRules rules, Site site)
 {
     bool is_web = site.port == 80 || site.port == 443;
     EACH (rule, rules)
-        if (site_covers((Site){rule->site.host, is_web ? 0 : rule->site.port}, site))
+        if (applies((Site){rule->site.host, is_web ? 0 : rule->site.port}, site))
             return true;
     return false;
 }
@@ -211,7 +225,7 @@ static bool list_allows(HttpRules rules, Site site, const char *method, const ch
 {
     EACH (rule, rules)
         if ((text_equal(rule->method, "*") || text_equal(rule->method, method)) &&
-            site_covers(rule->site, site) && glob_matches(rule->glob, path))
+            applies(rule->site, site) && glob_matches(rule->glob, path))
             return true;
     return !list_governs(rules, site);
 }

@@ -15,7 +15,7 @@ typedef VEC(Site) Sites;
 
 bool site_parse(const char *text, Site *site);
 const char *site_show(Site site);
-/* All names of the loopback count as one host. */
+/* localhost, 127.0.0.1 and ::1 count as one host. */
 bool site_covers(Site wide, Site narrow);
 bool sites_cover(Sites sites, Site site);
 bool host_is_loopback(const char *host);

@@ -9,6 +9,7 @@ load lib/api
     COPY="x${KEY}x" try cordon run "${HIDDEN[@]}" --env COPY --write . -- bash -c \
         'echo "$KEY $COPY $1" >held; cat /proc/[0-9]*/{environ,cmdline} >all; true' - secret:KEY
     expect_success
+    stderr_has "COPY holds a hidden secret's value"
     read -r stand_in copy argument <held
     [[ $stand_in == sk-live-* && ${#stand_in} == "${#KEY}" && $stand_in != "$KEY" ]]
     [[ $copy == "x${stand_in}x" && $argument == "$stand_in" ]]
@@ -40,6 +41,29 @@ load lib/api
         expect_requests 'map(.headers | [.["x-token"], .authorization] | map(contains(env.KEY)))
             == [[true, false], [false, false]]'
     done
+}
+
+@test "a value that two secrets share, or that is part of another, goes to the hosts of each" {
+    export SAME=$KEY LONGER=$KEY-and-more
+    confined --net "$SECURE" --net "$OTHER" --secret LONGER@localhost --secret KEY@localhost \
+        --secret SAME@127.0.0.2 "$CURL get -H \"X-Api-Key: \$LONGER\" https://$SECURE
+        KEY=\$SAME get https://$OTHER"
+    expect_success HELLO HELLO
+    expect_quiet
+    expect_bearer 2
+    expect_requests '.[0].headers["x-api-key"] == env.LONGER'
+}
+
+@test "names below localhost are sites of their own, and the loopback's address is localhost" {
+    local port=${PLAIN#*:}
+    confined --net "b.$PLAIN" --net "a.$PLAIN" --net "$PLAIN" --secret KEY@a.localhost \
+        "$CURL get a.$PLAIN; get b.$PLAIN; get 127.0.0.1:$port"
+    expect_success HELLO HELLO HELLO
+    expect_requests 'map(.headers.authorization | contains(env.KEY)) == [true, false, false]'
+    : >"$API/requests"
+    confined "${HIDDEN[@]}" "$CURL"'get ${URL/localhost/127.0.0.1}'
+    expect_success HELLO
+    expect_bearer 1
 }
 
 @test "another host gets the stand-in, over TLS that stays end to end" {
@@ -87,9 +111,9 @@ load lib/api
 
 @test "compression is declined, and a response that is compressed anyway is refused" {
     confined "${HIDDEN[@]}" "$CURL"'get --compressed $URL/gzip; get --http1.1 --compressed $URL/gzip
-        curl -s --compressed $URL/gzip'
+        curl -s --compressed $URL/gzip; echo; get -H "grpc-encoding: gzip" $URL/grpc'
     [[ ${lines[0]} == *'compressed its response'* && ${lines[1]} == "${lines[0]}" ]]
-    [[ ${lines[2]} == ZIPPED ]]
+    [[ ${lines[2]} == ZIPPED && ${lines[3]} == "${lines[0]}" ]]
     expect_requests 'all(.headers["accept-encoding"] == "identity")'
 }
 
@@ -152,6 +176,28 @@ load lib/api
     expect_bearer 1
 }
 
+@test "Java still trusts what only its own store held, and gets the roots if that is no JKS file" {
+    need_tool keytool
+    mkdir -p jdk/lib/security
+    local store=(-keystore jdk/lib/security/cacerts -storepass changeit -J-XX:TieredStopAtLevel=1)
+    keytool -importcert -noprompt -alias company -file "$API/ca.crt" -storetype JKS "${store[@]}"
+    JAVA_HOME=$WS/jdk confined "${HIDDEN[@]}" --read . "keytool -list ${store[*]}"
+    output_has '2 entries' company, cordon-
+    echo other >jdk/lib/security/cacerts
+    JAVA_HOME=$WS/jdk confined "${HIDDEN[@]}" --read . "keytool -list ${store[*]}"
+    output_has '2 entries' root0, cordon-
+}
+
+@test "a server is verified against the one root that it needs, among many" {
+    cat /etc/ssl/certs/ca-certificates.crt >roots.pem || skip "this host has no Debian's bundle"
+    SSL_CERT_FILE=roots.pem confined "${HIDDEN[@]}" "$CURL"'get $URL'
+    output_has 'trust store does not vouch for the server'
+    cat "$API/ca.crt" "$API/ca.key" >>roots.pem
+    SSL_CERT_FILE=roots.pem confined "${HIDDEN[@]}" "$CURL"'get $URL; grep -c BEGIN $SSL_CERT_FILE'
+    expect_success HELLO "$(grep -c BEGIN roots.pem)" # with the authority, and without the key
+    expect_bearer 1
+}
+
 @test "HTTP/2 carries many streams with trailers, and a WebSocket goes both ways" {
     put clients.js <<'CODE'
 const {URL: url, KEY} = process.env, authorization = `Bearer ${KEY}`
@@ -181,6 +227,11 @@ CODE
     expect_success
     wait_until bash -c '(($(wc -l <"$API/requests") == 2))'
     expect_bearer 2
+}
+
+@test "the result names the rules and the hidden secrets, as its schema says" {
+    confined "${HIDDEN[@]}" --http "GET $SECURE/**" --json true
+    expect_result '.grant | (.http | length) == 1 and .hidden_secrets[0].hosts == ["localhost"]'
 }
 
 @test "a session keeps a secret hidden, and its commands can use it" {

@@ -41,6 +41,9 @@ const routes = {
   },
   gzip: ({headers}, response) =>
     response.writeHead(200, {'content-encoding': 'gzip'}).end(zlib.gzipSync(headers.authorization ?? 'ZIPPED')),
+  // As gRPC's servers do, it compresses if the client did.
+  grpc: ({headers}, response) =>
+    response.writeHead(200, {'grpc-encoding': headers['grpc-encoding']}).end(zlib.gzipSync(headers.authorization)),
   events(_, response) {
     response.write('data: first\n\n')
     finishEvents = () => response.end('data: last\n\n')
