@@ -220,9 +220,12 @@ static void decode_datagram(const struct seccomp_notif *notice, Call *call)
     struct iovec piece = {0};
     if (!protocol_is(notice, "UDP"))
         return;
-    if (notice->data.nr != SYS_sendto) {
+    if (notice->data.nr == SYS_sendmsg || notice->data.nr == SYS_sendmmsg) {
         peek(pid, start, &message, sizeof message);
-        peek(pid, (uintptr_t)message.msg_iov, &piece, sizeof piece);
+        start = (uintptr_t)message.msg_iov;
+    }
+    if (notice->data.nr != SYS_sendto && notice->data.nr != SYS_write) {
+        peek(pid, start, &piece, sizeof piece);
         start = (uintptr_t)piece.iov_base;
         length = piece.iov_len;
     }
@@ -242,7 +245,8 @@ bool call_decode(const struct seccomp_notif *notice, Call *call)
     call->dial.address = (struct sockaddr_storage){0};
     if (number == SYS_connect || number == SYS_bind)
         decode_address(notice, call);
-    else if (number == SYS_sendto || number == SYS_sendmsg || number == SYS_sendmmsg)
+    else if (number == SYS_sendto || number == SYS_sendmsg || number == SYS_sendmmsg ||
+             number == SYS_write || number == SYS_writev)
         decode_datagram(notice, call);
     for (size_t i = 0; i < COUNT(shapes); i++)
         if (shapes[i].number == number)

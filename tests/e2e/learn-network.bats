@@ -34,6 +34,18 @@ socket.socket(type=socket.SOCK_DGRAM).sendto(b"datagram", ("203.0.113.7", 9))'
     stderr_has 'because it sent a datagram'
 }
 
+@test "a datagram counts however it is sent, and a socket that only finds a route does not" {
+    ceiling 'network: true'
+    try cordon learn bash -c 'echo datagram >/dev/udp/203.0.113.7/9'
+    expect_success 'network: true'
+    try cordon learn /usr/bin/python3 -ISc 'import os, socket
+def connected(port): s = socket.socket(type=socket.SOCK_DGRAM); s.connect(("203.0.113.7", port)); return s
+route, names = connected(9), connected(53)
+os.writev(names.fileno(), [b"id\1\0\0\1\0\0\0\0\0\0\7granted\4test\0\0\1\0\1"])
+socket.create_connection((socket.inet_ntoa(names.recv(512)[-4:]), 80))'
+    expect_success network: '- granted.test'
+}
+
 @test "of two names at one address, the one that was stated is learnt" {
     ceiling 'network: ["*.granted.test"]'
     try cordon learn bash -c 'getent hosts a.granted.test b.granted.test
