@@ -114,6 +114,11 @@ static const char *folder_of(const Sandbox *sandbox)
     return text_format("%s%s", sandbox->spec.scratch, sandbox->has_own_root ? "-trust" : "");
 }
 
+bool trust_holds(const Sandbox *sandbox, const char *path)
+{
+    return sandbox->needs.trust && sandbox->has_own_root && path_within(path, folder_of(sandbox));
+}
+
 static const char *bundle_path(const Sandbox *sandbox)
 {
     return path_join(folder_of(sandbox), "trust.pem");

@@ -11,6 +11,8 @@ bool trust_read_roots(Buffer *roots);
 Strings trust_java_stores(const Grant *grant);
 /* Once the host's files and the scratch folder are in the plan. */
 void plan_trust(Sandbox *sandbox);
+/* Whether a path in the sandbox is one of those files. */
+bool trust_holds(const Sandbox *sandbox, const char *path);
 
 /* `root` is the sandbox's. A store is known by its place in `java_stores`. */
 bool trust_fill_bundle(const Sandbox *sandbox, int root, const Buffer *authority,

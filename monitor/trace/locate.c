@@ -1,6 +1,7 @@
 #include "monitor/trace/locate.h"
 
 #include "base/fd.h"
+#include "monitor/plan/trust.h"
 
 /* Undoes what the plan moved, and takes the scratch home for the real one. */
 static const char *on_host(const Sandbox *sandbox, const char *path)
@@ -47,7 +48,8 @@ dev_t locate_scratch(const Tracer *tracer)
 static bool is_scratch(const Tracer *tracer, const char *path, const struct stat *info)
 {
     const char *own = tracer->sandbox->spec.scratch;
-    return own && ((tracer->sandbox->has_own_root && info->st_dev == tracer->scratch) ||
+    return own && (trust_holds(tracer->sandbox, path) ||
+                   (tracer->sandbox->has_own_root && info->st_dev == tracer->scratch) ||
                    (path_within(path, own) && !path_within(path, path_join(own, "host"))));
 }
 
