@@ -100,7 +100,7 @@ typedef struct {
     bool owns_terminal;   /* stdin is a terminal made for the command */
 } SandboxSpec;
 
-typedef enum { TRACE_NONE, TRACE_CALLS, TRACE_DATAGRAMS_TOO } Tracing;
+typedef enum { TRACE_NONE, TRACE_CALLS, TRACE_DATAGRAMS_TOO, TRACE_CONNECTIONS } Tracing;
 typedef VEC(struct sock_filter) FilterCode;
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 extern const Filter filter_strict, filter_default, filter_nested, filter_no_setgid;
 extern const Filter filter_nested_pinned, filter_nested_root;
-extern const Filter filter_trace, filter_trace_datagrams;
+extern const Filter filter_trace, filter_trace_datagrams, filter_trace_connections;
 extern const Filter filter_landlock_only, filter_landlock_only_offline,
     filter_landlock_only_no_unix, filter_landlock_only_root;
 extern const Filter filter_landlock_only_metadata, filter_landlock_only_network, filter_broker;

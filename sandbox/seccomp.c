@@ -40,7 +40,9 @@ bool seccomp_start_tracing(Confinement *state)
         return false;
     Filter own = {state->command->trace_filter.at,
                   (unsigned short)state->command->trace_filter.count};
-    const Filter *plain = tracing == TRACE_CALLS ? &filter_trace : &filter_trace_datagrams;
+    const Filter *plain = tracing == TRACE_CALLS         ? &filter_trace
+                          : tracing == TRACE_CONNECTIONS ? &filter_trace_connections
+                                                         : &filter_trace_datagrams;
     AUTO_FD listener = seccomp_listen_to(own.length ? &own : plain);
     state->reports_refusals = own.length && listener >= 0;
     Notice notice = {NOTICE_TRACING};

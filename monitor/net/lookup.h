@@ -5,3 +5,5 @@
 
 /* Adds to `addresses`. Returns 0, or getaddrinfo's error. */
 int host_look_up(const char *name, Addresses *addresses);
+/* A detached one, with a stack that is enough for a look-up. */
+bool lookup_start_thread(void *(*work)(void *), void *argument);

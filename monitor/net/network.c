@@ -5,6 +5,7 @@
 
 #include "monitor/net/brokered.h"
 #include "monitor/net/dial.h"
+#include "monitor/net/diversion.h"
 #include "monitor/net/dns.h"
 #include "monitor/net/dns_streams.h"
 #include "monitor/net/listeners.h"
@@ -64,10 +65,13 @@ bool network_begin(Network *network, Supervisor *supervisor, Attempts *denied)
         network_mode(sandbox->grant->granted.network) != NETWORK_HOST)
         return fail("--fail-on-denied: refused connections cannot be seen without namespaces; "
                     "leave the flag out, or see `cordon doctor`");
-    if (!sandbox->spec.shares_network)
+    bool diverts = sandbox->needs.trust && sandbox->spec.has_host_network;
+    if (!sandbox->spec.shares_network && !diverts)
         return true;
     *network = (Network){supervisor, sandbox->grant, denied, .resets = {{.fd = -1}, {.fd = -1}},
                          .connection_limit = affordable_connections()};
+    if (diverts)
+        return diversion_begin(network);
     network->is_brokered = sandbox->spec.setup == SETUP_BROKERED;
     if (network->is_brokered)
         return network_check_ports(sandbox) && (!sandbox->spec.has_relay || proxy_begin(network)) &&
@@ -86,6 +90,7 @@ void network_finish(Network *network)
     resets_finish(network);
     listeners_close(network);
     brokered_finish();
+    diversion_finish();
     dns_streams_finish();
     relay_finish(network);
     if (network->interceptor.finish)

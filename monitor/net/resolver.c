@@ -1,7 +1,6 @@
 #include "monitor/net/resolver.h"
 
 #include <netdb.h>
-#include <pthread.h>
 
 #include "base/fd.h"
 #include "monitor/net/denials.h"
@@ -10,7 +9,7 @@
 #include "monitor/net/outgoing.h"
 #include "monitor/net/proxy.h"
 
-enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048, THREAD_STACK = 512 << 10 };
+enum { LOOKUPS_MAX = 64, WAITING_MAX = 2048 };
 
 typedef struct Resolver Resolver;
 
@@ -46,19 +45,6 @@ static void *look_up(void *argument)
     unsigned char index = (unsigned char)(lookup - lookup->resolver->lookups);
     write_all(lookup->resolver->done, &index, 1);
     return NULL;
-}
-
-static bool start_thread(Lookup *lookup)
-{
-    pthread_attr_t attributes;
-    pthread_t thread;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK);
-    bool is_started = pthread_create(&thread, &attributes, look_up, lookup) == 0;
-    pthread_attr_destroy(&attributes);
-    return is_started;
 }
 
 static void reply(const Asker *asker, ns_rcode code, const Addresses *addresses)
@@ -109,7 +95,7 @@ static void start_lookup(Resolver *resolver, const char *name)
         return;
     *lookup = (Lookup){resolver, .patience = WATCH(-1, on_overdue, lookup)};
     memcpy(lookup->name, name, strnlen(name, HOST_MAX_LENGTH));
-    if (!start_thread(lookup)) {
+    if (!lookup_start_thread(look_up, lookup)) {
         reply_to_all(resolver, lookup->name, ns_r_servfail, NULL);
         *lookup->name = '\0';
     } else if (network_has_unused_proxy(resolver->network)) {

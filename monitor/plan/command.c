@@ -12,14 +12,15 @@ CommandSpec plan_command(const Sandbox *sandbox)
     /* With the host's network, only the command's own queries tell which names it uses. */
     bool wants_datagrams = needs->is_learning && sandbox->spec.has_host_network;
     bool wants_calls = needs->is_traced || absent_is_planned(sandbox);
+    bool diverts = needs->trust && sandbox->spec.has_host_network;
     CommandSpec command = {
         .path = needs->program.path,
         .words = stand_in_apply(grant, needs->program.words),
         .environment = stand_in_apply_to_environment(grant, environment_build(sandbox)),
-        .tracing = !wants_calls      ? TRACE_NONE
+        .tracing = !wants_calls      ? (diverts ? TRACE_CONNECTIONS : TRACE_NONE)
                    : wants_datagrams ? TRACE_DATAGRAMS_TOO
                                      : TRACE_CALLS,
-        .needs_tracing = needs->is_learning,
+        .needs_tracing = needs->is_learning || diverts,
         .ignores_hangup = needs->ignores_hangup,
         .timeout_ms = grant->granted.timeout_ms,
     };

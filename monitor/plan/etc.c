@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/fd.h"
+#include "monitor/plan/pinned_hosts.h"
 
 enum { MOST_SSH_FILES = 64 };
 
@@ -108,7 +109,8 @@ static void plan_hosts(Sandbox *sandbox, const char *host_name)
 {
     const char *const path = "/etc/hosts";
     const SandboxSpec *spec = &sandbox->spec;
-    if (!spec->has_relay && is_meant_as_it_is(sandbox, path))
+    PinnedHosts pinned = pinned_hosts(sandbox->grant);
+    if (!spec->has_relay && !pinned.count && is_meant_as_it_is(sandbox, path))
         return;
     const char *shown = spec->has_relay ? NULL : shown_text(sandbox, path);
     const char *text = shown ? shown : spec->has_host_network ? host_file(path) : "";
@@ -116,8 +118,8 @@ static void plan_hosts(Sandbox *sandbox, const char *host_name)
         "%s%s%s", hosts_has(text, "127.0.0.1", "localhost") ? "" : "127.0.0.1 localhost\n",
         hosts_has(text, "::1", "localhost") ? "" : "::1 localhost\n",
         hosts_has(text, NULL, host_name) ? "" : text_format("127.0.0.1 %s\n", host_name));
-    if (!shown || *added)
-        plan_file(sandbox, path, text_format("%s\n%s", text, added));
+    if (!shown || *added || pinned.count)
+        plan_file(sandbox, path, pinned_hosts_file(pinned, text_format("%s\n%s", text, added)));
 }
 
 /* With no search list, glibc takes one from a dotted host name. musl before 1.2.4 fails on

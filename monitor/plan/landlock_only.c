@@ -141,6 +141,8 @@ static const char *beyond_landlock(const Sandbox *sandbox, const char *no_broker
          without_broker("publish a port", no_broker, "grant `network: true`")},
         {granted->unix_sockets.count && sandbox->spec.landlock_abi < LANDLOCK_ABI_UNIX_PATHS,
          "tell one Unix socket from another before Linux 7.1"},
+        {sandbox->needs.trust && network == NETWORK_HOST,
+         "hide a secret on the host's network; list the hosts in place of `network: true`"},
         {sandbox->needs.is_staged, "stage writes; use --write-mode direct"},
         {ceiling->rootfs.count, "show a rootfs"},
         {ceiling->workspace_at.count, "move the workspace (workspace_at)"},

@@ -4,21 +4,32 @@
 
 #include "base/warning.h"
 #include "policy/grant/egress.h"
+#include "policy/grant/hidden.h"
 #include "policy/keys/lists.h"
 
-static void say_hidden_variables(const Grant *grant)
+static void say_of_variables(const Grant *grant)
 {
-    for (char **inherited = environ; *inherited; inherited++) {
+    bool diverts =
+        network_mode(grant->granted.network) == NETWORK_HOST && hidden_needs_gateway(grant);
+    for (char **inherited = environ; (diverts || grant->allowed.proxy.count) && *inherited;
+         inherited++) {
         const char *name = text_copy(*inherited, strcspn(*inherited, "="));
-        if (egress_hides_variable(grant, name) &&
-            list_covers(key_named("env"), grant->granted.env, &(Entry){.text = name}))
+        if (!proxy_is_variable(name) ||
+            !list_covers(key_named("env"), grant->granted.env, &(Entry){.text = name}))
+            continue;
+        if (egress_hides_variable(grant, name))
             warning("%s is not passed, because cordon itself dials through the proxy", name);
+        else if (diverts)
+            warning("what the command sends through %s has only the stand-in for a hidden secret; "
+                    "list the hosts and pass --proxy env",
+                    name);
     }
 }
 
 bool plan_proxy(const Grant *grant, Strings *unenforced, Strings *weaknesses)
 {
     Proxy proxy;
+    say_of_variables(grant);
     if (!grant->allowed.proxy.count)
         return true;
     if (network_mode(grant->granted.network) == NETWORK_HOST &&
@@ -27,7 +38,6 @@ bool plan_proxy(const Grant *grant, Strings *unenforced, Strings *weaknesses)
                 "host list such as \"*\"");
     if (!proxy_in_force(grant, &proxy))
         return false;
-    say_hidden_variables(grant);
     if (proxy.host)
         PUSH(*unenforced, "private_addresses");
     if (proxy.host && list_has(grant->granted.network, "*"))

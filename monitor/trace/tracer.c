@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "monitor/net/diversion.h"
 #include "monitor/net/dns.h"
 #include "monitor/trace/connections.h"
 #include "monitor/trace/files.h"
@@ -43,7 +44,8 @@ static bool note_call(Tracer *tracer, const struct seccomp_notif *notice)
         tracer->unread++;
     if (notice->data.nr == SYS_rt_sigaction)
         restart_after_child(tracer->listener.fd, notice);
-    bool is_answered = absent_answer(&tracer->absent, tracer->listener.fd, notice, &call);
+    bool is_answered = absent_answer(&tracer->absent, tracer->listener.fd, notice, &call) ||
+                       diversion_answer(tracer->listener.fd, notice);
     if (is_answered || !tracer->sandbox->needs.is_traced)
         return is_answered;
     for (size_t i = 0; i < COUNT(call.accesses); i++)

@@ -102,7 +102,7 @@ HiddenSecrets hidden_secrets(const Grant *grant)
 static bool is_reachable(const Grant *grant, Site site)
 {
     EACH (entry, grant->granted.network)
-        if (sites_meet((Site){entry->text, entry->port}, site, &(Site){0}))
+        if (!entry->port || sites_meet((Site){entry->text, entry->port}, site, &(Site){0}))
             return true;
     return false;
 }
@@ -117,7 +117,7 @@ static bool has_reachable_site(const Grant *grant, const HiddenSecret *secret)
 
 bool hidden_needs_gateway(const Grant *grant)
 {
-    if (network_mode(grant->granted.network) != NETWORK_LIST)
+    if (!grant->confined || network_mode(grant->granted.network) == NETWORK_NONE)
         return false;
     HiddenSecrets secrets = hidden_secrets(grant);
     HttpLists lists = http_lists_of(grant->granted.http);
@@ -134,9 +134,24 @@ bool hidden_needs_gateway(const Grant *grant)
     return false;
 }
 
-bool hidden_check(const Grant *grant)
+/* There the command dials for itself. It could get around a rule, and could listen on the loopback
+ * for a value that is sent without TLS. */
+static bool check_on_host_network(const Grant *grant, HiddenSecrets secrets)
 {
     static const char advice[] = "list the hosts in place of `network: true` or --host-net";
+    if (grant->granted.http.count)
+        return fail("`http` rules cannot be held on the host's network; %s", advice);
+    EACH (secret, secrets)
+        EACH (site, secret->sites)
+            if (*site->host == '*' || host_is_loopback(site->host))
+                return fail("on the host's network the hidden secret %s cannot go to %s, which is "
+                            "a pattern or the loopback; %s",
+                            secret->name, site->host, advice);
+    return true;
+}
+
+bool hidden_check(const Grant *grant)
+{
     HiddenSecrets secrets = with_terms(grant);
     bool has_rules = grant->granted.http.count;
     if (!grant->confined) {
@@ -147,10 +162,9 @@ bool hidden_check(const Grant *grant)
             warning("the `http` rules have no effect, because the command is not confined");
         return true;
     }
-    if (network_mode(grant->granted.network) == NETWORK_HOST && (secrets.count || has_rules))
-        return has_rules ? fail("`http` rules cannot be held on the host's network; %s", advice)
-                         : fail("the hidden secret %s cannot be used on the host's network; %s",
-                                secrets.at->name, advice);
+    if (network_mode(grant->granted.network) == NETWORK_HOST &&
+        !check_on_host_network(grant, secrets))
+        return false;
     EACH (secret, secrets)
         if (!has_reachable_site(grant, secret))
             warning("the secret %s goes nowhere, because `network` grants none of its hosts",

@@ -2,16 +2,13 @@
 # certificate names localhost and 127.0.0.2, which stands for a host elsewhere.
 # shellcheck disable=SC2034
 
+load lib/certificates
+
 setup_file() {
     export API=$BATS_FILE_TMPDIR/api API_PID=
     command -v node >/dev/null && command -v openssl >/dev/null || return 0
-    local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
     mkdir "$API"
-    "${new[@]}" -subj /CN=test-ca -addext keyUsage=keyCertSign -keyout "$API/ca.key" \
-        -out "$API/ca.crt" 2>/dev/null
-    "${new[@]}" -subj /CN=api -CA "$API/ca.crt" -CAkey "$API/ca.key" \
-        -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost,IP:127.0.0.2 \
-        -keyout "$API/server.key" -out "$API/server.crt" 2>/dev/null
+    issue_certificates "$API" DNS:localhost,IP:127.0.0.2
     node "$ROOT/tests/e2e/lib/api.js" "$API" >"$API/log" 2>&1 3>&- 4>&- &
     API_PID=$!
     wait_until test -s "$API/ports"

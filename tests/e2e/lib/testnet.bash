@@ -1,6 +1,8 @@
 # The two hosts of testnet.py, shared by the tests of a file. `cordon` runs on the near one, and so
 # does any COMMAND given to `near`.
 
+load lib/certificates
+
 setup_file() {
     export NET=$BATS_FILE_TMPDIR/net NET_PID
     local own_user=() join_user=
@@ -68,14 +70,7 @@ expect_denied() {
 # make_certificates: a test CA, as ca.crt in the workspace, and the far host's certificate from it.
 make_certificates() {
     need_tool openssl
-    local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
-    if [[ ! -e $NET/ca.crt ]]; then
-        "${new[@]}" -subj /CN=test-ca -addext keyUsage=keyCertSign -keyout "$NET/ca.key" \
-            -out "$NET/ca.crt"
-        "${new[@]}" -subj /CN=granted.test -CA "$NET/ca.crt" -CAkey "$NET/ca.key" \
-            -addext basicConstraints=CA:FALSE \
-            -addext subjectAltName=DNS:granted.test,DNS:unrouted.test \
-            -keyout "$NET/server.key" -out "$NET/server.crt"
-    fi 2>/dev/null
+    [[ -e $NET/ca.crt ]] ||
+        issue_certificates "$NET" DNS:granted.test,DNS:unrouted.test,DNS:in-hosts-file.test,IP:2001:db8::7
     cp "$NET/ca.crt" ca.crt
 }
