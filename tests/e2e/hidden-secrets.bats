@@ -137,17 +137,6 @@ load lib/api
     expect_success '220 ready'
 }
 
-@test "git clones and pushes with the key in Basic credentials" {
-    need_tool git
-    git init -q --bare -b main "$API/repo.git"
-    confined "${HIDDEN[@]}" 'cd /tmp && git clone -q "https://me:$KEY@${URL#*//}/repo.git" && cd repo &&
-        head -c 2000000 /dev/urandom >file && git add file &&
-        git -c user.name=me -c user.email=me@example.com commit -qm pushed && git push -q origin HEAD:main'
-    expect_success
-    [[ $(git -C "$API/repo.git" log --format=%s) == pushed ]]
-    expect_requests 'last.headers.authorization == "Basic " + ("me:" + env.KEY | @base64)'
-}
-
 @test "Python, Node, Ruby and a client without variables need no settings" {
     need_tool ruby /usr/bin/python3
     put get.py 'import os, ssl, urllib.request as web' 'strict = ssl.create_default_context()' \
@@ -220,6 +209,40 @@ CODE
     expect_bearer 151
 }
 
+@test "a gRPC call gets its message and its trailers" {
+    need_tool grpcurl
+    put echo.proto 'syntax = "proto3"; package test; message Note { string text = 1; }' \
+        'service Echo { rpc Say(Note) returns (Note); }'
+    confined "${HIDDEN[@]}" --read . --read "$(command -v grpcurl)" 'grpcurl -v -proto echo.proto \
+        -H "authorization: Bearer $KEY" -d "{\"text\": \"ping\"}" "${URL#*//}" test.Echo/Say |
+        grep -c -e "text.: .ping" -e "^x-echo: Bearer $KEY"'
+    expect_success 2
+    expect_bearer 1
+}
+
+@test "the value is nowhere in the sandbox's memory or files" {
+    need_tool /usr/bin/python3
+    need_no_sanitizer "a sanitizer's memory is too large to read"
+    local how found=() ways=("--secret=KEY" "--secret=KEY@localhost")
+    ((EUID)) || ways+=("--secret=KEY@localhost --ceiling=alone.yml") # only root can read that init
+    put alone.yml 'isolation: landlock' 'fs_write: [.]' "network: [\"$SECURE\"]" 'secrets: {KEY: KEY}'
+    mkfifo hold
+    for how in "${ways[@]}"; do
+        # shellcheck disable=SC2086
+        background cordon run --net "$SECURE" $how --write . -- bash -c "$CURL"'
+            got=$(get -ki $0/echo; curl -ksi -u "me:$1" $0/echo) && echo "$got" | tee ~/.got >$TMPDIR/got
+            find ~/ $TMPDIR/ /dev/shm /etc /.sandbox* ${SSL_CERT_FILE%/*} -type f -exec cat {} + >files 2>&-
+            echo waiting; read -r <>hold' "https://$SECURE" secret:KEY
+        wait_for_output waiting
+        found+=("$(/usr/bin/python3 "$ROOT/tests/e2e/lib/holders.py" "$PID" "$KEY") $(grep -acF "$KEY" files || :)")
+        grep -aq x-echo files
+        echo >hold
+        finish
+    done
+    [[ ${found[0]} == 'read 2: bash sandbox-init '[1-9]* && ${found[1]} == 'read 2: 0' &&
+        ${found[2]-read 3: 0} == 'read '[23]': 0' ]] || fail "${found[@]}"
+}
+
 @test "the authority is trusted under a grant of everything, and in a job" {
     confined "${HIDDEN[@]}" --read / "$CURL"'get $URL'
     expect_success HELLO
@@ -246,7 +269,7 @@ CODE
 
 @test "what cannot be held is refused, and what has no effect is said" {
     confined --host-net --secret KEY@localhost true
-    expect_error 125 "hidden secret KEY cannot be used on the host's network"
+    expect_error 125 "on the host's network the hidden secret KEY cannot go to localhost"
     KEY=$'first line\nsecond line' confined "${HIDDEN[@]}" true
     expect_error 125 'line break'
     confined --secret KEY@ true

@@ -34,6 +34,18 @@ start_tinyproxy() {
     expect_denied granted.test:8080 'the proxy forbids it'
 }
 
+@test "a hidden secret and a rule hold through tinyproxy" {
+    start_tinyproxy
+    make_certificates
+    # shellcheck disable=SC2016
+    KEY=sk-live-4f9aZq81xKm7Lw2Pd SSL_CERT_FILE=ca.crt confined --proxy "$PROXY" --secret KEY@granted.test \
+        --http 'GET granted.test/open' 'curl -sS -H "Authorization: Bearer $KEY" https://granted.test/{open,shut}'
+    expect_success 'HELLO from 203.0.113.7' \
+        'cordon refused GET granted.test/shut: no `http` rule allows this method and path'
+    [[ $(grep ^Bearer "$NET/hits") == 'Bearer sk-live-4f9aZq81xKm7Lw2Pd' ]]
+    grep -q 'CONNECT granted.test:443' "$BOX/$PID.out"
+}
+
 @test "a name that the proxy carries is not looked up" {
     ceiling $'network: [missing.test]\nproxy: http://203.0.113.8:3128'
     make_certificates
@@ -68,7 +80,7 @@ start_tinyproxy() {
 @test "a proxy that is down or speaks no HTTP is named, and nothing goes direct" {
     for row in '9 takes no connection' '7001 gave no HTTP reply' '7003 gave no HTTP reply'; do
         fetch http://granted.test --net granted.test --proxy "other.test:${row%% *}"
-        expect_status 56
+        ((status == 56 || status == 7)) # the reset may come before curl has looked
         stderr_has "through the proxy other.test:${row%% *}: it ${row#* }"
     done
     [[ $(<"$NET/hits") != *203.0.113.7* ]]

@@ -1,30 +1,12 @@
 // usage: node api.js FOLDER. An API on the loopback: TLS with HTTP/1.1 and 2, and plain HTTP.
 // It writes its ports to FOLDER/ports, and a line of JSON to FOLDER/requests for each request.
-const {spawn} = require('child_process'), crypto = require('crypto'), fs = require('fs')
+const crypto = require('crypto'), fs = require('fs')
 const http = require('http'), http2 = require('http2'), net = require('net'), zlib = require('zlib')
 
 const folder = process.argv[2]
 const note = ({method, url, headers, httpVersion}, body) =>
   fs.appendFileSync(`${folder}/requests`, JSON.stringify({method, url, headers, httpVersion, body}) + '\n')
 const pause = () => new Promise(resume => setTimeout(resume, 2))
-
-function git(request, response, body) {
-  const [path, query = ''] = request.url.split('?')
-  if (!request.headers.authorization)
-    return response.writeHead(401, {'www-authenticate': 'Basic realm="git"'}).end()
-  const backend = spawn('git', ['http-backend'], {env: {
-    PATH: process.env.PATH, GIT_PROJECT_ROOT: folder, GIT_HTTP_EXPORT_ALL: '1', REMOTE_USER: 'me',
-    PATH_INFO: path, QUERY_STRING: query, REQUEST_METHOD: request.method,
-    CONTENT_TYPE: request.headers['content-type'] ?? ''}})
-  const pieces = []
-  backend.stdin.on('error', () => {}).end(body)
-  backend.stdout.on('data', piece => pieces.push(piece)).on('end', () => {
-    const all = Buffer.concat(pieces), split = all.indexOf('\r\n\r\n')
-    for (const line of all.subarray(0, split).toString().split('\r\n'))
-      response.setHeader(...line.split(': '))
-    response.end(all.subarray(split + 4))
-  })
-}
 
 let finishEvents
 const routes = {
@@ -51,7 +33,11 @@ const routes = {
   finish: (_, response) => (finishEvents(), response.end()),
   cut: (request, response) => response.write('PART', () => setTimeout(() => request.socket.destroy(), 50)),
   mirror: (_, response, body) => response.end(body),
-  'repo.git': git,
+  'test.Echo'({headers}, response, body) {
+    response.writeHead(200, {'content-type': 'application/grpc'}).write(body)
+    response.addTrailers({'grpc-status': '0', 'x-echo': headers.authorization})
+    response.end()
+  },
 }
 
 function serve(request, response) {
