@@ -12,8 +12,8 @@ IS_CROSS := $(filter-out $(shell uname -m),$(ARCH))
 CC_FOR_BUILD ?= $(if $(IS_CROSS),cc,$(CC))
 PKG_CONFIG_FOR_BUILD ?= $(if $(IS_CROSS),pkg-config,$(PKG_CONFIG))
 
-PACKAGES := libseccomp libcap libmnl libcjson yaml-0.1 tre
-STATIC ?= seccomp cap yaml mnl cjson tre
+PACKAGES := libseccomp libcap libcjson yaml-0.1 tre
+STATIC ?= seccomp cap yaml cjson tre
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wundef -Wno-missing-field-initializers -Wno-format-nonliteral \

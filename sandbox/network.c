@@ -2,93 +2,85 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
+#include <sys/uio.h>
 
 #include "base/fd.h"
 
-enum { LOOPBACK_INDEX = 1, MESSAGE_SIZE = 1024 };
+enum { LOOPBACK_INDEX = 1 };
 
-typedef union {
-    struct nlmsghdr header;
-    char bytes[MESSAGE_SIZE];
-} NetlinkBuffer;
-
-static struct nlmsghdr *begin(NetlinkBuffer *message, uint16_t type, uint16_t flags)
+/* Each request is a structure whose members already lie where netlink wants them. */
+static bool ask_kernel(int netlink, uint16_t type, uint16_t flags, void *body, size_t size)
 {
-    struct nlmsghdr *header = mnl_nlmsg_put_header(memset(message, 0, sizeof *message));
-    header->nlmsg_type = type;
-    header->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | flags;
-    return header;
-}
-
-static bool ask_kernel(const struct nlmsghdr *request)
-{
-    NetlinkBuffer reply;
-    struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
-    if (!socket)
+    struct nlmsghdr header = {(uint32_t)NLMSG_LENGTH(size), type,
+                              NLM_F_REQUEST | NLM_F_ACK | flags};
+    struct {
+        struct nlmsghdr header;
+        struct nlmsgerr result;
+    } reply;
+    if (writev(netlink, (struct iovec[]){{&header, sizeof header}, {body, size}}, 2) < 0)
         return false;
-    ssize_t size = mnl_socket_sendto(socket, request, request->nlmsg_len);
-    if (size > 0)
-        size = mnl_socket_recvfrom(socket, &reply, sizeof reply);
-    bool agreed = size > 0 && mnl_cb_run(&reply, (size_t)size, 0, 0, NULL, NULL) == MNL_CB_STOP;
-    mnl_socket_close(socket);
-    return agreed;
+    ssize_t length = recv(netlink, &reply, sizeof reply, 0);
+    if (length >= 0)
+        errno = length == sizeof reply && reply.header.nlmsg_type == NLMSG_ERROR
+                    ? -reply.result.error
+                    : EBADMSG;
+    return errno == 0;
 }
 
-bool network_raise_loopback(Confinement *state)
+static bool raise_link(int netlink)
 {
-    if (state->spec->has_host_network || state->spec->joins_network)
-        return true;
-    NetlinkBuffer message;
-    struct nlmsghdr *request = begin(&message, RTM_NEWLINK, 0);
-    struct ifinfomsg *link = mnl_nlmsg_put_extra_header(request, sizeof *link);
-    *link =
-        (struct ifinfomsg){.ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
-    return ask_kernel(request) || fail_errno("netlink");
+    struct ifinfomsg link = {
+        .ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
+    return ask_kernel(netlink, RTM_NEWLINK, 0, &link, sizeof link);
 }
 
 /* With only loopback addresses, getaddrinfo would hide answers from those who ask with
  * AI_ADDRCONFIG. */
-static bool add_address(unsigned char family, const char *text)
+static bool add_address(int netlink, unsigned char family, const char *text)
 {
-    NetlinkBuffer message;
-    struct in6_addr bytes;
-    unsigned char size = family == AF_INET ? sizeof(struct in_addr) : sizeof bytes;
-    struct nlmsghdr *request = begin(&message, RTM_NEWADDR, NLM_F_CREATE);
-    struct ifaddrmsg *address = mnl_nlmsg_put_extra_header(request, sizeof *address);
-    *address = (struct ifaddrmsg){family, (unsigned char)(8 * size), IFA_F_NODAD, RT_SCOPE_UNIVERSE,
-                                  LOOPBACK_INDEX};
-    inet_pton(family, text, &bytes);
-    mnl_attr_put(request, IFA_LOCAL, size, &bytes);
-    return ask_kernel(request);
+    unsigned char size = family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+    struct {
+        struct ifaddrmsg address;
+        struct rtattr local;
+        struct in6_addr bytes;
+    } body = {{family, (unsigned char)(8 * size), IFA_F_NODAD, RT_SCOPE_UNIVERSE, LOOPBACK_INDEX},
+              {RTA_LENGTH(size), IFA_LOCAL}};
+    inet_pton(family, text, &body.bytes);
+    return ask_kernel(netlink, RTM_NEWADDR, NLM_F_CREATE, &body,
+                      sizeof body.address + body.local.rta_len);
 }
 
-static bool add_local_default_route(unsigned char family)
+/* Makes every address a local one, so that the relay's listener can stand for any host. */
+static bool add_local_default_route(int netlink, unsigned char family)
 {
-    NetlinkBuffer message;
-    struct nlmsghdr *request = begin(&message, RTM_NEWROUTE, NLM_F_CREATE);
-    struct rtmsg *route = mnl_nlmsg_put_extra_header(request, sizeof *route);
-    *route = (struct rtmsg){.rtm_family = family,
-                            .rtm_table = RT_TABLE_LOCAL,
-                            .rtm_protocol = RTPROT_STATIC,
-                            .rtm_scope = RT_SCOPE_HOST,
-                            .rtm_type = RTN_LOCAL};
-    mnl_attr_put_u32(request, RTA_OIF, LOOPBACK_INDEX);
-    return ask_kernel(request);
+    struct {
+        struct rtmsg route;
+        struct rtattr device;
+        uint32_t index;
+    } body = {{.rtm_family = family,
+               .rtm_table = RT_TABLE_LOCAL,
+               .rtm_protocol = RTPROT_STATIC,
+               .rtm_scope = RT_SCOPE_HOST,
+               .rtm_type = RTN_LOCAL},
+              {RTA_LENGTH(sizeof body.index), RTA_OIF},
+              LOOPBACK_INDEX};
+    return ask_kernel(netlink, RTM_NEWROUTE, NLM_F_CREATE, &body, sizeof body);
 }
 
-bool network_route_all_to_loopback(Confinement *state)
+bool network_raise_loopback(Confinement *state)
 {
     bool has_relay = state->spec->has_relay;
     if (state->spec->has_host_network || state->spec->joins_network)
         return true;
+    AUTO_FD netlink = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
     /* Both are reserved for addresses that lead nowhere (RFC 7600 and RFC 6666). */
-    if (!add_address(AF_INET, "192.0.0.8") || (has_relay && !add_local_default_route(AF_INET)))
+    if (netlink < 0 || !raise_link(netlink) || !add_address(netlink, AF_INET, "192.0.0.8") ||
+        (has_relay && !add_local_default_route(netlink, AF_INET)))
         return fail_errno("netlink");
-    bool has_ipv6 = add_address(AF_INET6, "100::8");
-    return (has_ipv6 ? !has_relay || add_local_default_route(AF_INET6)
+    bool has_ipv6 = add_address(netlink, AF_INET6, "100::8");
+    return (has_ipv6 ? !has_relay || add_local_default_route(netlink, AF_INET6)
                      : errno == EOPNOTSUPP || errno == EACCES) ||
            fail_errno("netlink");
 }

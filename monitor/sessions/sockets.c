@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <libmnl/libmnl.h>
 #include <linux/inet_diag.h>
+#include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
@@ -49,26 +49,21 @@ typedef struct {
     void *owner;
 } Visitor;
 
-static int read_attribute(const struct nlattr *attribute, void *socket)
+static void read_row(const struct nlmsghdr *header, Visitor visitor)
 {
-    if (mnl_attr_get_type(attribute) == INET_DIAG_SKV6ONLY)
-        ((Socket *)socket)->is_ipv6_only = mnl_attr_get_u8(attribute);
-    return MNL_CB_OK;
-}
-
-static int read_row(const struct nlmsghdr *header, void *argument)
-{
-    const Visitor *visitor = argument;
-    const struct inet_diag_msg *row = mnl_nlmsg_get_payload(header);
+    const struct inet_diag_msg *row = NLMSG_DATA(header);
     Socket socket = {
         {.port = ntohs(row->id.idiag_sport)}, row->idiag_inode, row->idiag_family == AF_INET6};
     if (socket.is_ipv6)
         memcpy(&socket.endpoint.address, row->id.idiag_src, sizeof(Address));
     else
         socket.endpoint.address = address_from_ipv4(row->id.idiag_src);
-    mnl_attr_parse(header, sizeof *row, read_attribute, &socket);
-    visitor->visit(visitor->owner, &socket);
-    return MNL_CB_OK;
+    long left = (long)NLMSG_PAYLOAD(header, sizeof *row);
+    for (const struct rtattr *at = (const void *)(row + 1); RTA_OK(at, left);
+         at = RTA_NEXT(at, left))
+        if (at->rta_type == INET_DIAG_SKV6ONLY)
+            socket.is_ipv6_only = *(const uint8_t *)RTA_DATA(at);
+    visitor.visit(visitor.owner, &socket);
 }
 
 static bool ask(int table, uint16_t flags, struct inet_diag_req_v2 question, Visitor visitor)
@@ -78,12 +73,20 @@ static bool ask(int table, uint16_t flags, struct inet_diag_req_v2 question, Vis
         struct nlmsghdr header;
         struct inet_diag_req_v2 question;
     } request = {{sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | flags}, question};
-    int state = send(table, &request, sizeof request, 0) < 0 ? MNL_CB_ERROR : MNL_CB_OK;
-    while (state == MNL_CB_OK) {
-        ssize_t size = recv(table, reply, sizeof reply, MSG_DONTWAIT);
-        state = size < 0 ? MNL_CB_ERROR : mnl_cb_run(reply, (size_t)size, 0, 0, read_row, &visitor);
+    if (send(table, &request, sizeof request, 0) < 0)
+        return false;
+    for (ssize_t left; (left = recv(table, reply, sizeof reply, MSG_DONTWAIT)) > 0;) {
+        for (const struct nlmsghdr *at = (void *)reply; NLMSG_OK(at, left);
+             at = NLMSG_NEXT(at, left)) {
+            if (at->nlmsg_type == NLMSG_DONE)
+                return true;
+            if (at->nlmsg_type == NLMSG_ERROR)
+                return (errno = -((const struct nlmsgerr *)NLMSG_DATA(at))->error) == 0;
+            if (at->nlmsg_type == SOCK_DIAG_BY_FAMILY)
+                read_row(at, visitor);
+        }
     }
-    return state == MNL_CB_STOP;
+    return false;
 }
 
 bool socket_table_servers(int table, int protocol, void (*visit)(void *owner, const Socket *),
