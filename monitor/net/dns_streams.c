@@ -18,6 +18,7 @@ typedef struct {
 } Stream;
 
 static Stream streams[STREAMS_MAX];
+static uint64_t accepted;
 
 static void hang_up(Stream *stream)
 {
@@ -93,7 +94,6 @@ static Stream *vacant_stream(void)
 
 void dns_streams_accept(Network *network, int client, Endpoint)
 {
-    static uint64_t accepted;
     Stream *stream = vacant_stream();
     *stream = (Stream){network, ++accepted * STREAMS_MAX + (uint64_t)(stream - streams),
                        WATCH(client, on_bytes, stream)};
@@ -109,8 +109,9 @@ bool dns_streams_begin(Network *network)
            errno == EADDRINUSE || fail_errno("cannot start the resolver");
 }
 
+/* Slots fill from the first, and merely looking at the others would cost page faults. */
 void dns_streams_finish(void)
 {
-    for (size_t i = 0; i < STREAMS_MAX; i++)
+    for (size_t i = 0; i < STREAMS_MAX && i < accepted; i++)
         hang_up(&streams[i]);
 }
