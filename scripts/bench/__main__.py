@@ -1,4 +1,7 @@
-"""Runs the chosen benchmark topics, or all of them, as an unprivileged user."""
+"""Runs the chosen benchmark topics, or all of them, as an unprivileged user.
+
+Started by root, it first runs the `run_as_root` of the topics that have one.
+"""
 
 import argparse
 import importlib
@@ -9,6 +12,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
 from . import topics
 from .harness import Bench, BenchError
@@ -22,6 +26,13 @@ def drop_root(scratch: Path) -> None:
         os.setgroups([])
         os.setgid(NOBODY)
         os.setuid(NOBODY)
+
+
+def run_as_root(cordon: Path, name: str, module: ModuleType) -> None:
+    if os.getuid() == 0 and hasattr(module, "run_as_root"):
+        print(f"\n{name}, as root", flush=True)
+        with tempfile.TemporaryDirectory(dir=cordon.parent) as home:
+            module.run_as_root(Bench.enter(str(cordon), Path(home)))
 
 
 def main() -> None:
@@ -43,8 +54,10 @@ def main() -> None:
         cordon = scratch / "cordon"
         shutil.copyfile(options.cordon, cordon)
         cordon.chmod(0o755)
-        drop_root(scratch)
         print(f"Linux {platform.release()}, {platform.machine()}, {os.cpu_count()} cores")
+        for name, module in modules.items():
+            run_as_root(cordon, name, module)
+        drop_root(scratch)
         for name, module in modules.items():
             print(f"\n{name}: {(module.__doc__ or '').splitlines()[0]}", flush=True)
             module.run(Bench.enter(str(cordon), scratch / name))
