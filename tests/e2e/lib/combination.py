@@ -111,7 +111,7 @@ class Caller:
     """A call of cordon that the user follows, on a terminal or through a pipe."""
 
     def __init__(self, *words, on_terminal=False):
-        self.text = ""
+        self.text, self.words = "", words
         transcript.append(f"$ cordon {' '.join(words)}")
         if on_terminal:
             self.process = self.screen = pexpect.spawn("cordon", list(words))
@@ -130,7 +130,7 @@ class Caller:
 
     def follow(self, meanwhile):
         while prompt := self.read_until("TYPE", "READY"):
-            meanwhile() if prompt == "READY" else self.screen.sendline("KEYS")
+            meanwhile(self) if prompt == "READY" else self.screen.sendline("KEYS")
         return self.process.wait()
 
 
@@ -241,6 +241,26 @@ def check_writes(result):
         expect_workspace("nothing is lost", USERS, COMMANDS)
 
 
+def stop(caller):
+    if row.job:
+        cordon("kill", caller.words[-1])
+    elif row.terminal:
+        caller.screen.sendintr()
+    else:
+        caller.process.terminate()
+
+
+def check_stopping():
+    """The user stops a command, which then writes a file and fails."""
+    result = launch("linger", stop)
+    expect("never silently", "the end", (result.status, result.exit_code), ("killed" if row.job else "exited", 9))
+    expect("nothing is lost", "the last words landed", (WS / "last-words.txt").exists(), row.writes == "direct")
+    if row.writes == "staged":
+        changes = "--session=s" if row.session else result.job
+        expect("nothing is lost", "the last words are staged", "last-words.txt" in cordon("diff", changes).stdout)
+        cordon("discard", changes)
+
+
 def check_limits():
     for limit in ["memory", "pids"] * row.limits:
         expect("never more than the ceiling", f"the status beyond {limit}", launch(limit).status, limit)
@@ -277,7 +297,7 @@ def check_leftovers():
 def play():
     """Returns the cause of a refusal."""
     foreseen, visits, logged = ask("explain", *OPTIONS, *probe("work")), [], (NET / "hits").stat().st_size
-    result = launch("work", lambda: act_as_user(visits))
+    result = launch("work", lambda _: act_as_user(visits))
     expect("never silently", "explain's refusal", foreseen.get("refusal", foreseen.get("error")), result.error)
     if result.error:
         expect("never silently", "a refusal", (result.exit_code, result.error in result.shown, visits), (125, True, []))
@@ -288,6 +308,7 @@ def play():
     check_servers(result, (NET / "hits").read_text()[logged:].splitlines(), visits)
     check_report(result, foreseen)
     check_writes(result)
+    check_stopping()
     check_limits()
     return None
 

@@ -6,10 +6,12 @@ of each; combination.py knows what should have.
 import json
 import os
 import select
+import signal
 import socket
 import ssl
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 TASK, BOX, PORT = sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])
@@ -85,6 +87,20 @@ def meet_the_user():
             server.accept()[0].sendall(b"SERVED")
 
 
+def linger():
+    """Its handler must get to finish, and its child must not outlive it."""
+    def leave(*_):
+        write("last-words.txt")
+        sys.exit(9)
+
+    signal.signal(signal.SIGINT, leave)
+    signal.signal(signal.SIGTERM, leave)
+    subprocess.Popen(["sleep", "100"], start_new_session=True)
+    print("READY", flush=True)
+    while True:
+        time.sleep(0.01)
+
+
 def attempt(action, failure="denied"):
     try:
         return action()
@@ -130,6 +146,7 @@ TASKS = {
         "home": lambda: read(Path.home() / "report.txt"),
         "/tmp": lambda: read(IN_TMP),
     },
+    "linger": {"stopped": linger},
     "memory": {"beyond limits": lambda: occupy(160, 1, 10)},
     "pids": {"beyond limits": lambda: attempt(lambda: occupy(0, 60, 10), None) or sys.exit(1)},
 }
