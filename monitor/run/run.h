@@ -29,6 +29,7 @@ typedef struct {
     Journal journal; /* its `changes` are the run's, in every mode */
     Stage stage;
     Strings appeared; /* new matches of `protect`, which a direct run cannot prevent */
+    const Stamp *under_masks;
 } Writes;
 
 typedef struct {

@@ -9,6 +9,7 @@
 #include "monitor/staging/collect.h"
 #include "monitor/staging/commit.h"
 #include "monitor/staging/diff.h"
+#include "monitor/writes/unmasked.h"
 
 static bool plan_staging(Run *run)
 {
@@ -71,6 +72,8 @@ bool writes_open(Run *run)
         return false;
     if (grant->confined)
         run->needs.masks = masks_find(grant, is_rehearsal, &lookups);
+    if (!is_rehearsal && !run->needs.is_staged)
+        run->writes.under_masks = unmasked_stamp(&run->needs.masks);
     return lookups_check(&lookups) &&
            (rules_ops_at(run->needs.masks.rules, grant->places.cwd) != MASK_HIDDEN ||
             fail("cannot enter the working folder %s, which is denied; choose another with --cwd",
@@ -230,6 +233,8 @@ static void finish(Run *run)
     }
     if (run->grant->confined)
         report_appeared(run);
+    if (run->sandbox->has_own_root)
+        unmasked_report(run->grant, &run->needs.masks, writes->under_masks);
 }
 
 void writes_finish(Run *run)

@@ -171,3 +171,26 @@ setup() {
         grep -m1 -h BEGIN venv/lib/*/site-packages/pip/_vendor/certifi/cacert.pem'
     expect_success '-----BEGIN CERTIFICATE-----'
 }
+
+@test "a match that another program replaces is reported, or under atomic stays held back" {
+    local mode
+    unset CORDON_CEILING
+    mkdir "$BOX/signals"
+    for mode in direct atomic; do
+        touch .env config kept
+        background cordon run --write . --read "$BOX/signals" --write-mode $mode --deny .env \
+            --protect config --protect kept sh -c "echo ready
+            until [ -e $BOX/signals/$mode ]; do sleep 0.02; done; cat .env; echo MORE >>config; true"
+        wait_for_output ready
+        echo NEW | tee saved other kept >/dev/null
+        mv saved .env && mv other config && touch "$BOX/signals/$mode"
+        finish
+        if [[ $mode == direct ]]; then
+            stderr_has 'another program replaced ./.env, ./config during the run'
+        else
+            expect_success ready
+            expect_file config NEW
+            stderr_lacks replaced
+        fi
+    done
+}

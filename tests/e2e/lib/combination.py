@@ -28,7 +28,7 @@ row = SimpleNamespace(**{name: {"on": True, "off": False}.get(value, value)
                          for name, value in (word.split("=") for word in sys.argv[2:])})
 BEFORE = {"in.txt": "INPUT", "old.txt": "OLD", "edit.txt": "OLD", "user.txt": "OLD",
           "keys/key.pem": "PRIVATE", "locked/config": "OLD"}
-USERS = {"user.txt": "USER", "users-new.txt": "USER"}
+USERS = dict.fromkeys(["user.txt", "users-new.txt", "keys/key.pem"], "USER")
 COMMANDS = {"made.txt": "COMMAND", "edit.txt": "COMMAND", "old.txt": None,
             **({} if row.globs else {"locked/config": "COMMAND"})}
 HOW = [f"--isolation={row.isolation}", f"--write-mode={row.writes}"]
@@ -219,6 +219,10 @@ def check_report(result, foreseen):
         said("wrongly in `denied`", denied - allowed, set())
     said("the drop", [drop["key"] for drop in result.dropped if "outside" in drop["value"]], ["fs_read"])
     said("the drop's line", "dropped fs_read" in result.shown)
+    if row.globs:
+        said("a denied file that the user saved is open, without a warning",
+             result.saw.get("read denied again") != "denied" and "replaced ./keys/key.pem" not in result.shown, False)
+    said("a needless warning", "replaced" in result.shown and result.saw.get("read denied again") == "denied", False)
     said("`discarded`", "~/report.txt" in result.discarded, not row.session)
     said("warnings not shown", [line for line in result.warnings if line not in result.shown], [])
     said("the isolation", [result.isolation, foreseen["isolation"]], [row.isolation] * 2)

@@ -139,6 +139,7 @@ TASKS = {
         "within limits": lambda: occupy(8, 3, 0),
         "inner cordon": inner_cordon,
         "user": meet_the_user,
+        "read denied again": lambda: read("keys/key.pem"),
         "edit": lambda: shell("sed -i s/OLD/COMMAND/ edit.txt && cat edit.txt").strip(),
     },
     "follow": {
