@@ -165,7 +165,9 @@ static int divert(const struct seccomp_notif *call)
                      route.host);
     if (theirs < 0)
         return errno;
-    if (option(theirs, SO_TYPE) != SOCK_STREAM)
+    /* A client may connect again to learn how its first call has ended. */
+    SocketAddress peer = SOCKET_ADDRESS_EMPTY;
+    if (option(theirs, SO_TYPE) != SOCK_STREAM || getpeername(theirs, &peer.any, &peer.length) == 0)
         return GOES_AHEAD;
     if (self.pending == MOST_PENDING ||
         network->connection_count + self.pending >= network->connection_limit) {

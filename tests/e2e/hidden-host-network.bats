@@ -37,9 +37,11 @@ print(*concurrent.futures.ThreadPoolExecutor().map(lambda _: web.urlopen(request
 both = socket.socket(socket.AF_INET6)
 both.connect(("::ffff:" + socket.gethostbyname("granted.test"), 7003))
 print(both.recv(3))
+twice = socket.socket(type=socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
+print(*(twice.connect_ex(("granted.test", 7001)) for _ in range(2)))
 CODE
     on_host_network --secret KEY@granted.test --read . --syscalls strict '/usr/bin/python3 -IS clients.py'
-    expect_success '200 200 200' "b'BYE'"
+    expect_success '200 200 200' "b'BYE'" '115 0'
     on_host_network --secret KEY@granted.test 'node -e "fetch(\"https://granted.test\",
         {headers: {authorization: \"Bearer \" + process.env.KEY}}).then(reply => console.log(reply.status))"'
     expect_success 200
