@@ -1,5 +1,7 @@
 /* HTTP/1.1, one exchange at a time. Every head and every chunk is written afresh from what the
  * parser made of it, so the server cannot read a message differently from the gateway. */
+#include <ctype.h>
+
 #include "worker/protocols.h"
 #include "worker/swap.h"
 
@@ -60,8 +62,18 @@ static int on_start(http_parser *parser, const char *bytes, size_t length)
     return 0;
 }
 
+/* The parser leaves the blanks after a value. A NUL comes before it, and stops this. */
+static void trim_value(Flow *flow)
+{
+    Fields *fields = &flow->fields;
+    while (flow->is_in_value && isblank((unsigned char)fields->data[fields->length - 1]))
+        buffer_truncate(fields, fields->length - 1);
+}
+
 static int add_to_field(Flow *flow, bool is_value, const char *bytes, size_t length)
 {
+    if (!is_value)
+        trim_value(flow);
     if (flow->is_in_value != is_value)
         buffer_add(&flow->fields, "", 1);
     flow->is_in_value = is_value;
@@ -82,6 +94,7 @@ static int on_value(http_parser *parser, const char *bytes, size_t length)
 
 static bool end_fields(Flow *flow)
 {
+    trim_value(flow);
     if (flow->fields.length)
         buffer_add(&flow->fields, "\0", flow->is_in_value ? 1 : 2);
     flow->is_in_value = false;

@@ -82,6 +82,12 @@ load lib/api
     expect_requests 'map(.headers.authorization | contains(env.KEY)) == [true, true, false, true]'
 }
 
+@test "blanks after a header's value, and an empty one, are as a server takes them" {
+    confined "${HIDDEN[@]}" "$CURL"'get --http1.1 -H "Host: localhost " -H "X-Empty;" -H "X-Last: a  " $URL'
+    expect_success HELLO
+    expect_requests '.[0].headers | .["x-empty"] == "" and .["x-last"] == "a"'
+}
+
 @test "an HTTP/2 server that speaks first is still known for one" {
     put late.js 'const {ADDRESS, KEY} = process.env, socket = require("net").connect(ADDRESS.split(":")[1], "127.0.0.1")' \
         'setTimeout(() => require("http2").connect(`http://${ADDRESS}`, {createConnection: () => socket})' \
