@@ -37,12 +37,13 @@ static bool prepare(const Options *options, Tool *tool)
 static int use_tool(const Options *options, bool (*work)(Tool *))
 {
     AUTO_JSON *json = json_document();
-    Tool tool = {.request = options->tool, .json = json};
+    Tool tool = {.request = options->tool, .scratch = member_scratch(), .json = json};
     size_t next = 0;
     if (work == tool_grep)
         tool.request.pattern = options->operands.at[next++];
     tool.request.path = next < options->operands.count ? options->operands.at[next] : ".";
     bool has_worked = prepare(options, &tool) && member_begin(NULL, NULL, NULL) && work(&tool);
+    member_note_save(tool.saved, &tool.found, &tool.left);
     member_finish();
     if (has_worked)
         reply_print(&tool, options->json);

@@ -9,6 +9,7 @@
 #include "monitor/run/rehearse.h"
 #include "monitor/sessions/holder.h"
 #include "monitor/sessions/review.h"
+#include "monitor/sessions/view.h"
 #include "policy/grant/explain.h"
 
 static const char *status_of(const Session *session)
@@ -47,11 +48,6 @@ static bool check_can_last(const Options *options, const Run *run)
         return fail("a session needs namespaces, which %s",
                     run->no_namespaces.cause ? "this host refuses; `cordon doctor` names the fix"
                                              : "`isolation: landlock` goes without");
-    EACH (layer, run->needs.layers)
-        if (!S_ISDIR(resolve(*layer).type) || text_equal(*layer, "/"))
-            return fail("a session stages writes only in existing folders below /, and %s is none; "
-                        "make it, or grant the folder that holds it",
-                        *layer);
     EACH (dropped, run->grant->drops)
         if (!options->quiet)
             say("%s", explain_drop(dropped));
@@ -82,7 +78,10 @@ static bool open_session(const Options *options, Session *session)
     if (options->changes)
         return fail("--changes is about one command; give it to `cordon run --session`");
     const Run *run = run_rehearse(options);
-    if (!check_can_last(options, run) || !take_name(options->operands.at[0], session))
+    Strings layers = {0};
+    if (!check_can_last(options, run) ||
+        !view_choose_layers(run->grant, run->needs.layers, &layers) ||
+        !take_name(options->operands.at[0], session))
         return false;
     const Grant *grant = run->grant;
     session->grant = fixed_from_grant(grant, session->name);
@@ -90,7 +89,7 @@ static bool open_session(const Options *options, Session *session)
     session->cwd = path_relative(grant->places.cwd, session->workspace);
     session->agent = options->agent;
     session->assignments = options->assignments;
-    session->layers = run->needs.layers;
+    session->layers = layers;
     session->write_mode = options->write_mode;
     session->idle_ms = options->idle_ms;
     session->opened_ms = wall_clock_ms();

@@ -75,6 +75,7 @@ bool writes_open(Run *run)
     if (!is_rehearsal && !run->needs.is_staged)
         run->writes.under_masks = unmasked_stamp(&run->needs.masks);
     return lookups_check(&lookups) &&
+           (is_rehearsal || member_hold_back(grant, &run->needs.masks)) &&
            (rules_ops_at(run->needs.masks.rules, grant->places.cwd) != MASK_HIDDEN ||
             fail("cannot enter the working folder %s, which is denied; choose another with --cwd",
                  grant->places.cwd));
@@ -205,10 +206,11 @@ static void report_appeared(Run *run)
     Strings paths = masks_find_appeared(run->grant, &run->needs.masks);
     EACH (path, paths) {
         const char *name = path_relative(*path, run->grant->places.workspace);
+        const char *fate = member_fate_of_appeared(*path);
+        if (!fate)
+            continue;
         PUSH(run->writes.appeared, name);
-        say("%s matches `protect` but appeared during the run, so it was not protected; look at it "
-            "before you trust it (--write-mode atomic would have refused it)",
-            name);
+        say("%s matches `protect` but appeared during the run, %s", name, fate);
     }
 }
 

@@ -9,6 +9,8 @@
 #include "base/stamp.h"
 #include "base/warning.h"
 #include "monitor/sessions/link.h"
+#include "monitor/sessions/locks.h"
+#include "monitor/sessions/own_globs.h"
 #include "monitor/sessions/review.h"
 #include "monitor/sessions/view.h"
 #include "policy/grant/hidden.h"
@@ -18,7 +20,7 @@ static struct {
     Session session;
     int holder, network, outside, inside; /* the last two are roots */
     const char *here;
-    int64_t began_ns;
+    Save save;
     Buffer hello; /* see link.h */
     bool has_joined, is_alone, shares_network;
     Watch end;
@@ -99,7 +101,7 @@ bool member_join(Options *options)
         return false;
     self.is_alone = !session_is_busy(session);
     if (session->write_mode != WRITE_DIRECT &&
-        !view_prepare(session, self.outside, self.is_alone, &self.began_ns))
+        !view_prepare(session, self.outside, self.is_alone, &self.save.began_ns))
         return false;
     if (flock(session->busy, LOCK_SH) < 0 || futimens(session->busy, NULL) < 0)
         return fail_errno("cannot join session %s", session->name);
@@ -156,12 +158,43 @@ bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
         return true;
     if (!is_as_in_session("home", &grant->allowed))
         return fail("the home is the session's; name a kept one when you open a session");
-    needs->shared_scratch = path_join(self.session.path, SESSION_SCRATCH);
+    needs->shared_scratch = member_scratch();
     if (key_is_stated(key_named("tmp_size"), &grant->asked) &&
         !is_as_in_session("tmp_size", &grant->granted))
         warning("tmp_size is the session's, for all of its commands together");
     share_network(grant, needs, is_job);
     return true;
+}
+
+bool member_hold_back(const Grant *grant, const Masks *masks)
+{
+    if (!is_staged())
+        return true;
+    locks_narrow(&self.session, grant, masks);
+    return own_globs_begin(&self.session, grant);
+}
+
+const char *member_fate_of_appeared(const char *path)
+{
+    if (!self.has_joined)
+        return "so it was not protected; look at it before you trust it (--write-mode atomic would "
+               "have refused it)";
+    if (!is_staged())
+        return "so it was not protected; look at it before you trust it (a staged session would "
+               "refuse to commit it)";
+    return view_is_staged(&self.session, path)
+               ? "so it cannot be committed; the session's other commands do see it"
+               : NULL;
+}
+
+const char *member_scratch(void)
+{
+    return self.has_joined ? path_join(self.session.path, SESSION_SCRATCH) : NULL;
+}
+
+void member_note_save(const char *path, const Stamp *found, const Stamp *left)
+{
+    self.save = (Save){path, *found, *left, self.save.began_ns};
 }
 
 static void on_session_end(void *supervisor)
@@ -187,7 +220,7 @@ bool member_begin(Supervisor *supervisor, Attempts *denied, Traffic *traffic)
     if (self.hello.length && !link_to_holder(supervisor, denied, traffic))
         return false;
     if (is_staged())
-        stamp_await(self.began_ns);
+        stamp_await(self.save.began_ns);
     self.end = WATCH(self.holder, on_session_end, supervisor);
     return !self.has_joined || !supervisor || loop_want(&self.end, EPOLLIN);
 }
@@ -199,8 +232,11 @@ void member_finish(void)
     if (!self.has_joined)
         return;
     link_close();
-    if (is_staged() && session_take_turn(session))
-        view_note_changes(session, self.outside);
+    if (is_staged() && session_take_turn(session)) {
+        own_globs_finish(session);
+        view_note_changes(session, self.outside, &self.save);
+        locks_release(session);
+    }
     futimens(session->busy, NULL);
     flock(session->busy, LOCK_UN);
     session_end_turn(session);

@@ -5,6 +5,7 @@
  * A process joins at most one session. If it has joined none, the other functions do nothing. */
 #pragma once
 
+#include "base/stamp.h"
 #include "monitor/net/traffic.h"
 #include "monitor/run/options.h"
 #include "monitor/supervise/attempts.h"
@@ -14,11 +15,21 @@
 bool member_join(Options *options);
 /* Says what the sandbox shares with the session. It may take the ports out of the grant. */
 bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job);
+/* Once the masks of a real run are known. */
+bool member_hold_back(const Grant *grant, const Masks *masks);
 /* Just before the command starts: has it stopped if the session ends, and the lists filled by the
  * session's relay. All are NULL for a file tool. */
 bool member_begin(Supervisor *supervisor, Attempts *denied, Traffic *traffic);
 /* After it: notes its changes. */
 void member_finish(void);
+/* What to say of a match of `protect` that appeared in a run with direct writes, as a session's are
+ * to its monitor; NULL if it is not the session's doing. */
+const char *member_fate_of_appeared(const char *path);
+
+/* For file tools: the folder with the session's tmp, shm and home, or NULL. */
+const char *member_scratch(void);
+/* One has replaced the file `found` with `left`. */
+void member_note_save(const char *path, const Stamp *found, const Stamp *left);
 
 /* To the user's real files and back, for those that cordon writes for its caller. */
 bool member_step_out(void);

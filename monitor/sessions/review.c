@@ -4,6 +4,8 @@
 #include "base/tree.h"
 #include "base/warning.h"
 #include "monitor/secrets/secrets.h"
+#include "monitor/sessions/own_globs.h"
+#include "monitor/sessions/uncover.h"
 #include "monitor/staging/collect.h"
 #include "monitor/staging/diff.h"
 #include "monitor/staging/upper.h"
@@ -95,8 +97,29 @@ static bool collect_once(Review *review, int root)
         PUSH(stage.layers, (Layer){*layer, -1});
     restore_modes(review);
     review->collected = (Changes){0};
-    baseline_update(&review->baseline, store, root, review->session.layers);
+    review->hidden =
+        uncover_hidden(session_is_busy(&review->session)
+                           ? baseline_update(&review->baseline, store, root, review->session.layers)
+                           : uncover_at_rest(&review->session, store, root, &review->baseline));
     return collect_changes(&stage, review->grant, store, &review->collected);
+}
+
+static bool is_within_any(Strings sorted, const char *path)
+{
+    const void *mark = arena_mark();
+    while (sorted.count && !text_equal(path, "/") && !paths_find(sorted, path))
+        path = path_parent(path);
+    bool is_within = sorted.count && !text_equal(path, "/");
+    arena_release(mark);
+    return is_within;
+}
+
+/* cordon makes the folders on the way to a write target; the command could not. */
+static bool is_way_to_target(const Grant *grant, const Change *change)
+{
+    return !change->before.mode && S_ISDIR(change->after) &&
+           !(rules_ops_at(grant->view, change->path) & OPS_WRITING) &&
+           rules_ops_below(grant->view, change->path) & OPS_WRITING;
 }
 
 bool review_collect(Review *review)
@@ -113,8 +136,16 @@ bool review_collect(Review *review)
             return false;
     journal->version = JOURNAL_VERSION;
     journal->changes = journal->held = (Changes){0};
-    EACH (change, review->collected)
-        PUSH(journal->changes, *change);
+    EACH (change, review->collected) {
+        if (is_way_to_target(review->grant, change)) {
+            change->is_silent = true;
+            change->refusal = NULL;
+        }
+        if (!is_within_any(review->hidden, change->path))
+            PUSH(journal->changes, *change);
+    }
+    if (!own_globs_judge(review->grant, journal->store, &journal->changes))
+        return false;
     journal_redact(journal, &review->redactor);
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct {
     const Grant *grant;
     Redactor redactor;
     Changes collected;
+    Strings hidden; /* where those only seem to be changes; see Covers */
 } Review;
 
 /* Opens the journal. It has a list only if a commit was interrupted. */

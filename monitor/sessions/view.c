@@ -4,31 +4,42 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "base/warning.h"
 #include "monitor/jobs/job.h"
-#include "monitor/staging/baseline.h"
+#include "monitor/sessions/locks.h"
+#include "monitor/sessions/refresh.h"
+#include "monitor/sessions/uncover.h"
+#include "monitor/staging/stage.h"
 
 static const char *by_descriptor(int fd)
 {
     return text_format("/proc/self/fd/%d", fd);
 }
 
-/* A running command keeps the files it uses in the view, even after the user has replaced them, and
- * any other command may build on those. So only a view that is mounted anew counts as fresh. */
-static int64_t update_baseline(const Session *session, int root, bool is_fresh)
+static int open_store(const Session *session)
 {
-    AUTO_FD store = openat(session->folder, JOB_STAGED, O_PATH | O_CLOEXEC);
-    Baseline baseline = baseline_load(store);
-    int64_t now_ns = stamp_now();
-    baseline_update(&baseline, store, root, session->layers);
-    if (is_fresh)
-        baseline.fresh_ns = now_ns;
-    baseline_save(&baseline, store);
-    return now_ns;
+    return openat(session->folder, JOB_STAGED, O_PATH | O_CLOEXEC);
 }
 
-void view_note_changes(const Session *session, int root)
+void view_note_changes(const Session *session, int root, const Save *save)
 {
-    update_baseline(session, root, false);
+    AUTO_FD store = open_store(session);
+    Baseline baseline = baseline_load(store);
+    const Origin *before = save->path ? baseline_find(&baseline, save->path) : NULL;
+    baseline_update(&baseline, store, root, session->layers);
+    Origin *origin = save->path ? baseline_find(&baseline, save->path) : NULL;
+    if (origin)
+        baseline_vouch(origin, before, &save->found, &save->left, save->began_ns);
+    baseline_save(&baseline, store);
+}
+
+bool view_is_staged(const Session *session, const char *path)
+{
+    const char *source = uncover_source(session, path);
+    AUTO_FD found = source ? open_without_links(session->folder, path_join(JOB_STAGED, source),
+                                                O_PATH | O_NOFOLLOW, 0)
+                           : -1;
+    return found >= 0;
 }
 
 static bool is_covered(int root, const char *layer)
@@ -87,24 +98,69 @@ static bool mount_anew(const Session *session, int root)
     return true;
 }
 
-/* An overlay remembers what it has looked up. A remount makes it forget all that is not in use. */
-static bool refresh(const Session *session, int root)
+static bool check_covered(const Session *session, int root)
 {
-    EACH (layer, session->layers) {
+    EACH (layer, session->layers)
         if (!is_covered(root, *layer))
             return fail("%s was moved or replaced while a command of session %s runs; stop that "
                         "command first",
                         *layer, session->name);
-        if (mount(NULL, *layer, NULL, MS_REMOUNT | MS_NOSUID | MS_NODEV, NULL) < 0)
-            return fail_errno("cannot renew the session's view of %s", *layer);
-    }
     return true;
 }
 
+static void warn_of_stale(const Session *session, Strings stale)
+{
+    if (stale.count)
+        warning("%s%s was changed outside, but the session cannot show that yet; a running "
+                "command may be holding it",
+                path_relative(stale.at[0], session->workspace),
+                stale.count > 1 ? text_format(" (and %zu more)", stale.count - 1) : "");
+}
+
+/* A running command may yet write what it read long ago, and its writes cannot be told from those
+ * of others. So while one that may write is running, changes count from its start. */
 bool view_prepare(const Session *session, int root, bool is_alone, int64_t *began_ns)
 {
     if (!make_folders(session->folder, JOB_STAGED, 0700))
         return fail_errno("cannot create %s/" JOB_STAGED, session->path);
-    *began_ns = update_baseline(session, root, is_alone);
-    return is_alone ? mount_anew(session, root) : refresh(session, root);
+    AUTO_FD store = open_store(session);
+    Baseline baseline = baseline_load(store);
+    Strings stale = {0};
+    bool has_writer = !is_alone && locks_have_writer(session);
+    *began_ns = stamp_now();
+    if (is_alone)
+        stale = uncover_hidden(uncover_at_rest(session, store, root, &baseline));
+    else if (!check_covered(session, root) ||
+             !refresh_view(session, store, root, &baseline, &stale))
+        return false;
+    if (is_alone || (!has_writer && !stale.count))
+        baseline_freshen(&baseline, *began_ns);
+    baseline_save(&baseline, store);
+    warn_of_stale(session, stale);
+    return (!is_alone || mount_anew(session, root)) &&
+           (locks_take_all(session) || fail_errno("cannot join session %s", session->name));
+}
+
+/* An overlay takes only a folder that exists. */
+bool view_choose_layers(const Grant *grant, Strings writable, Strings *layers)
+{
+    Strings folders = {0};
+    EACH (path, writable) {
+        const char *folder = *path;
+        while (!S_ISDIR(resolve(folder).type))
+            folder = path_parent(folder);
+        if (text_equal(folder, "/"))
+            return fail("a session stages writes in folders below /, and %s is in none", *path);
+        EACH (socket, grant->granted.unix_sockets)
+            if (folder != *path && path_within(socket->text, folder))
+                return fail("staging %s in a session takes an overlay on %s, through which the "
+                            "socket %s would not work; grant a folder that exists",
+                            *path, folder, socket->text);
+        PUSH(folders, folder);
+    }
+    paths_sort(&folders);
+    EACH (folder, folders)
+        if (!layers->count || !path_within(*folder, layers->at[layers->count - 1]))
+            PUSH(*layers, *folder);
+    return stage_check_no_mounts_inside(*layers);
 }

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/contents.h"
 #include "base/fd.h"
@@ -76,7 +77,28 @@ int64_t baseline_since(const Baseline *baseline, const char *path)
     while (!(origin = baseline_find(baseline, path)) && !text_equal(path, "/"))
         path = path_parent(path);
     arena_release(mark);
-    return origin ? origin->since_ns : 0;
+    return origin ? MAX(origin->since_ns, origin->vouched_ns) : 0;
+}
+
+void baseline_freshen(Baseline *baseline, int64_t now_ns)
+{
+    baseline->fresh_ns = now_ns;
+    EACH (origin, baseline->origins)
+        origin->since_ns = MAX(origin->since_ns, origin->vouched_ns);
+}
+
+/* A copy has its original's size and time. */
+void baseline_vouch(Origin *origin, const Origin *before, const Stamp *found, const Stamp *left,
+                    int64_t since_ns)
+{
+    const Stamp *real = &origin->real;
+    if (before && before->vouched_ns && before->vouched_staged_ns == found->ctime_ns)
+        since_ns = before->vouched_ns;
+    else if (before || found->size != real->size || found->mtime_ns != real->mtime_ns ||
+             found->mode != real->mode)
+        return;
+    origin->vouched_ns = since_ns;
+    origin->vouched_staged_ns = left->ctime_ns;
 }
 
 void baseline_renew(Baseline *baseline, const char *path, const Stamp *real)
@@ -101,6 +123,8 @@ typedef struct {
     const Baseline *old;
     Baseline new;
     TreeBudget budget;
+    Covers covers;
+    size_t contested; /* paths so far */
 } Scan;
 
 /* A folder, staged and real. */
@@ -108,7 +132,9 @@ typedef struct {
     int staged, real;
     size_t depth;
     int64_t since_ns; /* for what is newly staged in it */
-    bool is_certain, is_stirred, hides_real;
+    bool is_certain, is_stirred;
+    Replaced *replaced;  /* that it is or lies in; or NULL */
+    int64_t replaced_ns; /* when that was made, if it was since the last update */
 } Folder;
 
 static bool is_mere_copy(const Folder *folder, const char *name, const Stamp *staged,
@@ -122,31 +148,100 @@ static bool is_mere_copy(const Folder *folder, const char *name, const Stamp *st
 }
 
 /* Opening a file for writing, or touching it, stages a copy. That must not hide a later edit. */
-static bool unstage_if_outdated(const Folder *folder, const char *name, const Stamp *staged,
-                                const Stamp *real, Origin *origin)
+static bool is_outdated_copy(const Folder *folder, const char *name, const Stamp *staged,
+                             const Stamp *real, Origin *origin)
 {
     bool is_outdated = !real->mode || (real->ctime_ns >= origin->since_ns &&
                                        !stamp_untouched(&origin->real, real));
     if (staged->ctime_ns != origin->staged_ns)
         origin->is_unchanged = !is_outdated && is_mere_copy(folder, name, staged, real);
     origin->staged_ns = staged->ctime_ns;
-    return origin->is_unchanged && is_outdated && !folder->hides_real &&
-           !file_has_writer(folder->staged, name) && unlinkat(folder->staged, name, 0) == 0;
+    return origin->is_unchanged && is_outdated && !file_has_writer(folder->staged, name);
+}
+
+/* A name that only the real folder has was deleted if it was there when the folder was replaced. */
+static void scan_hidden(Scan *scan, const Folder *folder, Strings staged, const char *above)
+{
+    Strings names = {0};
+    if (!tree_names_within(folder->real, ".", strlen(above), scan->budget, &names)) {
+        folder->replaced->path = NULL;
+        return;
+    }
+    EACH (name, names) {
+        Stamp real;
+        interrupt_poll();
+        if (paths_find(staged, *name) || !stamp_at(folder->real, *name, &real) || !real.mode)
+            continue;
+        const char *path = path_join(above, *name);
+        const Origin *known = baseline_find(scan->old, path);
+        bool was_there =
+            known ? known->real.mode : folder->replaced_ns && real.born_ns <= folder->replaced_ns;
+        if (!was_there) {
+            PUSH(folder->replaced->hidden, path);
+            continue;
+        }
+        PUSH(folder->replaced->deleted, path);
+        PUSH(scan->new.origins,
+             known ? *known
+                   : (Origin){baseline_key(path), folder->since_ns, real, 0, folder->is_certain});
+    }
 }
 
 static void scan_name(Scan *scan, const Folder *folder, const char *name, const char *real_name,
                       const char *path);
 
-static void scan_entries(Scan *scan, Folder folder, const char *path)
+static void scan_entries(Scan *scan, const Folder *folder, const char *path)
 {
     Strings names = {0};
-    if (folder.staged < 0 || folder.real < 0 || folder.depth > DEEPEST ||
-        !tree_names_within(folder.staged, ".", strlen(path), scan->budget, &names))
+    bool is_whole = folder->staged >= 0 && folder->real >= 0 && folder->depth <= DEEPEST &&
+                    tree_names_within(folder->staged, ".", strlen(path), scan->budget, &names);
+    for (size_t i = 0; is_whole && i < names.count; i++)
+        if ((is_whole = tree_budget_spend(&scan->budget, strlen(path) + strlen(names.at[i]))))
+            scan_name(scan, folder, names.at[i], names.at[i], path_join(path, names.at[i]));
+    scan->contested += !is_whole;
+    if (folder->replaced && is_whole)
+        scan_hidden(scan, folder, names, path);
+    else if (folder->replaced)
+        folder->replaced->path = NULL;
+}
+
+/* A replaced folder that could not all be read is not listed, and so stays as it is. */
+static void scan_folder(Scan *scan, Folder folder, const Stamp *staged, Origin *origin,
+                        const char *path)
+{
+    Replaced replaced = {path};
+    bool is_opaque = upper_is_opaque(folder.staged);
+    if (is_opaque && !folder.replaced)
+        folder.replaced = &replaced;
+    int64_t opaque_ns = folder.replaced ? MAX(staged->born_ns, 1) : 0;
+    size_t contested = scan->contested;
+    if (opaque_ns != origin->opaque_ns)
+        folder.replaced_ns = MAX(folder.replaced_ns, opaque_ns);
+    origin->opaque_ns = opaque_ns;
+    scan_entries(scan, &folder, path);
+    origin->shows_real = !folder.replaced;
+    origin->is_contested = folder.replaced || scan->contested != contested;
+    scan->contested += origin->is_contested;
+    if (is_opaque)
+        PUSH(folder.replaced->opaque, path);
+    if (folder.replaced == &replaced && replaced.path)
+        PUSH(scan->covers.replaced, replaced);
+}
+
+static void scan_leaf(Scan *scan, const Folder *folder, const char *name, const Stamp *staged,
+                      const Stamp *real, Origin *origin, const char *path)
+{
+    origin->shows_real = false;
+    scan->contested += S_ISDIR(real->mode) || real->ctime_ns >= origin->since_ns;
+    if (S_ISDIR(staged->mode) && S_ISDIR(origin->real.mode) && folder->depth && !folder->replaced)
+        PUSH(scan->covers.folders, path);
+    if (!(S_ISREG(staged->mode) || S_ISLNK(staged->mode)) ||
+        !is_outdated_copy(folder, name, staged, real, origin))
         return;
-    folder.hides_real |= upper_is_opaque(folder.staged);
-    EACH (name, names)
-        if (tree_budget_spend(&scan->budget, strlen(path) + strlen(*name)))
-            scan_name(scan, &folder, *name, *name, path_join(path, *name));
+    if (folder->replaced)
+        PUSH(folder->replaced->hidden, path);
+    else
+        PUSH(scan->covers.copies, (Copy){path, *staged});
 }
 
 /* What is not listed counts from the folder above it, so a folder that the user does not have,
@@ -169,25 +264,27 @@ static void scan_name(Scan *scan, const Folder *folder, const char *name, const 
                                              (known && stamp_same_object(&known->real, &real)));
     Origin origin =
         known ? *known : (Origin){baseline_key(path), folder->since_ns, real, 0, is_certain};
-    if (S_ISREG(staged.mode) && unstage_if_outdated(folder, name, &staged, &real, &origin))
-        return;
+    bool was_shown = S_ISDIR(origin.real.mode) && (!known || known->shows_real);
+    if (origin.vouched_staged_ns != staged.ctime_ns)
+        origin.vouched_ns = 0;
     if (S_ISDIR(staged.mode) && S_ISDIR(real.mode)) {
         AUTO_FD ours = open_without_links(folder->staged, name, O_RDONLY | O_DIRECTORY, 0);
         AUTO_FD theirs = open_without_links(folder->real, real_name, O_PATH | O_DIRECTORY, 0);
-        bool was_entered = S_ISDIR(origin.real.mode);
-        scan_entries(scan,
-                     (Folder){ours, theirs, folder->depth + 1,
-                              was_entered ? folder->since_ns : origin.since_ns, is_certain,
-                              is_stirred, folder->hides_real},
-                     path);
-    } else if (S_ISDIR(staged.mode) && S_ISDIR(origin.real.mode) && folder->depth &&
-               !folder->hides_real && unlinkat(folder->staged, name, AT_REMOVEDIR) == 0) {
-        return; /* the user has removed a folder in which nothing is staged */
+        scan_folder(scan,
+                    (Folder){ours, theirs, folder->depth + 1,
+                             was_shown ? folder->since_ns : origin.since_ns, is_certain, is_stirred,
+                             folder->replaced, folder->replaced_ns},
+                    &staged, &origin, path);
+    } else {
+        /* A folder that was only passed through until now is deleted as it was last shown. */
+        if (was_shown && !origin.is_contested && !S_ISDIR(staged.mode))
+            origin.since_ns = MAX(origin.since_ns, folder->since_ns);
+        scan_leaf(scan, folder, name, &staged, &real, &origin, path);
     }
     PUSH(scan->new.origins, origin);
 }
 
-void baseline_update(Baseline *baseline, int store, int root, Strings layers)
+Covers baseline_update(Baseline *baseline, int store, int root, Strings layers)
 {
     Scan scan = {baseline, {baseline->fresh_ns}, {CHANGES_MAX_PATHS, CHANGES_MAX_BYTES}};
     EACH (layer, layers) {
@@ -199,4 +296,5 @@ void baseline_update(Baseline *baseline, int store, int root, Strings layers)
     }
     SORT(scan.new.origins, numbers_compare);
     *baseline = scan.new;
+    return scan.covers;
 }

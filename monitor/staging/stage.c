@@ -10,7 +10,7 @@
 enum { MOST_VIEWS = 64 }; /* each takes a descriptor */
 
 /* An overlay would show what such a mount hides, so the kernel refuses it to an ordinary user. */
-static bool check_no_mounts_inside(Strings layers)
+bool stage_check_no_mounts_inside(Strings layers)
 {
     FILE *table = setmntent("/proc/self/mounts", "re");
     bool is_clear = true;
@@ -50,7 +50,7 @@ bool stage_find_layers(const Grant *grant, Strings *layers)
         PUSH(*layers, rule->text);
         warn_of_other_owner(rule->text);
     }
-    return check_no_mounts_inside(*layers);
+    return stage_check_no_mounts_inside(*layers);
 }
 
 const Grant *stage_widen(const Grant *grant)

@@ -22,6 +22,7 @@ typedef struct {
 
 /* The layers of a grant. Fails, naming the cause, if the kernel could not stage one of them. */
 bool stage_find_layers(const Grant *grant, Strings *layers);
+bool stage_check_no_mounts_inside(Strings layers);
 /* The grant to confine by: an overlay takes any write, and the commit judges the net effect. */
 const Grant *stage_widen(const Grant *grant);
 /* Whether a tmpfs can be the store, which takes extended attributes (Linux 6.6). */

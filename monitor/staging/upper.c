@@ -47,6 +47,16 @@ bool upper_is_opaque(int folder)
     return fgetxattr(folder, OVERLAY "opaque", &value, 1) == 1 && value == 'y';
 }
 
+bool upper_clear_opaque(int folder)
+{
+    return fremovexattr(folder, OVERLAY "opaque") == 0;
+}
+
+bool upper_mark_deleted(int folder, const char *name)
+{
+    return mknodat(folder, name, S_IFCHR, 0) == 0;
+}
+
 bool upper_is_copy(int fd)
 {
     return fgetxattr(fd, OVERLAY "origin", NULL, 0) >= 0;

@@ -1,4 +1,4 @@
-/* Reading an overlay's upper folder. Its names are the command's, so no link is followed. There, a
+/* An overlay's upper folder. Its names are the command's, so no link is followed. There, a
  * deleted name is the character device 0:0. These report through errno. */
 #pragma once
 
@@ -15,6 +15,8 @@ typedef struct {
 bool upper_stamp(Upper *upper, int folder, const char *name, Stamp *stamp);
 /* Whether a folder has replaced the lower one, and so hides its entries. */
 bool upper_is_opaque(int folder);
+bool upper_clear_opaque(int folder);
+bool upper_mark_deleted(int folder, const char *name);
 /* Whether a file or folder is the copy of a lower one, and not the command's own. */
 bool upper_is_copy(int fd);
 /* Whether a path below the store is a whole layer. */

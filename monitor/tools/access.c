@@ -5,6 +5,7 @@
 
 void access_prepare(Tool *tool)
 {
+    tool->folders = private_folders_of(tool->grant, tool->scratch);
     tool->rules = tool->grant->tool_view;
     tool->confined = tool->grant->allowed.mode != MODE_OFF;
 }
@@ -18,7 +19,8 @@ static Subject spell(const Tool *tool, const char *verb)
     /* Commands print paths as they see them, under `workspace_at`. */
     if (*written == '/' && !path_within(written, places->workspace))
         spelled = grant_on_host(tool->grant, written);
-    return (Subject){verb, written, spelled};
+    const char *private = private_folders_locate(tool->folders, tool->grant, written);
+    return (Subject){verb, written, private ? private : spelled};
 }
 
 Subject access_locate(const Tool *tool, const char *verb)
@@ -43,12 +45,15 @@ Subject access_locate_name(const Tool *tool, const char *verb)
 
 unsigned access_ops(const Tool *tool, const char *real)
 {
-    return tool->confined ? rules_ops_at(tool->rules, real) : OPS_ALL;
+    return tool->confined && !private_folders_find(tool->folders, real)
+               ? rules_ops_at(tool->rules, real)
+               : OPS_ALL;
 }
 
 bool access_hides(const Tool *tool, const char *real, bool is_folder)
 {
-    return tool->confined && grant_hides_from_tools(tool->grant, real, is_folder);
+    return tool->confined && !private_folders_find(tool->folders, real) &&
+           grant_hides_from_tools(tool->grant, real, is_folder);
 }
 
 /* Else "elsewhere/../project/file" would tell whether `elsewhere` exists. */
@@ -85,6 +90,9 @@ static const char *refusal(const Tool *tool, const Subject *subject, Operation o
     const char *reason = refusal_on_way(tool, subject, op);
     if (reason)
         return reason;
+    if (private_folders_find(tool->folders,
+                             op == OP_DELETE ? path_parent(found->real) : found->real))
+        return NULL;
     Answer answer = grant_judge(tool->grant, BY_FILE_TOOL, op, found->real, op == OP_LIST);
     if ((answer.allowed || answer.needs_folder) && S_ISDIR(found->type))
         answer = grant_judge(tool->grant, BY_FILE_TOOL, op, found->real, true);

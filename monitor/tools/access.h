@@ -10,7 +10,7 @@ typedef struct {
     Resolved found;
 } Subject;
 
-/* Sets `rules` and `confined`. */
+/* Sets `folders`, `rules` and `confined`. */
 void access_prepare(Tool *tool);
 
 /* Where the request's path leads. Nothing about it may be told before access_check has passed. */

@@ -31,7 +31,9 @@ const char *reply_name(const Tool *tool, const char *name)
 
 const char *reply_path(const Tool *tool, const char *real)
 {
-    return path_relative(real, tool->grant->places.cwd);
+    const PrivateFolder *folder = private_folders_find(tool->folders, real);
+    return folder ? text_format("%s%s", folder->shown, real + strlen(folder->real))
+                  : path_relative(real, tool->grant->places.cwd);
 }
 
 void reply_count(Tool *tool, const char *what, size_t count)

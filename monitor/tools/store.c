@@ -106,6 +106,9 @@ bool store_over(Tool *tool, const Subject *subject, const Held *held, const Buff
     bool may_replace = access_ops(tool, path_parent(subject->found.real)) & OP_EDIT;
     ignore_interruptions();
     if (may_replace && file_replace(held->folder, name, held->fd, &held->stamp, contents)) {
+        if (stamp_at(held->folder, name, &tool->left) && tool->left.size == (off_t)contents->length)
+            tool->saved = subject->found.real;
+        tool->found = held->stamp;
         if (held->stamp.links > 1)
             warning("%s had other hard links, which do not get its new contents", subject->written);
         return true;

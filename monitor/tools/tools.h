@@ -2,7 +2,9 @@
  */
 #pragma once
 
+#include "base/stamp.h"
 #include "monitor/secrets/redact.h"
+#include "monitor/tools/private_folders.h"
 #include "policy/grant/grant.h"
 
 /* A number is 0 if it was not given. */
@@ -16,6 +18,8 @@ typedef struct {
 typedef struct {
     const Grant *grant;
     ToolRequest request;
+    const char *scratch; /* a session's folder of tmp, shm and home; or NULL */
+    PrivateFolders folders;
     Entries rules;
     bool confined;
     Redactor redactor;
@@ -27,6 +31,8 @@ typedef struct {
     const char *cut; /* why the reply stops early, or NULL */
     Strings notes;   /* what else was left out */
     bool found_nothing;
+    const char *saved; /* the file that it replaced, or NULL */
+    Stamp found, left; /* that file before and after */
 } Tool;
 
 bool tool_list(Tool *tool);

@@ -6,12 +6,6 @@ load helpers
 load lib/sessions
 load lib/staged
 
-# save PATH LINE: as an editor does it.
-save() {
-    put "$1.new" "$2"
-    mv "$1.new" "$1"
-}
-
 shows_the_latest() {
     put touched old
     inside 'cat data/in.txt; test ! -e later && touch touched'
@@ -59,28 +53,6 @@ shows_the_latest() {
     expect_file data/late user
 }
 
-@test "a save is not lost when a job holds the older file open" {
-    local name
-    for name in edited appended replaced; do put "$name" one; done
-    open_staged
-    start_job --session s 'exec 3<edited 4<appended 5<replaced; echo holding; sleep 50'
-    wait_until job_printed holding
-    for name in edited appended replaced; do save "$name" 'one user'; done
-    inside true
-    cordon diff --session s
-    cordon fs edit --session s --old one --new two edited
-    inside 'echo two >>appended; sed -i s/one/two/ replaced; echo two >>data/in.txt'
-    cordon kill "$JOB"
-    inside true
-    for name in edited appended replaced; do
-        try cordon commit --session s "$name"
-        expect_error 126 "$name"
-        expect_file "$name" 'one user'
-    done
-    cordon commit --session s data/in.txt
-    expect_file data/in.txt INPUT two
-}
-
 @test "what the user makes or removes after the session changed it stays so" {
     open_staged
     inside 'mkdir new; echo session >new/f; echo more >>data/in.txt'
@@ -110,6 +82,40 @@ shows_the_latest() {
     cordon discard --session s
     inside 'cat data/in.txt'
     expect_success INPUT
+}
+
+@test "a command's own globs hold at the commit, for what appeared while it ran" {
+    open_session --write . --write-mode staged
+    inside 'echo a >early.cfg'
+    inside --protect '*.cfg' --deny keys 'echo b >made.cfg; mkdir keys; echo k >keys/k'
+    stderr_has 'made.cfg matches `protect`' 'cannot be committed'
+    inside 'echo c >late.cfg'
+    try cordon commit --session s
+    expect_error 126 made.cfg keys/k
+    cordon commit --session s early.cfg late.cfg
+    inside 'rm -r made.cfg keys'
+    background cordon run --session s --protect '*.ini' sh -c 'echo a >a.ini; echo made; sleep 50'
+    wait_for_output made
+    stop_background
+    try cordon commit --session s
+    expect_error 126 a.ini
+}
+
+@test "a write grant may be one file, or may not exist yet" {
+    open_session --read . --write data/in.txt --write out/deep/ --write log.txt --write unused.txt --write-mode staged
+    inside 'echo more >>data/in.txt; echo a >out/deep/a; echo b >log.txt; ! touch data/x x out/x 2>/dev/null'
+    expect_success
+    expect_quiet
+    cordon fs edit --session s --old more --new most data/in.txt
+    inside 'cat data/in.txt out/deep/a log.txt'
+    expect_success INPUT most a b
+    expect_absent out log.txt
+    expect_file data/in.txt INPUT
+    expect_staged 'modified data/in.txt' 'created log.txt' 'created out/deep/a'
+    cordon commit --session s
+    expect_file data/in.txt INPUT most
+    expect_file out/deep/a a
+    expect_absent unused.txt
 }
 
 @test "a review leaves the modes of staged files alone" {

@@ -17,6 +17,32 @@ load lib/sessions
     expect_output ''
 }
 
+@test "file tools reach the session's /tmp and home, and no further" {
+    put ~/.tool granted
+    put ~/.other PRIVATE
+    open_session --read ~/.tool
+    inside "echo a >/tmp/a; echo b >~/b; ln -s $OUTSIDE/file /tmp/out; ln -s ../../session.json /tmp/up; echo ~"
+    local home=$output name
+    cordon fs edit --session s --old a --new A /tmp/a
+    cordon fs write --session s '~/.config/c' <<<c
+    cordon fs delete --session s "$home/b"
+    inside 'cat /tmp/a ~/.config/c; test ! -e ~/b'
+    expect_success A c
+    expect_absent ~/.config/c
+    try cordon fs grep --session s A /tmp
+    output_has /tmp/a:1
+    try cordon fs read --session s '~/.tool'
+    output_has granted
+    try cordon fs read --session s '~/.other'
+    expect_error 125 'does not exist'
+    for name in /tmp/out /tmp/up /tmp/../../session.json ~/.other; do
+        try cordon fs read --session s "$name"
+        expect_error 126 refused
+    done
+    try cordon fs delete --session s /dev/shm
+    expect_error 126 refused
+}
+
 @test "options and declarations narrow the grant, and nothing widens it" {
     ceiling 'fs_read: [.]' "trusted: [$WS/skills]"
     put notes.txt NOTES
@@ -141,8 +167,6 @@ load lib/sessions
     expect_error 125 'there is no session s'
     try cordon session open --write . --write-mode atomic s
     expect_error 125 'direct, staged or ephemeral'
-    try cordon session open --write data/in.txt --write-mode staged s
-    expect_error 125 'only in existing folders'
     open_session
     try cordon session open s
     expect_error 125 'open already'

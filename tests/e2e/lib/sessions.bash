@@ -39,3 +39,15 @@ keep_busy() {
     start_job --session s "exec $SLEEPER"
     wait_until is_running "$SLEEPER"
 }
+
+# save PATH LINE: as an editor does it.
+save() {
+    put "$1.new" "$2"
+    mv "$1.new" "$1"
+}
+
+# expect_staged CHANGE...: and the commit will refuse none.
+expect_staged() {
+    try cordon diff --session s --json
+    expect_changes "$@" && expect_quiet
+}
