@@ -8,6 +8,7 @@
 #include "monitor/run/conclude.h"
 #include "monitor/run/rehearse.h"
 #include "monitor/sessions/holder.h"
+#include "monitor/sessions/leftovers.h"
 #include "monitor/sessions/review.h"
 #include "monitor/sessions/view.h"
 #include "policy/grant/explain.h"
@@ -112,6 +113,7 @@ int command_session_open(const Options *options)
 
 static bool close_session(Session *session, cJSON *json)
 {
+    json_set(json, "discarded", json_strings(leftovers_report(session)));
     session_end_turn(session);
     if (!holder_stop(session))
         return false;

@@ -49,6 +49,7 @@ export class Session {
     return cordon([subcommand, `--session=${this.name}`, ...args], stdin);
   }
 
+  // Options such as `--timeout=60` or `--no-net` narrow the session's grant.
   run(command, options = []) {
     return this.call('run', [...options, '--', ...command]);
   }
@@ -66,8 +67,13 @@ export class Session {
     return cordon(['kill', job]);
   }
 
-  read(path) {
-    return this.call('fs read', ['--', path]);
+  list(path = '.') {
+    return this.call('fs list', ['--', path]);
+  }
+
+  // If `truncated` is true, go on with an offset past the line `last`.
+  read(path, offset = 1) {
+    return this.call('fs read', [`--offset=${offset}`, '--', path]);
   }
 
   grep(pattern, path = '.') {
@@ -82,10 +88,15 @@ export class Session {
     return this.call('fs edit', [`--old=${before}`, `--new=${after}`, '--', path]);
   }
 
+  delete(path) {
+    return this.call('fs delete', ['--', path]);
+  }
+
   diff(...paths) {
     return this.call('diff', ['--', ...paths]);
   }
 
+  // Check `status`: a conflict, or a job that still runs, leaves everything staged.
   commit(...paths) {
     return this.call('commit', ['--', ...paths]);
   }

@@ -52,6 +52,7 @@ class Session:
         return cordon(subcommand, f"--session={self.name}", *arguments, stdin=stdin)
 
     def run(self, command: Sequence[str], *options: str) -> Result:
+        """Options such as "--timeout=60" or "--no-net" narrow the session's grant."""
         return self.call("run", *options, "--", *command)
 
     def start(self, command: Sequence[str], *options: str) -> Result:
@@ -64,8 +65,12 @@ class Session:
     def kill(self, job: str) -> Result:
         return cordon("kill", job)
 
-    def read(self, path: str) -> Result:
-        return self.call("fs read", "--", path)
+    def list(self, path: str = ".") -> Result:
+        return self.call("fs list", "--", path)
+
+    def read(self, path: str, offset: int = 1) -> Result:
+        """If "truncated" is true, go on with an offset past the line "last"."""
+        return self.call("fs read", f"--offset={offset}", "--", path)
 
     def grep(self, pattern: str, path: str = ".") -> Result:
         return self.call("fs grep", "--", pattern, path)
@@ -76,10 +81,14 @@ class Session:
     def edit(self, path: str, old: str, new: str) -> Result:
         return self.call("fs edit", f"--old={old}", f"--new={new}", "--", path)
 
+    def delete(self, path: str) -> Result:
+        return self.call("fs delete", "--", path)
+
     def diff(self, *paths: str) -> Result:
         return self.call("diff", "--", *paths)
 
     def commit(self, *paths: str) -> Result:
+        """Check "status": a conflict, or a job that still runs, leaves everything staged."""
         return self.call("commit", "--", *paths)
 
     def discard(self) -> Result:

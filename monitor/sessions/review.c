@@ -6,6 +6,7 @@
 #include "monitor/secrets/secrets.h"
 #include "monitor/sessions/own_globs.h"
 #include "monitor/sessions/uncover.h"
+#include "monitor/sessions/view.h"
 #include "monitor/staging/collect.h"
 #include "monitor/staging/diff.h"
 #include "monitor/staging/upper.h"
@@ -37,6 +38,8 @@ static bool open_journal(Review *review)
            (review->journal.phase == PHASE_STAGED || journal_read_list(&review->journal));
 }
 
+static void unstage_committed(void *owner);
+
 bool review_open(Review *review)
 {
     Journal *journal = &review->journal;
@@ -49,6 +52,9 @@ bool review_open(Review *review)
         return false;
     review->baseline = baseline_load(journal->store);
     journal->workspace = review->session.workspace;
+    journal->on_part_committed = unstage_committed;
+    journal->owner = review;
+    view_keep_room(journal->store);
     return true;
 }
 
@@ -182,8 +188,9 @@ static int open_staged_parent(const Review *review, const char *path)
 }
 
 /* What is committed is the user's again, and later edits to it show. */
-static void unstage_committed(Review *review)
+static void unstage_committed(void *owner)
 {
+    Review *review = owner;
     const Journal *journal = &review->journal;
     for (size_t i = journal->changes.count; i-- > 0;) {
         const char *path = journal->changes.at[i].path;
@@ -200,6 +207,7 @@ static void unstage_committed(Review *review)
             stamp_same_mode(&change->before, &real))
             baseline_note_own_change(&review->baseline, change->path, &real);
     }
+    baseline_save(&review->baseline, journal->store);
 }
 
 /* A commit that was undone has moved files aside and back, which is no edit of the user's. */
@@ -218,9 +226,7 @@ void review_finish(Review *review)
         warning("%s", error_message());
     if (journal->store < 0 || journal->phase != PHASE_STAGED)
         return;
-    if (journal->has_committed_part)
-        unstage_committed(review);
-    else
+    if (!journal->has_committed_part)
         forgive_moves(review);
     restore_modes(review);
     baseline_save(&review->baseline, journal->store);

@@ -1,14 +1,15 @@
 #include "monitor/sessions/view.h"
 
 #include <sys/mount.h>
+#include <sys/statvfs.h>
 
 #include "base/fd.h"
 #include "base/tree.h"
 #include "base/warning.h"
-#include "monitor/jobs/job.h"
 #include "monitor/sessions/locks.h"
 #include "monitor/sessions/refresh.h"
 #include "monitor/sessions/uncover.h"
+#include "monitor/staging/journal.h"
 #include "monitor/staging/stage.h"
 
 static const char *by_descriptor(int fd)
@@ -21,10 +22,23 @@ static int open_store(const Session *session)
     return openat(session->folder, JOB_STAGED, O_PATH | O_CLOEXEC);
 }
 
+void view_keep_room(int store)
+{
+    enum { SCARCE = 256 << 10, PLENTY = 1 << 20 };
+    struct statvfs disk;
+    if (fstatvfs(store, &disk) < 0)
+        return;
+    if (disk.f_bavail * disk.f_frsize < SCARCE)
+        journal_release_reserve(&(Journal){.store = store});
+    else if (disk.f_bavail * disk.f_frsize > PLENTY)
+        journal_reserve(&(Journal){.store = store});
+}
+
 void view_note_changes(const Session *session, int root, const Save *save)
 {
     AUTO_FD store = open_store(session);
     Baseline baseline = baseline_load(store);
+    view_keep_room(store);
     const Origin *before = save->path ? baseline_find(&baseline, save->path) : NULL;
     baseline_update(&baseline, store, root, session->layers);
     Origin *origin = save->path ? baseline_find(&baseline, save->path) : NULL;
@@ -128,6 +142,7 @@ bool view_prepare(const Session *session, int root, bool is_alone, int64_t *bega
     Strings stale = {0};
     bool has_writer = !is_alone && locks_have_writer(session);
     *began_ns = stamp_now();
+    view_keep_room(store);
     if (is_alone)
         stale = uncover_hidden(uncover_at_rest(session, store, root, &baseline));
     else if (!check_covered(session, root) ||

@@ -19,4 +19,7 @@ bool view_choose_layers(const Grant *grant, Strings writable, Strings *layers);
 bool view_prepare(const Session *session, int root, bool is_alone, int64_t *began_ns);
 /* With the turn, after a command. */
 void view_note_changes(const Session *session, int root, const Save *save);
+/* Sets room aside in the store, or on a full disk gives it back, so that the session can still be
+ * reviewed and tidied. */
+void view_keep_room(int store);
 bool view_is_staged(const Session *session, const char *path);

@@ -374,6 +374,8 @@ bool journal_reset(Journal *journal)
 /* If the disk is too full for the journal, the store goes first, which makes room. */
 bool journal_settle(Journal *journal, Phase phase)
 {
+    if (phase == PHASE_COMMITTED && journal->held.count && journal->on_part_committed)
+        journal->on_part_committed(journal->owner);
     bool is_recorded = journal_advance(journal, phase);
     if (!is_recorded && errno != ENOSPC && errno != EDQUOT)
         return false;

@@ -41,6 +41,9 @@ typedef struct {
     Changes held;            /* not chosen for this commit; they stay staged */
     bool has_committed_part; /* `changes` are committed, and the phase is that of `held` */
     bool is_partly_applied;  /* some changes were committed and have left the list */
+    /* Told when they are, before the journal forgets them; perhaps again after a kill. Or NULL. */
+    void (*on_part_committed)(void *owner);
+    void *owner;
     /* One for each change while a commit is under way, and otherwise NULL. */
     uint64_t *digests; /* of the file that it replaces or removes, if one was taken */
     Stamp *folders;    /* where its draft goes; zero if it has none, or follows a sibling */

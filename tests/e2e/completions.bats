@@ -46,6 +46,16 @@ bash_offers() {
     bash_offers 'cordon watch ' "$JOB"
 }
 
+@test "bash completes the names of sessions, and paths after one" {
+    cordon session open --idle 30 first
+    bash_offers 'cordon run --session ' first
+    bash_offers 'cordon fs read --session=f' first
+    bash_offers 'cordon commit --session first d' data
+    bash_offers 'cordon session close ' first
+    cordon session close first
+    bash_offers 'cordon session close '
+}
+
 @test "bash leaves what follows the options to the command" {
     bash_offers 'cordon run --quiet -- sha256su' sha256sum
     bash_offers 'cordon run cat data/' data/in.txt

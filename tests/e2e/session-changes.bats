@@ -236,6 +236,8 @@ with Session("s", "--write=.", "--write-mode=staged") as s:
     print(s.run(["cat", "b"])["stdout"], end="")
     print("final" in str(s.read("b")) and "final" in str(s.grep("fin.l")))
     print("+final" in s.diff("b")["diff"])
+    s.delete("b")
+    assert [entry["path"] for entry in s.list()["entries"]] == ["a", "data"]
     s.commit("a")
     s.discard()'
     expect_client_worked
@@ -253,6 +255,8 @@ with Session("s", "--write=.", "--write-mode=staged") as s:
         process.stdout.write((await s.run(["cat", "b"])).stdout);
         shows("final", await s.read("b"), await s.grep("fin.l"));
         shows("+final", await s.diff("b"));
+        await s.delete("b");
+        if ((await s.list()).entries.map(entry => entry.path).join() !== "a,data") process.exit(1);
         await s.commit("a");
         await s.discard();
         await s.close();'

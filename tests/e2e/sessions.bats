@@ -146,18 +146,13 @@ load lib/sessions
     wait_until test ! -e ~/.local/state/cordon/sessions/s
 }
 
-@test "a killed holder leaves no process, and loses no change" {
-    open_staged
-    inside 'echo a >a'
-    keep_busy
-    kill -KILL "$(holder_pid)"
-    wait_until not is_running "$SLEEPER"
-    wait_until session_has '.sessions[0] | .status == "closed" and (.busy | not)'
-    try cordon session open s
-    expect_error 125 'has staged changes'
-    try cordon commit --session s
-    expect_file a a
-    session_has '.sessions == []'
+@test "closing lists what is lost with the home" {
+    put ~/.config/tool granted
+    open_session --read ~/.config/tool
+    inside 'touch ~/report.txt ~/.cache'
+    try cordon session close --json s
+    expect_json '.discarded == ["~/.cache", "~/report.txt"]'
+    stderr_has '~/report.txt'
 }
 
 @test "bad requests are refused with their cause" {
