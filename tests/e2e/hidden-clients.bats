@@ -88,7 +88,7 @@ with() {
         'process.stdin.pipe(call).pipe(process.stdout)'
     with node 'node call.js <sent | cmp - sent'
     expect_success
-    [[ $stderr == 'done' ]]
+    stderr_has 'done'
     grep -qF "authorization: Bearer $KEY" "$BOX/$PID.out"
 }
 
