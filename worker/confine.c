@@ -56,7 +56,8 @@ bool worker_detach(int channel)
            fail_errno("cannot detach a worker");
 }
 
-static bool lower_limit(__typeof__(RLIMIT_AS) resource, rlim_t most)
+/* The type fits both musl's int and glibc's unsigned enumeration. */
+static bool lower_limit(uint8_t resource, rlim_t most)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) < 0)
