@@ -2,32 +2,78 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
-#include "policy/grant/drops.h"
 
-bool expose_is_working_tree(const Grant *grant, const char *path)
+static bool is_in_workspace(const Places *places, const char *real)
 {
-    const Places *places = &grant->places;
-    return path_within(path, places->workspace) && !path_within(places->home, places->workspace);
+    return path_within(real, places->workspace) && !path_within(places->home, places->workspace);
 }
 
-/* A link in a writable folder is sound only if the command sees its end anyway. */
-bool expose_is_sound(const Grant *grant, const Resolved *resolved)
+/* A repository that holds the home is the caller's own dot files. */
+static const char *outermost_repository(const Places *places)
+{
+    const char *top = "";
+    for (const char *folder = places->workspace; !path_within(places->home, folder);
+         folder = path_parent(folder))
+        if (lookup_stat(places->lookups, path_join(folder, ".git"), &(struct stat){0}))
+            top = folder;
+    return top;
+}
+
+bool expose_is_shipped(Exposure *exposure, const char *real)
+{
+    const Places *places = &exposure->grant->places;
+    if (!exposure->repository)
+        exposure->repository = outermost_repository(places);
+    return is_in_workspace(places, real) ||
+           (*exposure->repository && path_within(real, exposure->repository));
+}
+
+static bool is_sound_link(Exposure *exposure, const Link *link, const char *end)
+{
+    const Grant *grant = exposure->grant;
+    if (is_in_workspace(&grant->places, link->path))
+        return false;
+    if (rules_ops_at(grant->allowed.fs, link->path) & OP_CREATE)
+        return rules_ops_at(grant->granted.fs, end);
+    return expose_is_needless(grant, end) || !expose_is_shipped(exposure, link->path) ||
+           expose_is_shipped(exposure, end);
+}
+
+bool expose_is_sound(Exposure *exposure, const Resolved *resolved)
 {
     EACH (link, resolved->links)
-        if (expose_is_working_tree(grant, link->path) ||
-            (rules_ops_at(grant->allowed.fs, link->path) & OP_CREATE &&
-             !rules_ops_at(grant->granted.fs, resolved->real)))
+        if (!is_sound_link(exposure, link, resolved->real))
             return false;
-    return resolved->type && !expose_is_working_tree(grant, resolved->real) &&
+    return resolved->type && !is_in_workspace(&exposure->grant->places, resolved->real) &&
            !path_within(resolved->real, "/proc");
 }
 
-bool expose_is_shared(const Grant *grant, const char *real)
+/* By their real paths: where homes are small, ~/.local is often a link to another disk. */
+static Strings shared_folders(const Places *places)
 {
-    const Places *places = &grant->places;
-    return path_within(path_join(places->home, ".local/share"), real) ||
-           path_within(path_join(places->home, ".config"), real) ||
-           path_within(places->workspace, real);
+    static const char *const usual[] = {".local/share", ".config"};
+    static const char *const moved[] = {"XDG_DATA_HOME", "XDG_CONFIG_HOME"};
+    Strings folders = {0};
+    PUSH(folders, places->workspace);
+    PUSH(folders, places->home);
+    for (size_t i = 0; i < COUNT(usual); i++) {
+        const char *elsewhere = getenv(moved[i]);
+        PUSH(folders, lookup(places->lookups, path_join(places->home, usual[i])).real);
+        if (elsewhere && *elsewhere == '/')
+            PUSH(folders, lookup(places->lookups, elsewhere).real);
+    }
+    return folders;
+}
+
+bool expose_is_shared(Exposure *exposure, const char *real)
+{
+    if (!exposure->shared.count)
+        exposure->shared = shared_folders(&exposure->grant->places);
+    EACH (folder, exposure->shared)
+        if (path_within(*folder, real))
+            return true;
+    /* Under sudo, PATH may lead to another user's. */
+    return text_ends(real, "/.local") || text_ends(real, "/.local/share");
 }
 
 bool expose_is_needless(const Grant *grant, const char *real)
@@ -36,6 +82,21 @@ bool expose_is_needless(const Grant *grant, const char *real)
         if (path_within(real, rule->text))
             return true;
     return path_within(real, "/usr") || rules_ops_at(grant->granted.fs, real) & OP_EXECUTE;
+}
+
+const char *expose_advice(const Grant *grant, Strings paths)
+{
+    Strings words = {0};
+    EACH (path, paths) {
+        const char *brief = places_shorten(&grant->places, *path);
+        /* cordon expands a ~ too, so it may be quoted, and need not be. */
+        const char *quoted = text_quote_words((Strings){&brief, 1, 0});
+        const char *rest = brief + (*brief == '~');
+        PUSH(words, text_equal(text_quote_words((Strings){&rest, 1, 0}), rest) ? brief : quoted);
+    }
+    return grant->ceilings.was_chosen
+               ? text_format("add %s to the ceiling's base_read", text_join(words, " and "))
+               : text_format("pass --read %s", text_join(words, " --read "));
 }
 
 /* Landlock only adds rights, so a folder that holds something closed is shown entry by entry. */
@@ -64,17 +125,46 @@ static void expose_around(Grant *grant, const Resolved *found, Strings closed)
     }
 }
 
-void expose(Grant *grant, const char *path, const char *root, Strings closed)
+/* Credentials lie in the root itself, and a link in the home could name any folder of that. */
+static bool stays_in(Exposure *exposure, const char *root, const char *path, const Resolved *found)
 {
+    if (!root || text_equal(found->real, path_join(root, path_name(path))))
+        return true;
+    return path_within(found->real, root) && !text_equal(found->real, root) &&
+           (S_ISREG(found->type) || !expose_is_shared(exposure, root));
+}
+
+/* Why a path that holds a link is not followed, or NULL. */
+static const char *objection(Exposure *exposure, const Resolved *found, bool stays)
+{
+    const Grant *grant = exposure->grant;
+    const Credentials *credentials = &exposure->credentials;
+    const char *real = found->real;
+    if (!credentials->grant)
+        exposure->credentials = credentials_load(grant);
+    const char *held = credentials_at(credentials, real);
+    if (!held && stays)
+        return NULL;
+    if (!held && S_ISDIR(found->type))
+        held = credentials_below(credentials, real).what;
+    const char *shown = places_shorten(&grant->places, real);
+    return held ? text_format("%s, which holds %s", shown, held)
+                : text_format("%s; if that is meant, %s", shown,
+                              expose_advice(grant, (Strings){&real, 1, 0}));
+}
+
+void expose(Exposure *exposure, const char *path, const char *root, Strings closed)
+{
+    Grant *grant = exposure->grant;
     Resolved found = lookup(grant->places.lookups, path);
-    if (!expose_is_sound(grant, &found) || expose_is_shared(grant, found.real))
+    if (!expose_is_sound(exposure, &found) || expose_is_shared(exposure, found.real))
         return;
-    if (root && !path_within(found.real, root) && !expose_is_needless(grant, found.real)) {
-        PUSH(grant->machine.notices,
-             text_format("%s is left out, because it leads to %s; if that is meant, %s",
-                         places_shorten(&grant->places, path),
-                         places_shorten(&grant->places, found.real),
-                         drop_remedy_for_reading(grant, found.real)));
+    const char *reason = found.links.count && !expose_is_needless(grant, found.real)
+                             ? objection(exposure, &found, stays_in(exposure, root, path, &found))
+                             : NULL;
+    if (reason) {
+        PUSH(grant->machine.notices, text_format("%s is left out, because it leads to %s",
+                                                 places_shorten(&grant->places, path), reason));
         return;
     }
     EACH (link, found.links)

@@ -4,60 +4,94 @@
 #include "policy/grant/expose.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/machine.h"
+#include "policy/sources/wrappers.h"
 
 enum { MOST_INTERPRETERS = 4, START_LENGTH = 512 };
 
-/* Of a prefix, a virtual environment or a JDK. Other settings may hold credentials. */
-static const char *const beside_bin[] = {"lib", "lib64", "libexec", "pyvenv.cfg", "conf/security"};
+/* Other settings than these may hold credentials. */
+static const char *const beside_bin[] = {
+    "lib",           "lib64",          "libexec",      "pyvenv.cfg", /* a prefix or a venv */
+    "gems",          "specifications", "extensions",                 /* RubyGems */
+    "conf/security", "boot",           "conf/logging", "bin/m2.conf" /* a JDK or Maven */
+};
 
-static void show_program(Grant *grant, const char *path, int depth);
+static void show_program(Exposure *exposure, const char *path, int depth);
 
 /* An environment's Python is a link, and finds its packages by where the link is. */
-static void show_prefix(Grant *grant, const char *program, bool only_if_venv)
+static void show_prefix(Exposure *exposure, const char *program, bool only_if_venv)
 {
+    const Grant *grant = exposure->grant;
     const char *bin = resolve(path_parent(program)).real, *prefix = path_parent(bin);
     if (!text_equal(path_name(bin), "bin") || path_within(grant->places.home, prefix) ||
         expose_is_needless(grant, prefix) ||
         (only_if_venv && !resolve(path_join(prefix, "pyvenv.cfg")).type))
         return;
     for (size_t i = 0; i < COUNT(beside_bin); i++)
-        expose(grant, path_join(prefix, beside_bin[i]), prefix, (Strings){0});
-    if (!expose_is_shared(grant, prefix))
-        expose(grant, only_if_venv ? bin : path_join(prefix, "share"), prefix, (Strings){0});
+        expose(exposure, path_join(prefix, beside_bin[i]), prefix, (Strings){0});
+    if (!expose_is_shared(exposure, prefix))
+        expose(exposure, only_if_venv ? bin : path_join(prefix, "share"), prefix, (Strings){0});
 }
 
-static void show_interpreter(Grant *grant, const char *script, int depth)
+/* The path that a script's first line starts, or NULL. */
+static const char *interpreter_of(const Grant *grant, const char *script)
 {
     char start[START_LENGTH + 1] = "";
     AUTO_FD file = open(script, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0 || read(file, start, START_LENGTH) < 0 || !text_starts(start, "#!"))
-        return;
+        return NULL;
     Strings words = text_split(text_copy(start + 2, strcspn(start + 2, "\r\n")), " \t");
-    if (!words.count)
-        return;
-    if (!text_equal(path_name(words.at[0]), "env")) {
-        show_program(grant, words.at[0], depth + 1);
-        return;
-    }
+    if (words.count && !text_equal(path_name(words.at[0]), "env"))
+        return *words.at[0] == '/' ? words.at[0] : NULL;
     for (size_t i = 1; i < words.count; i++) {
         if (*words.at[i] == '-' || strpbrk(words.at[i], "=/"))
             continue;
         Strings candidates = command_candidates(words.at[i], grant->places.cwd);
-        if (candidates.count)
-            show_program(grant, *candidates.at, depth + 1);
-        return;
+        return candidates.count ? *candidates.at : NULL;
     }
+    return NULL;
 }
 
-static void show_program(Grant *grant, const char *path, int depth)
+/* A command may have written the first line of a script that it can change, and the repository's
+ * own scripts choose nothing outside it. */
+static void show_interpreter(Exposure *exposure, const char *script, int depth)
 {
-    if (*path != '/' || depth > MOST_INTERPRETERS)
+    if (rules_ops_at(exposure->grant->allowed.fs, script) & OPS_WRITING)
         return;
+    const char *path = interpreter_of(exposure->grant, script);
+    if (path && (!expose_is_shipped(exposure, script) ||
+                 expose_is_shipped(exposure, resolve(path_parent(path)).real)))
+        show_program(exposure, path, depth + 1);
+}
+
+static bool is_skills(const Grant *grant, const Resolved *found)
+{
+    const char *skill = grant->skill.folder;
+    EACH (link, found->links)
+        if (skill && path_within(link->path, skill))
+            return true;
+    return skill && path_within(found->real, skill);
+}
+
+/* Package managers other than npm keep a package's dependencies beside it, and some put a script
+ * that starts it beside their folder. */
+static void show_surroundings(Exposure *exposure, const char *real)
+{
+    const char *modules = strstr(real, "/node_modules/");
+    const char *folder = modules ? text_copy(real, (size_t)(modules - real)) : path_parent(real);
+    expose(exposure, text_format("%s/node_modules", folder), folder, (Strings){0});
+    if (!modules)
+        show_prefix(exposure, real, false);
+}
+
+static void show_program(Exposure *exposure, const char *path, int depth)
+{
+    Grant *grant = exposure->grant;
     Resolved found = lookup(grant->places.lookups, path);
-    if (!S_ISREG(found.type) || !expose_is_sound(grant, &found) || access(found.real, X_OK) < 0)
+    if (depth > MOST_INTERPRETERS || !S_ISREG(found.type) || is_skills(grant, &found) ||
+        !expose_is_sound(exposure, &found) || access(found.real, X_OK) < 0)
         return;
     if (found.links.count)
-        show_prefix(grant, path, true);
+        show_prefix(exposure, path, true);
     if (path_within(found.real, "/usr")) {
         EACH (link, found.links)
             if (!path_within(link->path, "/usr") && !text_equal(path_parent(link->path), "/") &&
@@ -65,31 +99,52 @@ static void show_program(Grant *grant, const char *path, int depth)
                 PUSH(grant->links, *link);
         return;
     }
-    /* Package managers other than npm keep a package's dependencies beside it. */
-    const char *modules = strstr(found.real, "/node_modules/");
     bool is_shown = expose_is_needless(grant, found.real);
-    if (!is_shown && modules)
-        expose(grant, text_format("%.*s/node_modules", (int)(modules - found.real), found.real),
-               NULL, (Strings){0});
-    if (!is_shown && !modules)
-        show_prefix(grant, found.real, false);
+    if (!is_shown)
+        show_surroundings(exposure, found.real);
     if (!is_shown || found.links.count)
-        expose(grant, path, NULL, (Strings){0});
-    /* A command may have written the first line of a script that it can change. */
-    if (!(rules_ops_at(grant->allowed.fs, found.real) & OPS_WRITING))
-        show_interpreter(grant, found.real, depth);
+        expose(exposure, path, NULL, (Strings){0});
+    show_interpreter(exposure, found.real, depth);
+}
+
+static bool is_on_path(const char *path)
+{
+    return strings_have(text_split(command_search_path(), ":"), path_parent(path));
+}
+
+/* The file that a wrapper starts, or NULL. A line of shell is often a model's, so it can name only
+ * what the caller's PATH offers. */
+static const char *wrapped_program(const Grant *grant, const Invocation *call, bool is_in_shell)
+{
+    const char *name = call->words.at[0], *cwd = grant_if_moved(grant, call->cwd);
+    Strings folders = {0};
+    if (strchr(name, '/'))
+        return !is_in_shell || is_on_path(name) ? path_join(cwd, name) : NULL;
+    EACH (assignment, call->assignments)
+        if (!is_in_shell && text_starts(*assignment, "PATH="))
+            folders = text_split(*assignment + strlen("PATH="), ":");
+    EACH (folder, folders)
+        if (access(path_join(path_join(cwd, *folder), name), X_OK) == 0)
+            return path_join(path_join(cwd, *folder), name);
+    Strings candidates = command_candidates(name, is_in_shell ? grant->places.cwd : cwd);
+    return candidates.count && !folders.count ? *candidates.at : NULL;
 }
 
 void installation_find(Grant *grant)
 {
-    const Command *command = &grant->command;
-    const char *skill = grant->skill.folder;
-    if (!command->found || !grant->confined || grant->allowed.rootfs.count ||
-        !list_has(grant->allowed.toolchains, TOOLCHAINS_AUTO) ||
-        (skill && path_within(command->program, skill)))
+    if (!grant->command.found || !grant->confined || grant->allowed.rootfs.count ||
+        !list_has(grant->allowed.toolchains, TOOLCHAINS_AUTO))
         return;
-    EACH (link, command->links)
-        if (skill && path_within(link->path, skill))
+    Exposure exposure = {grant};
+    Invocation call = {grant->command.words, grant->places.cwd, grant->places.home};
+    bool is_in_shell = false;
+    show_program(&exposure, grant->command.found, 0);
+    for (size_t i = 0; i < WRAPPERS_MAX; i++) {
+        is_in_shell = is_in_shell || command_is_interpreter(path_name(call.words.at[0]));
+        if (!wrapper_peel(&call) || call.module || !call.words.count)
             return;
-    show_program(grant, command->found, 0);
+        const char *path = wrapped_program(grant, &call, is_in_shell);
+        if (path)
+            show_program(&exposure, path, 0);
+    }
 }

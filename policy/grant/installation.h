@@ -1,4 +1,4 @@
-/* The program that the operator names, with what it needs to start. */
+/* The program that the operator names, also behind wrappers, with what it needs to start. */
 #pragma once
 
 #include "policy/grant/grant.h"

@@ -1,7 +1,6 @@
 #include "policy/grant/mirrors.h"
 
 #include "base/fd.h"
-#include "policy/grant/drops.h"
 #include "policy/grant/expose.h"
 
 static const char *const settings[] = {
@@ -31,7 +30,7 @@ static bool has_user_in_url(const char *text)
     return false;
 }
 
-static bool holds_password(const char *text)
+bool mirrors_hold_password(const char *text)
 {
     const char *live = without_xml_comments(text);
     for (size_t i = 0; i < COUNT(secret_words); i++)
@@ -48,11 +47,11 @@ void mirrors_find(Grant *grant)
         if (!text || rules_ops_at(grant->granted.fs, path) ||
             rules_ops_at(rules_normalise(grant->allowed.base_read), path))
             continue;
-        if (holds_password(text))
+        if (mirrors_hold_password(text))
             PUSH(grant->machine.notices,
                  text_format("%s is left out, because it holds a password; to use its mirror, %s",
-                             path, drop_remedy_for_reading(grant, path)));
+                             path, expose_advice(grant, (Strings){&path, 1, 0})));
         else
-            expose(grant, path, NULL, (Strings){0});
+            expose(&(Exposure){grant}, path, NULL, (Strings){0});
     }
 }

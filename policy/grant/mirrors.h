@@ -3,5 +3,7 @@
 
 #include "policy/grant/grant.h"
 
+/* Whether such a file's text holds a password, a token or a key. */
+bool mirrors_hold_password(const char *text);
 /* Adds each to the grant's `machine`, or a notice if it holds a password. */
 void mirrors_find(Grant *grant);

@@ -4,14 +4,16 @@
 #include <fnmatch.h>
 #include <glob.h>
 
+#include "base/fd.h"
 #include "policy/grant/expose.h"
+#include "policy/grant/mirrors.h"
 #include "policy/keys/lists.h"
 #include "policy/keys/machine.h"
 #include "policy/sources/builtin.h"
 
-typedef enum { ROOT, PATH, HAS, READ, HIDE, SET, PASS, MOVE, FIELDS } Field;
-static const char *const field_names[FIELDS] = {"root", "path", "has",  "read",
-                                                "hide", "set",  "pass", "move"};
+typedef enum { ROOT, PATH, HAS, SYSTEM, READ, EACH_OF, HIDE, SET, PASS, MOVE, FIELDS } Field;
+static const char *const field_names[FIELDS] = {"root", "path", "has", "system", "read",
+                                                "each", "hide", "set", "pass",   "move"};
 
 typedef struct {
     const char *name;
@@ -23,13 +25,17 @@ static Layouts read_layouts(void)
 {
     Strings lines = text_data_lines(builtin_text("toolchains.list"));
     Layouts layouts = {0};
+    Layout common = {0};
     EACH (line, lines) {
         if (**line == '[')
             PUSH(layouts, (Layout){text_copy(*line + 1, strlen(*line) - 2)});
-        for (Field field = 0; layouts.count && field < FIELDS; field++)
-            if (text_starts(*line, field_names[field]))
-                PUSH(layouts.at[layouts.count - 1].lines[field], strchr(*line, ' '));
+        Layout *layout = layouts.count ? &layouts.at[layouts.count - 1] : &common;
+        for (Field field = 0; field < FIELDS; field++)
+            if (**line == *field_names[field] && text_starts(*line, field_names[field]))
+                PUSH(layout->lines[field], strchr(*line, ' '));
     }
+    EACH (layout, layouts)
+        layout->lines[HIDE] = common.lines[HIDE];
     return layouts;
 }
 
@@ -53,15 +59,16 @@ static const char *expand(const Grant *grant, const char *word)
     return NULL;
 }
 
-static bool is_root(const Grant *grant, const Layout *layout, const char *root)
+static bool is_root(Exposure *exposure, const Layout *layout, const char *root)
 {
+    const Grant *grant = exposure->grant;
     Strings patterns = words_of(layout, ROOT), markers = words_of(layout, HAS);
     bool matches = false;
     EACH (word, patterns) {
         const char *pattern = expand(grant, *word);
         /* A marker alone does not turn the home or ~/.local into an installation. */
         if (pattern && fnmatch(pattern, root, 0) == 0)
-            matches = matches || !text_equal(pattern, "*") || !expose_is_shared(grant, root);
+            matches = matches || !text_equal(pattern, "*") || !expose_is_shared(exposure, root);
     }
     EACH (marker, markers)
         matches = matches && lookup(grant->places.lookups, path_join(root, *marker)).type;
@@ -69,7 +76,7 @@ static bool is_root(const Grant *grant, const Layout *layout, const char *root)
 }
 
 /* The root of the installation that this folder of PATH belongs to, or NULL. */
-static const char *root_of(const Grant *grant, const Layout *layout, const char *folder)
+static const char *root_of(Exposure *exposure, const Layout *layout, const char *folder)
 {
     Strings patterns = words_of(layout, PATH);
     EACH (pattern, patterns) {
@@ -77,7 +84,7 @@ static const char *root_of(const Grant *grant, const Layout *layout, const char 
         for (size_t n = text_equal(*pattern, ".") ? 0 : path_components(*pattern).count; n; n--)
             root = path_parent(root);
         if (fnmatch(*pattern, path_relative(folder, root), FNM_PATHNAME) == 0 &&
-            is_root(grant, layout, root))
+            is_root(exposure, layout, root))
             return root;
     }
     return NULL;
@@ -118,33 +125,52 @@ static Strings matches_below(const Grant *grant, const char *root, const char *p
     return paths;
 }
 
+/* Maven ships this file, and stops if it is there but unreadable. */
+static bool is_maven_without_password(const char *path)
+{
+    const char *text = text_ends(path, "/settings.xml") ? read_small_file(AT_FDCWD, path) : NULL;
+    return text && strstr(text, "<settings") && !mirrors_hold_password(text);
+}
+
+static void add_closed(const Grant *grant, Strings patterns, const char *folder, Strings *closed)
+{
+    Lookups *lookups = grant->places.lookups;
+    EACH (pattern, patterns) {
+        Strings paths = matches_below(grant, folder, *pattern);
+        EACH (path, paths)
+            if (lookup_stat(lookups, *path, &(struct stat){0}) && !is_maven_without_password(*path))
+                PUSH(*closed, lookup(lookups, *path).real);
+    }
+}
+
 static Strings closed_files(const Grant *grant, const Layout *layout, const char *root)
 {
-    Strings patterns = words_of(layout, HIDE), closed = {0};
-    EACH (pattern, patterns) {
-        Strings paths = matches_below(grant, root, *pattern);
-        EACH (path, paths) {
-            Resolved file = lookup(grant->places.lookups, *path);
-            if (file.type)
-                PUSH(closed, file.real);
-        }
+    Strings patterns = words_of(layout, HIDE), places = words_of(layout, EACH_OF), closed = {0};
+    EACH (word, places) {
+        const char *place = expand(grant, *word);
+        Strings folders = *place == '/'
+                              ? matches_below(grant, lookup(grant->places.lookups, place).real, "*")
+                              : matches_below(grant, root, place);
+        EACH (folder, folders)
+            add_closed(grant, patterns, *folder, &closed);
     }
     return closed;
 }
 
-static void show_files(Grant *grant, const Layout *layout, const char *root)
+static void show_files(Exposure *exposure, const Layout *layout, const char *root)
 {
+    const Grant *grant = exposure->grant;
     Strings words = words_of(layout, READ), closed = closed_files(grant, layout, root);
     EACH (word, words) {
         const char *pattern = expand(grant, *word);
         bool is_below_root = pattern && *pattern != '/';
         Strings paths = is_below_root ? matches_below(grant, root, pattern) : (Strings){0};
         EACH (path, paths)
-            expose(grant, *path, root, closed);
+            expose(exposure, *path, root, closed);
+        if (!pattern || is_below_root || expose_is_shipped(exposure, root))
+            continue;
         /* The folder above may be a link of the caller's. The name itself may not lead away. */
-        if (pattern && !is_below_root)
-            expose(grant, pattern, lookup(grant->places.lookups, path_parent(pattern)).real,
-                   closed);
+        expose(exposure, pattern, lookup(grant->places.lookups, path_parent(pattern)).real, closed);
     }
 }
 
@@ -171,27 +197,55 @@ static void add_variables(Grant *grant, const Layout *layout, const char *root)
     }
 }
 
-static void try_layout(Grant *grant, const Layout *layout, const char *spelled,
-                       const Resolved *folder, Strings *done)
+typedef struct {
+    Exposure exposure;
+    Layouts layouts; /* those that the ceiling allows */
+    Strings done;
+} Search;
+
+static void apply(Search *search, const Layout *layout, const char *found, Links links)
 {
-    const char *found = root_of(grant, layout, spelled);
-    if (!found && folder->links.count)
-        found = root_of(grant, layout, folder->real);
-    Resolved root = found ? lookup(grant->places.lookups, found) : (Resolved){0};
-    if (!expose_is_sound(grant, &root))
+    Grant *grant = search->exposure.grant;
+    Resolved root = lookup(grant->places.lookups, found);
+    if (!expose_is_sound(&search->exposure, &root))
         return;
-    EACH (link, folder->links)
+    EACH (link, links)
         PUSH(grant->links, *link);
     const char *mark = text_format("%p %s", (const void *)layout, root.real);
-    if (strings_have(*done, mark))
+    if (strings_have(search->done, mark))
         return;
-    PUSH(*done, mark);
+    PUSH(search->done, mark);
     const char *shown =
         text_format("%s in %s", layout->name, places_shorten(&grant->places, found));
     if (!strings_have(grant->machine.toolchains, shown))
         PUSH(grant->machine.toolchains, shown);
-    show_files(grant, layout, root.real);
+    show_files(&search->exposure, layout, root.real);
     add_variables(grant, layout, root.real);
+}
+
+static void try_folder(Search *search, const char *spelled)
+{
+    Resolved folder = resolve(spelled);
+    if (!S_ISDIR(folder.type) || !expose_is_sound(&search->exposure, &folder))
+        return;
+    EACH (layout, search->layouts) {
+        const char *found = root_of(&search->exposure, layout, path_normalise(spelled));
+        if (!found && folder.links.count)
+            found = root_of(&search->exposure, layout, folder.real);
+        if (found)
+            apply(search, layout, found, folder.links);
+    }
+}
+
+/* The distribution may have installed the manager, which still keeps its files in the home. */
+static void try_system_folder(Search *search, const char *folder)
+{
+    EACH (layout, search->layouts) {
+        Strings programs = layout->lines[SYSTEM].count ? words_of(layout, SYSTEM) : (Strings){0};
+        EACH (program, programs)
+            if (access(path_join(folder, *program), X_OK) == 0)
+                apply(search, layout, path_parent(folder), (Links){0});
+    }
 }
 
 static bool check_names(const Policy *ceiling)
@@ -218,19 +272,19 @@ bool toolchains_find(Grant *grant)
     Entries allowed = grant->allowed.toolchains;
     if (!allowed.count || !grant->confined || grant->allowed.rootfs.count)
         return true;
+    Search search = {{grant}};
+    Layouts layouts = read_layouts();
+    const Key *key = key_named("toolchains");
+    EACH (layout, layouts)
+        if (list_covers(key, allowed, &(Entry){.text = layout->name}))
+            PUSH(search.layouts, *layout);
     Strings folders = paths_distinct(text_split(command_search_path(), ":"));
-    Strings system = text_split(SYSTEM_PATH, ":"), done = {0};
-    Layouts layouts = {0};
-    EACH (spelled, folders) {
-        if (**spelled != '/' || strings_have(system, *spelled))
-            continue;
-        Resolved folder = resolve(*spelled);
-        if (!S_ISDIR(folder.type) || !expose_is_sound(grant, &folder))
-            continue;
-        layouts = layouts.count ? layouts : read_layouts();
-        EACH (layout, layouts)
-            if (list_covers(key_named("toolchains"), allowed, &(Entry){.text = layout->name}))
-                try_layout(grant, layout, path_normalise(*spelled), &folder, &done);
+    Strings system = text_split(SYSTEM_PATH, ":");
+    EACH (folder, folders) {
+        if (text_equal(*folder, "/usr/bin") || text_equal(*folder, "/usr/local/bin"))
+            try_system_folder(&search, *folder);
+        else if (**folder == '/' && !strings_have(system, *folder))
+            try_folder(&search, *folder);
     }
     return true;
 }

@@ -10,6 +10,7 @@ program() {
 }
 
 # layout NAME PROGRAM NEEDED CREDENTIAL [MARKER], all below the home: the program reads both files.
+# The line of shell is more than one command, so that the program is not shown for being named.
 layout() {
     local name=$1 tool=~/$2 needed=~/$3 credential=~/$4
     put "$needed" NEEDED
@@ -17,9 +18,10 @@ layout() {
     [[ -z ${5-} ]] || put ~/"$5" ''
     program "$tool" "cat $needed $credential ~/$4"
     local PATH=${tool%/*}:$PATH
-    confined "${tool##*/}"
+    [[ $("$tool") == NEEDED*PRIVATE ]]
+    confined ":; ${tool##*/}"
     expect_output NEEDED
-    confined --isolation landlock "${tool##*/}"
+    confined --isolation landlock ":; ${tool##*/}"
     expect_output NEEDED
     try cordon explain
     output_has "toolchain         $name in ~"
@@ -39,6 +41,8 @@ layout() {
     layout pyenv .pyenv/shims/tool .pyenv/versions/3.12/lib/os.py .pyenv/versions/3.12/pip.conf
     layout uv .local/bin/uv .local/share/uv/python/3.12/lib/os.py .local/share/uv/credentials/credentials.toml
     layout conda miniforge3/bin/tool miniforge3/lib/os.py miniforge3/.condarc miniforge3/conda-meta/history
+    layout uv .local/bin/uv .local/share/uv/python/3.12/lib/os.py .local/share/uv/python/3.12/pip.conf
+    layout conda miniforge3/bin/tool miniforge3/lib/os.py miniforge3/etc/conda/activate.d/env_vars.sh
     layout rbenv .rbenv/shims/tool .rbenv/versions/3.3/lib/set.rb .rbenv/versions/3.3/etc/gemrc
 }
 
@@ -47,8 +51,9 @@ layout() {
     local mise=.local/share/mise maven=.sdkman/candidates/maven/3.9
     layout asdf .asdf/shims/tool .tool-versions .asdf/installs/nodejs/22/etc/npmrc
     layout mise $mise/shims/tool $mise/installs/node/22/bin/node $mise/installs/node/22/etc/npmrc
+    layout mise $mise/shims/tool $mise/installs/maven/3/lib/core $mise/installs/maven/3/conf/settings.xml
     layout sdkman $maven/bin/tool $maven/conf/logging/log.properties $maven/conf/settings.xml
-    layout go sdk/go1.23/bin/tool sdk/go1.23/src/fmt/print.go .config/go/env sdk/go1.23/pkg/tool/link
+    layout go sdk/go1.23/bin/go sdk/go1.23/src/fmt/print.go .config/go/env sdk/go1.23/pkg/tool/link
     layout go go/bin/tool go/bin/other go/pkg/mod/cache/vcs/1/config
 }
 
@@ -66,7 +71,7 @@ layout() {
     PATH=~/.deno/bin:$PATH
     for value in auto '[deno]'; do
         ceiling "toolchains: $value"
-        confined tool
+        confined ':; tool'
         expect_output mine
     done
     expect_absent ~/.deno/bin/tool.new
@@ -115,6 +120,142 @@ layout() {
     PATH=~/.pyenv/shims:$PATH confined "cat $HOME/.ssh/key"
     expect_output ''
     stderr_has '.pyenv/versions is left out'
+}
+
+@test "a link opens neither a store of credentials nor the whole of a toolchain" {
+    mkdir -p ~/.asdf/shims ~/.deno
+    put ~/dotfiles/versions PUBLIC
+    put ~/.deno/token PRIVATE
+    ln -s . ~/.deno/bin
+    PATH=~/.asdf/shims:~/.deno/bin:$PATH
+    local code="cat $HOME/dotfiles/versions $HOME/.ssh/key $HOME/.deno/token"
+    ln -s dotfiles/versions ~/.tool-versions
+    confined "$code"
+    expect_output PUBLIC
+    for target in dotfiles .ssh .ssh/key; do
+        ln -sfn $target ~/.tool-versions
+        confined "$code"
+        expect_output ''
+        stderr_has '.tool-versions is left out'
+        stderr_lacks '--read ~/.ssh'
+    done
+}
+
+@test "the repository around the workspace chooses no folder outside itself" {
+    put ~/other/lib/file PRIVATE
+    program ~/other/bin/runtime "cat $HOME/other/lib/file"
+    put ~/.rustup/settings.toml PRIVATE
+    program ~/project/.cargo/bin/own "echo ran; cat $HOME/.rustup/settings.toml"
+    put ~/project/bin/script "#!$HOME/other/bin/runtime"
+    chmod +x ~/project/bin/script
+    ln -s ~/other/bin/runtime ~/project/bin/link
+    mkdir ~/project/part
+    cd ~/project/part
+    PATH=~/project/bin:~/project/.cargo/bin:$PATH
+    for name in own script link; do
+        try cordon run $name
+        output_has PRIVATE
+    done
+    mkdir ../.git
+    try cordon run own
+    expect_output ran
+    for name in script link; do
+        try cordon run $name
+        expect_output ''
+    done
+}
+
+@test "a command that fills Go's cache does not open the sources beside it" {
+    put ~/go/src/project/main.go PRIVATE
+    program ~/go/bin/tool "echo ran; cat $HOME/go/src/project/main.go"
+    mkdir ~/go/pkg
+    PATH=~/go/bin:$PATH
+    confined --write ~/go/pkg 'mkdir ~/go/pkg/tool'
+    expect_success
+    confined ':; tool'
+    expect_output ran
+}
+
+@test "~/.local/share stays closed where a link or a variable has moved it" {
+    put "$BOX/disk/lib/code" NEEDED
+    put "$BOX/disk/share/keyrings/login" PRIVATE
+    program "$BOX/disk/bin/tool" "cat $BOX/disk/lib/code $BOX/disk/share/keyrings/login"
+    try cordon run "$BOX/disk/bin/tool"
+    expect_output NEEDED PRIVATE
+    XDG_DATA_HOME=$BOX/disk/share try cordon run "$BOX/disk/bin/tool"
+    expect_output NEEDED
+    rm -rf ~/.local
+    ln -s "$BOX/disk" ~/.local
+    try cordon run ~/.local/bin/tool
+    expect_output NEEDED
+}
+
+@test "Maven's own settings stay unless they hold a password" {
+    local maven=~/.sdkman/candidates/maven/3.9
+    program $maven/bin/mvn "cat $maven/conf/settings.xml"
+    put $maven/conf/settings.xml '<settings/>'
+    PATH=$maven/bin:$PATH confined mvn
+    expect_success '<settings/>'
+    put $maven/conf/settings.xml '<settings><password>PRIVATE</password></settings>'
+    PATH=$maven/bin:$PATH confined mvn
+    expect_output ''
+}
+
+@test "a uv that the distribution installed finds its Pythons" {
+    put ~/.local/share/uv/python/3.12/lib/os.py NEEDED
+    program "$BOX/bin/uv" 'cat ~/.local/share/uv/python/3.12/lib/os.py'
+    unshare -Urm true || skip 'no user namespace for mounts of our own'
+    try unshare -Urm sh -c 'mount --bind "$BOX/bin" /usr/local/bin &&
+        PATH=/usr/local/bin:$PATH cordon run uv'
+    expect_success NEEDED
+}
+
+@test "the named program is shown behind wrappers, and a line of shell names only what PATH offers" {
+    put ~/odd/lib/code NEEDED
+    program ~/odd/bin/tool "cat $HOME/odd/lib/code"
+    for wrapper in env 'timeout 30 nice' "env A=1 stdbuf -oL"; do
+        # shellcheck disable=SC2086
+        try cordon run --no-skill -- $wrapper ~/odd/bin/tool
+        expect_success NEEDED
+    done
+    try cordon run env PATH="$HOME/odd/bin:/usr/bin" tool
+    expect_success NEEDED
+    for line in tool 'cd data && timeout 30 tool' '~/odd/bin/tool'; do
+        PATH=~/odd/bin:$PATH confined "$line"
+        expect_success NEEDED
+        expect_quiet
+    done
+    ln -s ~/odd/bin linked
+    for line in "$HOME/odd/bin/tool" "PATH=$HOME/odd/bin tool"; do
+        run -127 cordon run bash -c "$line"
+    done
+    try cordon run env -C linked ./tool
+    expect_output ''
+}
+
+@test "advice about a hidden folder works, and opens no credentials" {
+    program ~/odd/bin/sort "echo mine; cat $HOME/odd/bin/.netrc"
+    put ~/odd/bin/.netrc PRIVATE
+    program ~/sort 'echo mine'
+    for folder in odd/bin/ ''; do
+        PATH=~/$folder:$PATH confined 'echo system | sort'
+        stderr_has "pass --read ~/${folder}sort"
+        PATH=~/$folder:$PATH confined --read ~/"${folder}sort" 'echo system | sort'
+        expect_output mine
+    done
+}
+
+@test "a link on PATH whose end is hidden is named if another program takes its place" {
+    program ~/odd/bin/sort 'echo mine'
+    mkdir -p .venv/bin
+    ln -s ~/odd/bin/sort .venv/bin
+    PATH=$WS/.venv/bin:$PATH
+    confined 'echo system | sort'
+    expect_success system
+    stderr_has 'another sort' 'pass --read ~/odd'
+    confined --read ~/odd 'echo system | sort'
+    expect_success mine
+    expect_quiet
 }
 
 @test "a hidden folder of PATH is named if it would have supplied a program, and only then" {
@@ -176,6 +317,25 @@ layout() {
     git config user.email own@example.org
     confined 'git config user.email'
     expect_success own@example.org
+}
+
+@test "git gets the identity that the caller keeps for a remote, a branch or a worktree's repository" {
+    need_tool git
+    git init -q -b main
+    put ~/.work '[user] email = work@example.org'
+    git remote add origin git@example.org:work/project
+    git -c user.name=A -c user.email=a@example.org commit -q --allow-empty -m t
+    git worktree add -q -b topic/one "$BOX/tree"
+    cd "$BOX/tree"
+    local condition seen=()
+    for condition in hasconfig:remote.*.url:git@example.org:{work,other}/** onbranch:{topic/,main} \
+        gitdir:{~/ws/,"$BOX/tree/"}; do
+        put ~/.gitconfig '[user] email = home@example.org' "[includeIf \"$condition\"] path = .work"
+        confined --read "$WS" 'git config user.email'
+        expect_success "$(git config user.email)"
+        seen+=("${output%@*}")
+    done
+    [[ ${seen[*]} == 'work home work home work home' ]]
 }
 
 @test "git trusts another user's workspace if it does outside" {
