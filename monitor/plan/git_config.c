@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/fd.h"
+#include "policy/paths/git.h"
 
 #define SYSTEM_FILE "/etc/gitconfig"
 
@@ -16,10 +17,13 @@ static const char *const identity_keys[] = {"user.name",    "user.email",     "a
 typedef struct {
     const Grant *grant;
     const char *identity[COUNT(identity_keys)];
-    Strings safe_directories;
+    Strings safe_directories, remotes;
     size_t files_read;
 } Settings;
 
+typedef void Taker(Settings *settings, const char *key, const char *value, const char *file);
+
+static void parse(Settings *settings, const char *text, const char *path, Taker *take_one);
 static void read_file(Settings *settings, const char *path);
 
 /* Reads up to the end of a value, which may be quoted and continued, and moves `*text` there. */
@@ -49,18 +53,74 @@ static const char *expand(const Settings *settings, const char *path, const char
                                    : path_join(path_parent(file), path);
 }
 
-/* Of the conditions of `includeIf`, only those on the repository's place. */
-static bool condition_holds(const Settings *settings, const char *condition, const char *file)
+/* Near enough to git's patterns: only ** crosses a slash, and a last slash stands for all below. */
+static bool matches(const char *pattern, const char *text, int flags)
 {
-    int flags = text_starts(condition, "gitdir/i:") ? FNM_CASEFOLD : 0;
-    if (!flags && !text_starts(condition, "gitdir:"))
-        return false;
-    const char *pattern = strchr(condition, ':') + 1;
+    pattern = text_format("%s%s", pattern, text_ends(pattern, "/") ? "**" : "");
+    return fnmatch(pattern, text, flags | (strstr(pattern, "**") ? 0 : FNM_PATHNAME)) == 0;
+}
+
+/* The repository's own folder, or the one that its worktrees have in common. */
+static const char *git_folder(const Settings *settings, bool is_common)
+{
+    Strings folders = git_folders_elsewhere(&settings->grant->places);
+    return folders.count ? folders.at[is_common ? folders.count - 1 : 0]
+                         : path_join(settings->grant->places.workspace, ".git");
+}
+
+static const char *repository_file(const Settings *settings, const char *name, bool is_common)
+{
+    Resolved file = resolve(path_join(git_folder(settings, is_common), name));
+    const char *text = S_ISREG(file.type) ? read_small_file(AT_FDCWD, file.real) : NULL;
+    return text ? text : "";
+}
+
+/* git also tries the folder as the shell spells it. */
+static bool is_at(const Settings *settings, const char *pattern, const char *file, int flags)
+{
+    const char *folder = git_folder(settings, false), *shells = getenv("PWD");
+    const char *spelled = shells && *shells == '/' ? path_join(shells, ".git") : folder;
     pattern = text_starts(pattern, "./")                      ? expand(settings, pattern + 2, file)
               : text_starts(pattern, "~/") || *pattern == '/' ? expand(settings, pattern, file)
-                                                              : text_format("*/%s", pattern);
-    return fnmatch(text_format("%s%s", pattern, text_ends(pattern, "/") ? "*" : ""),
-                   path_join(settings->grant->places.workspace, ".git"), flags) == 0;
+                                                              : text_format("**/%s", pattern);
+    return matches(pattern, folder, flags) ||
+           (matches(pattern, spelled, flags) && text_equal(resolve(spelled).real, folder));
+}
+
+static void take_remote(Settings *settings, const char *key, const char *value, const char *)
+{
+    if (fnmatch("remote.*.url", key, FNM_CASEFOLD) == 0)
+        PUSH(settings->remotes, value);
+}
+
+static bool has_remote(const Settings *settings, const char *pattern)
+{
+    Settings own = {settings->grant};
+    parse(&own, repository_file(settings, "config", true), "/", take_remote);
+    EACH (url, own.remotes)
+        if (matches(pattern, *url, 0))
+            return true;
+    return false;
+}
+
+static bool is_on_branch(const Settings *settings, const char *pattern)
+{
+    const char *const prefix = "ref: refs/heads/";
+    const char *head = repository_file(settings, "HEAD", false);
+    const char *branch = text_starts(head, prefix) ? head + strlen(prefix) : NULL;
+    return branch && matches(pattern, text_copy(branch, strcspn(branch, "\r\n")), 0);
+}
+
+/* By these a repository only chooses among files that the caller's settings name. */
+static bool condition_holds(const Settings *settings, const char *condition, const char *file)
+{
+    const char *const by_remote = "hasconfig:remote.*.url:";
+    const char *pattern = strchrnul(condition, ':') + 1;
+    if (text_starts(condition, "gitdir:") || text_starts(condition, "gitdir/i:"))
+        return is_at(settings, pattern, file, strchr(condition, ':')[-1] == 'i' ? FNM_CASEFOLD : 0);
+    if (text_starts(condition, "onbranch:"))
+        return is_on_branch(settings, pattern);
+    return text_starts(condition, by_remote) && has_remote(settings, condition + strlen(by_remote));
 }
 
 static void take(Settings *settings, const char *key, const char *value, const char *file)
@@ -94,14 +154,10 @@ static const char *read_section(const char **text)
     return text_join(parts, ".");
 }
 
-/* What a command could have written would let it choose which of the caller's files are read. */
-static void read_file(Settings *settings, const char *path)
+static void parse(Settings *settings, const char *text, const char *path, Taker *take_one)
 {
-    const char *text = settings->files_read++ < MOST_FILES ? read_small_file(AT_FDCWD, path) : NULL;
     const char *section = "";
-    if (text && rules_ops_at(settings->grant->granted.fs, resolve(path).real) & OPS_WRITING)
-        settings->files_read = MOST_FILES;
-    while (text && *(text += strspn(text, " \t\r\n"))) {
+    while (*(text += strspn(text, " \t\r\n"))) {
         if (*text == '[') {
             section = read_section(&text);
             continue;
@@ -111,16 +167,30 @@ static void read_file(Settings *settings, const char *path)
         text += strspn(text, " \t");
         if (*text == '=') {
             text++;
-            take(settings, text_format("%s.%s", section, name), read_value(&text), path);
+            take_one(settings, text_format("%s.%s", section, name), read_value(&text), path);
         }
         text += strcspn(text, "\n");
     }
+}
+
+/* What a command could have written would let it choose which of the caller's files are read. */
+static void read_file(Settings *settings, const char *path)
+{
+    const char *text = settings->files_read++ < MOST_FILES ? read_small_file(AT_FDCWD, path) : NULL;
+    if (!text)
+        return;
+    if (rules_ops_at(settings->grant->granted.fs, resolve(path).real) & OPS_WRITING)
+        settings->files_read = MOST_FILES;
+    parse(settings, text, path, take);
 }
 
 static void read_callers(Settings *settings)
 {
     const Places *places = &settings->grant->places;
     const char *system = getenv("GIT_CONFIG_SYSTEM"), *global = getenv("GIT_CONFIG_GLOBAL");
+    const char *email = getenv("EMAIL");
+    if (email && *email)
+        take(settings, "user.email", email, "/");
     if (!getenv("GIT_CONFIG_NOSYSTEM"))
         read_file(settings, system ? system : SYSTEM_FILE);
     if (!global)

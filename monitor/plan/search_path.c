@@ -1,8 +1,11 @@
 #include "monitor/plan/search_path.h"
 
+#include <dirent.h>
+
 #include "base/fd.h"
-#include "base/tree.h"
 #include "base/warning.h"
+#include "monitor/plan/hints.h"
+#include "policy/grant/expose.h"
 
 enum { MOST_NAMES_SHOWN = 4 };
 
@@ -21,8 +24,8 @@ const char *search_path_reach(const Grant *grant, const char *path)
 /* Of a folder such as ~/.local/bin, single programs may be shown. */
 static bool is_partly_shown(const Grant *grant, const char *real)
 {
-    EACH (rule, grant->machine.rules)
-        if (text_equal(path_parent(rule->text), real))
+    EACH (rule, grant->view)
+        if (S_ISREG(rule->type) && text_equal(path_parent(rule->text), real))
             return true;
     EACH (link, grant->links)
         if (text_equal(path_parent(link->path), real) && grant_shows(grant, link->leads_to))
@@ -49,58 +52,122 @@ static bool is_program(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
 }
 
-static const char *first_program(const Grant *grant, Strings folders, const char *name)
+/* The first program of that name in the folders, or the first that the command can reach. */
+static const char *first_program(const Grant *grant, Strings folders, const char *name,
+                                 bool must_reach)
 {
     EACH (folder, folders) {
         const char *path = path_join(path_join(grant->places.cwd, *folder), name);
-        if (is_program(path))
+        if (is_program(path) && (!must_reach || search_path_reach(grant, path)))
             return path;
     }
     return NULL;
 }
 
-/* Whether the caller gets `name` from the hidden folder, and the command gets another program. */
-static bool is_swapped(const Grant *grant, Strings all, Strings visible, const char *path)
+typedef struct {
+    const Grant *grant;
+    Strings all, visible;
+} Folders;
+
+/* Whether the caller gets this program by its name, and the command gets another. The program that
+ * was named has a line of its own. */
+static bool is_swapped(const Folders *folders, const char *path)
 {
-    const char *name = path_name(path), *inside = first_program(grant, visible, name);
-    if (!inside || text_equal(resolve(inside).real, resolve(path).real))
+    const Grant *grant = folders->grant;
+    const char *name = path_name(path), *named = grant->command.found;
+    const char *inside = first_program(grant, folders->visible, name, true);
+    if (!inside || text_equal(inside, path) || (named && text_equal(named, path)) ||
+        text_equal(resolve(inside).real, resolve(path).real))
         return false;
-    const char *outside = first_program(grant, all, name);
-    return outside && text_equal(outside, path);
+    const char *outside = first_program(grant, folders->all, name, false);
+    return outside && text_equal(outside, path) && !search_path_reach(grant, path);
 }
 
-static void warn_of_folder(const Grant *grant, Strings all, Strings visible, const char *folder)
+/* Stops at one more than is shown. */
+static Strings swapped_in(const Folders *folders, const char *folder, bool only_links)
 {
-    Strings names = {0}, swapped = {0};
-    const char *real = resolve(folder).real, *named = grant->command.found;
-    tree_names(AT_FDCWD, real, &names);
-    EACH (name, names) {
-        const char *path = path_join(folder, *name);
-        /* The program that was named has a line of its own. */
-        if (swapped.count <= MOST_NAMES_SHOWN && !(named && text_equal(named, path)) &&
-            is_swapped(grant, all, visible, path) && !search_path_reach(grant, path))
-            PUSH(swapped, swapped.count < MOST_NAMES_SHOWN ? *name : "...");
+    Strings paths = {0};
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry;
+         listing && paths.count <= MOST_NAMES_SHOWN && (entry = readdir(listing));) {
+        if (entry->d_type == DT_DIR || (only_links && entry->d_type == DT_REG))
+            continue;
+        const char *path = path_join(folder, entry->d_name);
+        if (is_swapped(folders, path))
+            PUSH(paths, path);
     }
-    const char *shown = places_shorten(&grant->places, real);
-    if (swapped.count)
-        warning("%s is on PATH but hidden, so the command gets another %s; to show it, %s", shown,
-                text_join(swapped, ", "),
-                grant->ceilings.was_chosen ? "add it to the ceiling's base_read"
-                                           : text_format("pass --read %s", shown));
+    if (listing)
+        closedir(listing);
+    paths_sort(&paths);
+    return paths;
+}
+
+static const char *names_of(Strings paths)
+{
+    Strings names = {0};
+    EACH (path, paths)
+        PUSH(names, names.count < MOST_NAMES_SHOWN ? path_name(*path) : "...");
+    return text_join(names, ", ");
+}
+
+/* The folder if that is enough and opens no credentials, or else the programs alone. */
+static Strings paths_to_grant(const Grant *grant, const char *real, Strings programs)
+{
+    Credentials credentials = credentials_load(grant);
+    bool is_safe = !credentials_is_shared(&credentials, real) &&
+                   !credentials_at(&credentials, real) &&
+                   !credentials_below(&credentials, real).path;
+    Strings paths = {0};
+    EACH (program, programs) {
+        const char *file = resolve(*program).real;
+        if (!credentials_at(&credentials, file))
+            PUSH(paths, is_safe && path_within(file, real) ? real : *program);
+    }
+    return paths_distinct(paths);
+}
+
+static void warn_of_folder(const Folders *folders, const char *folder)
+{
+    const Grant *grant = folders->grant;
+    Strings swapped = swapped_in(folders, folder, false);
+    if (!swapped.count)
+        return;
+    const char *real = resolve(folder).real;
+    Strings paths = paths_to_grant(grant, real, swapped);
+    warning("%s is on PATH but hidden, so the command gets another %s%s%s",
+            places_shorten(&grant->places, real), names_of(swapped),
+            paths.count ? "; to mend that, " : "", paths.count ? expose_advice(grant, paths) : "");
+}
+
+/* As in a virtual environment whose Python is hidden. */
+static void warn_of_links(const Folders *folders, const char *folder)
+{
+    const Grant *grant = folders->grant;
+    Strings swapped = swapped_in(folders, folder, true);
+    if (!swapped.count)
+        return;
+    Credentials credentials = credentials_load(grant);
+    const char *held = credentials_at(&credentials, resolve(*swapped.at).real);
+    warning("the command gets another %s, because %s", names_of(swapped),
+            held ? text_format("%s leads to %s", *swapped.at, held)
+                 : hint_for_program(grant, *swapped.at));
 }
 
 void search_path_warn_of_swaps(const Grant *grant)
 {
     if (!grant->confined || grant->allowed.rootfs.count)
         return;
-    Strings all = paths_distinct(text_split(command_search_path(), ":"));
-    Strings system = text_split(SYSTEM_PATH, ":"), visible = {0}, hidden = {0};
-    EACH (folder, all) {
+    Folders folders = {grant, paths_distinct(text_split(command_search_path(), ":"))};
+    Strings system = text_split(SYSTEM_PATH, ":");
+    EACH (folder, folders.all)
         if (strings_have(system, *folder) || search_path_reach(grant, *folder))
-            PUSH(visible, *folder);
-        else
-            PUSH(hidden, path_join(grant->places.cwd, *folder));
+            PUSH(folders.visible, *folder);
+    EACH (folder, folders.all) {
+        const char *path = path_join(grant->places.cwd, *folder);
+        if (!strings_have(folders.visible, *folder))
+            warn_of_folder(&folders, path);
+        else if (!strings_have(system, *folder) &&
+                 rules_ops_at(grant->granted.fs, resolve(path).real))
+            warn_of_links(&folders, path);
     }
-    EACH (folder, hidden)
-        warn_of_folder(grant, all, visible, *folder);
 }
