@@ -14,11 +14,12 @@ typedef enum {
     NOTICE_TERMINATE, /* SIGTERM for all, and SIGKILL after the grace period */
     NOTICE_KILL,
     /* To the monitor. */
-    NOTICE_SOCKET,  /* carries the NetworkSocket `value` */
-    NOTICE_READY,   /* the sandbox is built; carries its root */
-    NOTICE_FAILED,  /* `value` is the exit status, `text` the error */
-    NOTICE_STOPPED, /* the command was stopped by the signal `value` */
-    NOTICE_TRACING, /* carries the listener; or `text` says why there is none */
+    NOTICE_SOCKET,           /* carries the NetworkSocket `value` */
+    NOTICE_READY,            /* the sandbox is built; carries its root */
+    NOTICE_FAILED,           /* `value` is the exit status, `text` the error */
+    NOTICE_STOPPED,          /* the command was stopped by the signal `value` */
+    NOTICE_TRACING,          /* carries the listener; or `text` says why there is none */
+    NOTICE_LISTENER_REFUSED, /* the command asked for the one that init holds */
     NOTICE_TIMED_OUT,
     NOTICE_ENDED, /* every process is gone; `value` is the command's wait status */
 } NoticeKind;

@@ -85,7 +85,8 @@ typedef struct {
     int landlock_abi;    /* 0 if Landlock is not used */
     bool has_file_rules; /* Landlock judges file access */
     bool filters[FILTER_KINDS];
-    bool defers_filters; /* see sandbox/deferred_filters.h */
+    bool defers_filters;       /* see sandbox/deferred_filters.h */
+    bool makes_setgid_folders; /* see monitor/plan/setgid.h */
     int64_t pids;
 
     bool has_host_network;

@@ -1,18 +1,12 @@
-/* Changes of mode and owner that a fixed list of system calls would answer wrongly.
- *
- * A setgid folder is harmless and a setgid file is not, but a filter cannot tell them apart. So a
- * chmod with that bit goes to init, which has the command's own rights, and which makes the change
- * itself if what it has opened is a folder.
- *
- * A chown to another user fails with EINVAL in a user namespace. It gets the usual EPERM, which
- * fakeroot and others pass over. */
+/* Init's side of base/mode_calls.h. It has the command's own rights. */
 #pragma once
 
 #include "sandbox/confinement.h"
 
 typedef struct {
     int fd; /* to poll: a socket until the listener has come through it; -1 for nothing */
-    bool is_listener;
+    bool is_listener, has_refused_listener;
+    const Confinement *state;
 } AttributeServer;
 
 /* In init, before the command is forked. */

@@ -79,8 +79,8 @@ static const struct {
             {"filter system calls", filters_install_unless_deferred},
         },
         .by_command = {
-            {"filter changes of mode and owner", attributes_filter},
             {"trace the command", seccomp_start_tracing},
+            {"filter changes of mode and owner", attributes_filter},
             {"filter system calls", filters_install_if_deferred},
             {"apply deny_syscalls", denied_syscalls_install},
         },

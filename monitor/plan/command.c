@@ -1,6 +1,7 @@
 #include "monitor/plan/command.h"
 
 #include "monitor/plan/environment.h"
+#include "monitor/plan/setgid.h"
 #include "monitor/plan/trace_filter.h"
 #include "monitor/secrets/stand_in.h"
 #include "monitor/trace/absent.h"
@@ -28,6 +29,7 @@ CommandSpec plan_command(const Sandbox *sandbox)
         PUSH(command.denied_syscalls, call->text);
     EACH (name, sandbox->denied_syscalls)
         PUSH(command.denied_syscalls, *name);
-    command.trace_filter = trace_filter_build(trace_filter_lists(sandbox), command.tracing);
+    command.trace_filter = trace_filter_build(
+        setgid_add_filter(sandbox, trace_filter_lists(sandbox)), command.tracing);
     return command;
 }

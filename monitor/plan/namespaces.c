@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "monitor/plan/root.h"
+#include "monitor/plan/setgid.h"
 #include "monitor/plan/strength.h"
 
 static bool has_terminal(void)
@@ -77,8 +78,8 @@ static void plan_system_calls(Sandbox *sandbox)
     bool is_nested = granted->syscalls == SYSCALLS_NESTED, is_root = sandbox->spec.outer_uid == 0;
     sandbox_choose_allow_list(sandbox, granted->syscalls);
     sandbox->spec.defers_filters = sandbox->needs.is_traced;
-    /* A sandbox of the command's own has other ids and roots, and may need the one listener. */
-    sandbox->spec.filters[FILTER_NO_SETGID] = is_nested;
+    sandbox->spec.filters[FILTER_NO_SETGID] = false; /* sandbox/attributes.c sees to that */
+    sandbox->spec.makes_setgid_folders = setgid_is_served(sandbox);
     sandbox->spec.filters[FILTER_NESTED_PINNED] = is_nested && sandbox->has_pins;
     sandbox->spec.filters[FILTER_NESTED_ROOT] = is_nested && is_root;
     /* It could create a file that is setuid root on the host. */

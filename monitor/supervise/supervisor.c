@@ -13,6 +13,7 @@
 #include "base/fd.h"
 #include "base/processes.h"
 #include "ipc/spawn.h"
+#include "monitor/plan/setgid.h"
 
 /* How long after its own deadline an init that has been stopped is killed from here. */
 enum { BACKSTOP_MS = GRACE_MS + 1000 };
@@ -130,6 +131,8 @@ static void on_message(void *owner)
         supervisor->tracing_hook.call(supervisor->tracing_hook.owner, fd_take(&message.fd));
     } else if (notice.kind == NOTICE_TRACING && supervisor->sandbox->needs.is_traced) {
         say("cannot trace the command, so refused paths will not be listed: %s", notice.text);
+    } else if (notice.kind == NOTICE_LISTENER_REFUSED) {
+        setgid_warn_of_listener(supervisor->sandbox);
     } else if (notice.kind == NOTICE_FAILED && !supervisor->outcome.error) {
         fail_with(notice.value, "%s", notice.text);
         outcome_from_error(&supervisor->outcome);

@@ -52,6 +52,7 @@ typedef struct {
     Routine routine;
     Credentials credentials;
     Filters lists;          /* that the monitor applies in the kernel's place */
+    Filters mode_filter;    /* and after them; see monitor/trace/modes.h */
     Refusals refused;       /* paths, which reach `denied` at the end */
     Refusals routine_paths; /* refused, but usually done without */
     Attempts routine_calls; /* likewise */

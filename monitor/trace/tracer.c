@@ -8,9 +8,11 @@
 #include "base/fd.h"
 #include "monitor/net/diversion.h"
 #include "monitor/net/dns.h"
+#include "monitor/plan/setgid.h"
 #include "monitor/trace/connections.h"
 #include "monitor/trace/files.h"
 #include "monitor/trace/locate.h"
+#include "monitor/trace/modes.h"
 #include "monitor/trace/restart.h"
 #include "monitor/trace/syscalls.h"
 
@@ -39,6 +41,8 @@ static bool is_recent(Tracer *tracer, const Access *access)
 static bool note_call(Tracer *tracer, const struct seccomp_notif *notice)
 {
     static Call call;
+    if (notice->data.nr == SYS_fchmod || notice->data.nr == SYS_fchown)
+        return false; /* they name no path */
     /* Until its first exec, the command is as unreadable as the process it came from. */
     if (!call_decode(notice, &call) && (tracer->unread || notice->data.nr != SYS_execve))
         tracer->unread++;
@@ -83,7 +87,7 @@ static void serve_calls(Tracer *tracer)
                                             .error = -syscalls_judge(tracer, &notices[i].data)};
         if (!answer.error && note_call(tracer, &notices[i]))
             continue;
-        if (!answer.error)
+        if (!answer.error && !modes_answer(tracer, &notices[i], &answer))
             answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
         ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
     }
@@ -156,6 +160,8 @@ void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
         .lists = trace_filter_lists(sandbox),
         .credentials = credentials_load(sandbox->grant),
     };
+    if (tracer->lists.count && sandbox->spec.setup == SETUP_NAMESPACES)
+        PUSH(tracer->mode_filter, setgid_filter(sandbox));
     connections_open(&tracer->connections);
     absent_begin(&tracer->absent, sandbox, supervisor->root);
     supervisor->tracing_hook = (Hook){on_listener, tracer};

@@ -30,14 +30,6 @@ static void drop_clamped(Grant *grant, const Entry *entry, const char *by_ceilin
          grant->ceilings.was_chosen ? by_ceiling : text_format("%s; --%s allows more", fate, flag));
 }
 
-const char *drop_remedy_for_reading(const Grant *grant, const char *path)
-{
-    const char *shown = places_shorten(&grant->places, path);
-    return grant->ceilings.was_chosen && OPS_READING & ~rules_ops_at(grant->allowed.fs, path)
-               ? text_format("add %s to the ceiling's base_read", shown)
-               : text_format("pass --read %s", shown);
-}
-
 static void drop_clamped_rule(Grant *grant, const Entry *asked)
 {
     unsigned granted = rules_ops_at(grant->granted.fs, asked->text);

@@ -87,14 +87,17 @@ bool expose_is_needless(const Grant *grant, const char *real)
 const char *expose_advice(const Grant *grant, Strings paths)
 {
     Strings words = {0};
+    bool takes_flags = true;
     EACH (path, paths) {
+        takes_flags = takes_flags && (!grant->ceilings.was_chosen ||
+                                      !(OPS_READING & ~rules_ops_at(grant->allowed.fs, *path)));
         const char *brief = places_shorten(&grant->places, *path);
         /* cordon expands a ~ too, so it may be quoted, and need not be. */
         const char *quoted = text_quote_words((Strings){&brief, 1, 0});
         const char *rest = brief + (*brief == '~');
         PUSH(words, text_equal(text_quote_words((Strings){&rest, 1, 0}), rest) ? brief : quoted);
     }
-    return grant->ceilings.was_chosen
+    return !takes_flags
                ? text_format("add %s to the ceiling's base_read", text_join(words, " and "))
                : text_format("pass --read %s", text_join(words, " --read "));
 }

@@ -138,13 +138,58 @@ with_fuse() {
 
 @test "setgid: a folder takes the bit by name, by descriptor and through cp -a" {
     need_tool git /usr/bin/python3
-    for syscalls in default strict; do
-        confined --write . --syscalls "$syscalls" "set -e; mkdir $syscalls; cd $syscalls
-            mkdir d f; chmod g+s d; chmod 750 d; cp -a d e; git init -q --shared r
+    for option in --syscalls=default --syscalls=strict --trace; do
+        confined --write . "$option" "set -e; mkdir ./$option; cd ./$option
+            mkdir d f; ln -s \$PWD/d link; chmod g+s ../$option/link; chmod 750 \$PWD/d
+            cp -a d e; git init -q --shared r
             /usr/bin/python3 -c 'import os; os.fchmod(os.open(\"f\", 0), 0o2700)'
             stat -c %a d e f"
         expect_success 2750 2750 2700
     done
+}
+
+@test "setgid: a shared tree works when read-only, under learn and in an inner root" {
+    need_tool bwrap
+    chmod -R g+s data .
+    chmod g-s data/in.txt
+    confined 'cp -a data /tmp && stat -c %a /tmp/data'
+    expect_success 2755
+    try cordon learn --write . -- sh -c 'mkdir new && chmod 750 new && test -g new'
+    expect_success
+    for option in --quiet --trace; do
+        confined --syscalls nested "$option" "bwrap --unshare-user --ro-bind / / --tmpfs $WS/data \
+            sh -c 'mkdir data/d; chmod 2700 $WS/data/d; touch data/f; chmod 2700 data/f
+                stat -c %a data/d data/f'"
+        expect_success 2700 644
+    done
+}
+
+@test "setgid: a traced command reaches no folder of the host's by a link, and refusals are listed" {
+    ln -s "$OUTSIDE" absolute
+    ln -s "../../../../../../../../..$OUTSIDE" relative
+    for grant in "$OUTSIDE" .; do
+        confined --write . --read "$grant" --read "$BUILD" --trace "for path in absolute relative $OUTSIDE; do
+            probe chmod \$path 02755; done; probe chmod data 02755"
+        if [[ $grant == . ]]; then error=ENOENT; else error=EROFS; fi
+        expect_output $error $error $error ok
+    done
+    [[ ! -g $OUTSIDE ]]
+    confined --write . --trace --json 'chmod g+s data/in.txt; chown 7 data/in.txt'
+    expect_json '[.denied[] | select(.operation == "syscall").target] == ["chmod", "chown"]
+        and (.stderr | contains("Invalid") | not)'
+}
+
+@test "setgid: the command keeps the seccomp listener where it can, and is told where not" {
+    need_landlock_abi 3
+    local inner='cordon run --trace cat data/in.txt'
+    for options in "--read=. :;$inner" "--write=. $inner" "--syscalls=nested :;$inner"; do
+        confined --read "$BUILD" "${options%% *}" "${options#* }"
+        expect_success INPUT
+        stderr_lacks listener
+    done
+    confined --read "$BUILD" --write . ":; $inner"
+    expect_success INPUT
+    stderr_has 'was refused a seccomp listener' '--syscalls nested'
 }
 
 @test "setgid: a file never takes it, nor a folder that is read-only" {
@@ -157,7 +202,13 @@ with_fuse() {
         confined --write . "$option" 'chmod 750 file && ! chmod g+s file'
         expect_success
     done
-    confined --write . --trace --syscalls nested 'chmod 750 file && ! chmod g+s file'
+    chmod g+s .
+    for option in --quiet --trace; do
+        confined --write . $option --syscalls nested 'chmod 750 file && ! chmod g+s file'
+        expect_success
+    done
+    chmod g-s .
+    confined 'touch /tmp/file && ! chmod g+s /tmp/file'
     expect_success
     [[ -z $(find "$BOX" -perm /6000) ]]
 }
