@@ -238,6 +238,18 @@ filtered() {
     inside $answer write /proc/sys/kernel/hostname
 }
 
+@test "/proc: root can neither change its machine-wide files nor read the private ones" {
+    ((EUID == 0)) || skip "only root owns them"
+    # shellcheck disable=SC2016
+    confined 'for path in /proc/[!0-9]*; do
+        [ -L "$path" ] || grep -q " $path ro," /proc/self/mountinfo || echo "$path is writable"
+    done'
+    expect_success
+    inside ok read /proc/meminfo
+    outside ok read /proc/vmallocinfo
+    inside EACCES read /proc/vmallocinfo
+}
+
 @test "/proc: the root link does not lead to the host's files" {
     inside ok read "/proc/self/root$WS/data/in.txt"
     refused ENOENT read "/proc/self/root$OUTSIDE/file"
