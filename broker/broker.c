@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
@@ -9,18 +10,28 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "broker/fifos.h"
+#include "broker/files.h"
 #include "broker/metadata.h"
+#include "broker/rewrite.h"
 #include "broker/sockets.h"
 #include "broker/system_v.h"
 #include "ipc/notice.h"
 
-enum { EVENT_CALL = SOCKETS_EVENTS, EVENT_CHILD, EVENT_MONITOR };
+/* Newer than some headers. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, uint64_t)
+enum { WAKE_ON_SAME_CPU = 1 };
 
-static int handle(const Broker *broker, const Call *call, int number)
+enum { EVENT_CHILD = SOCKETS_EVENTS, EVENT_MONITOR };
+
+static int handle(const Call *call, int number)
 {
-    int result = sockets_handle(call, number);
-    result = result == -ENOSYS ? system_v_handle(call, number) : result;
-    return result == -ENOSYS ? metadata_change(broker->spec, call, number) : result;
+    static int (*const handlers[])(const Call *call, int number) = {
+        files_handle, sockets_handle, system_v_handle, metadata_change};
+    int result = -ENOSYS;
+    for (size_t i = 0; i < COUNT(handlers) && result == -ENOSYS; i++)
+        result = handlers[i](call, number);
+    return result;
 }
 
 static void take_call(const Broker *broker)
@@ -30,7 +41,9 @@ static void take_call(const Broker *broker)
         return; /* a signal has withdrawn it */
     Call call = {broker->listener, trapped.id, (pid_t)trapped.pid};
     memcpy(call.arguments, trapped.data.args, sizeof call.arguments);
-    call_answer(&call, handle(broker, &call, trapped.data.nr));
+    const void *mark = arena_mark();
+    call_answer(&call, handle(&call, trapped.data.nr));
+    arena_release(mark);
 }
 
 /* Returns whether the command has ended. */
@@ -43,6 +56,8 @@ static bool reap(const Broker *broker, int signals)
         if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) < 0 ||
             !child.si_pid)
             return false;
+        if (rewrite_attend(&child))
+            continue;
         bool has_stopped = child.si_code == CLD_STOPPED || child.si_code == CLD_TRAPPED;
         if (child.si_pid == broker->command && !has_stopped)
             return true;
@@ -67,19 +82,23 @@ bool broker_serve(const Broker *broker)
     AUTO_FD signals = signalfd(-1, &children, SFD_NONBLOCK);
     AUTO_FD events = epoll_create1(0);
     if (signals < 0 || events < 0 || !watch(events, signals, EVENT_CHILD) ||
-        !watch(events, broker->listener, EVENT_CALL) ||
         !watch(events, broker->network, EVENT_MONITOR))
         return fail_errno("epoll");
     sockets_begin(broker->spec, events, broker->network);
+    /* That halves the cost of a call, but only for one who waits on the listener itself. */
+    ioctl(broker->listener, SET_LISTENER_FLAGS, WAKE_ON_SAME_CPU);
+    struct pollfd sources[] = {{broker->listener, POLLIN}, {events, POLLIN}};
     for (;;) {
         struct epoll_event ready;
-        if (TEMP_FAILURE_RETRY(epoll_wait(events, &ready, 1, -1)) < 0)
-            return fail_errno("epoll");
-        if (ready.data.u32 == EVENT_CALL && ready.events & EPOLLIN)
+        if (TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), fifos_attend())) < 0)
+            return fail_errno("poll");
+        if (sources[0].revents & POLLIN)
             take_call(broker);
-        else if (ready.data.u32 == EVENT_CALL) /* no process is left to make one */
-            epoll_ctl(events, EPOLL_CTL_DEL, broker->listener, NULL);
-        else if (ready.data.u32 == EVENT_MONITOR)
+        else if (sources[0].revents & POLLHUP) /* no process is left to make one */
+            sources[0].fd = -1;
+        if (!sources[1].revents || epoll_wait(events, &ready, 1, 0) < 1)
+            continue;
+        if (ready.data.u32 == EVENT_MONITOR)
             sockets_hear_monitor();
         else if (ready.data.u32 != EVENT_CHILD)
             sockets_attend(ready.data.u32);

@@ -10,11 +10,12 @@
 #include <sys/uio.h>
 
 #include "base/fd.h"
+#include "base/text.h"
 
 enum { SMALLEST_PAGE = 4096 };
 
 /* Else the thread's number may have passed to another. */
-static bool is_waiting(const Call *call)
+bool call_is_waiting(const Call *call)
 {
     return ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
 }
@@ -31,12 +32,13 @@ static bool copy(typeof(process_vm_readv) *move, const Call *call, uint64_t addr
 
 bool call_read(const Call *call, uint64_t address, void *bytes, size_t length)
 {
-    return copy(process_vm_readv, call, address, (struct iovec){bytes, length}) && is_waiting(call);
+    return copy(process_vm_readv, call, address, (struct iovec){bytes, length}) &&
+           call_is_waiting(call);
 }
 
 bool call_write(const Call *call, uint64_t address, const void *bytes, size_t length)
 {
-    return is_waiting(call) &&
+    return call_is_waiting(call) &&
            copy(process_vm_writev, call, address, (struct iovec){(void *)bytes, length});
 }
 
@@ -61,7 +63,7 @@ int call_open_descriptor(const Call *call, int fd)
     AUTO_FD opened = open(path, O_PATH | O_CLOEXEC);
     if (opened < 0 && errno == ENOENT)
         errno = EBADF;
-    return opened >= 0 && is_waiting(call) ? fd_take(&opened) : -1;
+    return opened >= 0 && call_is_waiting(call) ? fd_take(&opened) : -1;
 }
 
 ino_t call_socket(const Call *call)
@@ -69,6 +71,36 @@ ino_t call_socket(const Call *call)
     struct stat info;
     AUTO_FD fd = call_open_descriptor(call, (int)call->arguments[0]);
     return fd >= 0 && fstat(fd, &info) == 0 && S_ISSOCK(info.st_mode) ? info.st_ino : 0;
+}
+
+long proc_number(pid_t thread, const char *file, const char *field, int base)
+{
+    const void *mark = arena_mark();
+    const char *text = read_small_file(AT_FDCWD, text_format("/proc/%d/%s", thread, file));
+    const char *line = text ? strstr(text, text_format("\n%s:", field)) : NULL;
+    long number = line ? (long)strtoul(strchr(line, ':') + 1, NULL, base) : -1;
+    arena_release(mark);
+    return number;
+}
+
+pid_t call_process(const Call *call)
+{
+    return (pid_t)proc_number(call->thread, "status", "Tgid", 10);
+}
+
+bool call_adopt_umask(const Call *call)
+{
+    long mask = proc_number(call->thread, "status", "Umask", 8);
+    return mask >= 0 ? (umask((mode_t)mask), true) : (errno = EIO, false);
+}
+
+bool call_has_signal(const Call *call)
+{
+    long own = proc_number(call->thread, "status", "SigPnd", 16);
+    long shared = call_process(call) == call->thread /* which the kernel tries first */
+                      ? proc_number(call->thread, "status", "ShdPnd", 16)
+                      : 0;
+    return (own | shared) && (own | shared) & ~proc_number(call->thread, "status", "SigBlk", 16);
 }
 
 /* It fails only if the caller has gone. */

@@ -21,6 +21,7 @@ enum {
     CALL_IS_TAKEN,            /* it has been answered, or will be */
 };
 
+bool call_is_waiting(const Call *call);
 /* These report through errno. */
 bool call_read(const Call *call, uint64_t address, void *bytes, size_t length);
 bool call_read_text(const Call *call, uint64_t address, char *text, size_t room);
@@ -29,6 +30,13 @@ bool call_write(const Call *call, uint64_t address, const void *bytes, size_t le
 int call_open_descriptor(const Call *call, int fd);
 /* The inode of the socket that the first argument names, or 0. */
 ino_t call_socket(const Call *call);
+/* Makes the caller's umask the broker's. */
+bool call_adopt_umask(const Call *call);
+pid_t call_process(const Call *call);
+/* Whether a signal would end the caller's wait, were it not for the broker. */
+bool call_has_signal(const Call *call);
+/* The value after "field:" in a file of that thread in /proc, or -1. */
+long proc_number(pid_t thread, const char *file, const char *field, int base);
 
 void call_answer(const Call *call, int result);
 /* Answers with a copy of `fd`. Returns what a handler does. */

@@ -2,14 +2,14 @@
 
 #include <errno.h>
 #include <linux/limits.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/xattr.h>
 #include <utime.h>
 
 #include "base/fd.h"
-#include "base/path.h"
+#include "broker/held.h"
+#include "broker/lookup.h"
 
 enum { NUMBER_FCHMODAT2 = 452 }; /* newer than some headers, and the same everywhere */
 
@@ -17,11 +17,16 @@ enum { NUMBER_FCHMODAT2 = 452 }; /* newer than some headers, and the same everyw
  * are the arguments after those that name it. Returns -1 with errno set, or 0. */
 typedef int Change(const Call *call, const char *file, const uint64_t *values);
 
+/* A setgid file would outlive the sandbox, and a folder is harmless. */
 static int set_mode(const Call *, const char *file, const uint64_t *values)
 {
     struct stat info;
-    if (stat(file, &info) == 0 && S_ISLNK(info.st_mode))
+    if (stat(file, &info) < 0)
+        return -1;
+    if (S_ISLNK(info.st_mode))
         return errno = EOPNOTSUPP, -1;
+    if (values[0] & S_ISGID && !S_ISDIR(info.st_mode))
+        return errno = EPERM, -1;
     return chmod(file, (mode_t)values[0]);
 }
 
@@ -106,73 +111,48 @@ static const Row rows[] = {
 #endif
 };
 
-/* These names would lead to the broker's own descriptors. One that does so by a detour is judged
- * like any other file. */
-static int open_as_caller(const Call *call, int folder, const char *path, int flags)
+static bool find_file(const Call *call, const Row *row, Found *found)
 {
-    static const char *const selves[][2] = {
-        {"/proc/self/", ""}, {"/proc/thread-self/", ""}, {"/dev/fd/", "fd/"}};
-    char theirs[PATH_MAX + 32];
-    for (size_t i = 0; i < COUNT(selves); i++) {
-        size_t length = strlen(selves[i][0]);
-        if (strncmp(path, selves[i][0], length) != 0)
-            continue;
-        snprintf(theirs, sizeof theirs, "/proc/%d/%s%s", call->thread, selves[i][1], path + length);
-        return open(theirs, flags);
-    }
-    AUTO_FD start = *path == '/' ? -1 : call_open_descriptor(call, folder);
-    return *path == '/' || start >= 0 ? openat(start, path, flags) : -1;
-}
-
-static int open_file(const Call *call, const Row *row)
-{
-    char path[PATH_MAX];
+    char path[PATH_MAX] = "";
     bool has_descriptor = row->naming >= BY_DESCRIPTOR;
     int fd = has_descriptor ? (int)call->arguments[0] : AT_FDCWD;
     int flags = row->flags ? (int)call->arguments[row->flags] : 0;
     uint64_t address = call->arguments[has_descriptor];
+    bool has_path = row->naming != BY_DESCRIPTOR && (row->naming != BY_EITHER || address);
     if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
-        return errno = EINVAL, -1;
-    if (row->naming == BY_DESCRIPTOR || (row->naming == BY_EITHER && !address))
-        return fd < 0 ? (errno = EBADF, -1) : call_open_descriptor(call, fd);
-    if (!call_read_text(call, address, path, sizeof path))
-        return -1;
-    if (!*path && flags & AT_EMPTY_PATH)
-        return call_open_descriptor(call, fd);
+        return errno = EINVAL, false;
+    if (has_path ? !call_read_text(call, address, path, sizeof path) : fd < 0 && (errno = EBADF))
+        return false;
+    if (has_path && !*path && !(flags & AT_EMPTY_PATH))
+        return errno = ENOENT, false;
     bool follows = row->naming != BY_LINK && !(flags & AT_SYMLINK_NOFOLLOW);
-    return open_as_caller(call, fd, path, O_PATH | O_CLOEXEC | (follows ? 0 : O_NOFOLLOW));
+    return lookup_existing(call, fd, path, follows ? END_FOLLOWED : END_UNFOLLOWED, found);
 }
 
 /* A device such as /dev/null may be written and touched, but is not the command's to change. What
  * has no name (a pipe, a memfd) is nobody else's to find. */
-static bool may_change(const SandboxSpec *spec, const char *file, bool only_touches)
+static int refusal(const Found *found, bool only_touches)
 {
-    char real[PATH_MAX + 1] = "";
-    struct stat info;
-    if (readlink(file, real, PATH_MAX) < 0 || stat(file, &info) < 0 ||
-        (!only_touches && (S_ISCHR(info.st_mode) || S_ISBLK(info.st_mode))))
-        return false;
-    if (info.st_nlink == 0 || (*real != '/' && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode))))
-        return true;
-    EACH (step, spec->steps)
-        if (step->ops & OP_EDIT && path_within(real, step->target))
-            return true;
-    return false;
+    mode_t type = found->info.st_mode;
+    if (!only_touches && (S_ISCHR(type) || S_ISBLK(type)))
+        return EACCES;
+    if (found->info.st_nlink == 0 || (*found->path != '/' && (S_ISFIFO(type) || S_ISSOCK(type))))
+        return 0;
+    if (!held_has_rule_to_edit(found->path))
+        return EACCES;
+    return held_refusal(OP_EDIT, found->path, S_ISDIR(type)) ? EROFS : 0;
 }
 
-int metadata_change(const SandboxSpec *spec, const Call *call, int number)
+int metadata_change(const Call *call, int number)
 {
     const Row *row = rows;
     while (row->number != number)
         if (++row == rows + COUNT(rows))
             return -ENOSYS;
-    AUTO_FD fd = open_file(call, row);
-    if (fd < 0)
-        return -errno;
-    char file[32];
-    snprintf(file, sizeof file, "/proc/self/fd/%d", fd);
+    AUTO_FOUND(found);
     const uint64_t *values = call->arguments + (row->naming >= BY_BOTH ? 2 : 1);
-    if (!may_change(spec, file, row->change == set_times && !values[0]))
-        return -EACCES;
-    return row->change(call, file, values) < 0 ? -errno : 0;
+    if (!find_file(call, row, &found) ||
+        (errno = refusal(&found, row->change == set_times && !values[0])))
+        return -errno;
+    return row->change(call, found_link(&found), values) < 0 ? -errno : 0;
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "broker/call.h"
-#include "ipc/spec.h"
 
 /* -ENOSYS if `number` is not one of them. */
-int metadata_change(const SandboxSpec *spec, const Call *call, int number);
+int metadata_change(const Call *call, int number);

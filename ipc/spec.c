@@ -14,6 +14,7 @@ static void wire_step(Wire *wire, MountStep *step)
         wire_text(wire, &step->source);
     }
     WIRE_VALUE(wire, step->layer);
+    WIRE_VALUE(wire, step->withheld);
 }
 
 /* The whole structure goes first, so that no plain field can be forgotten. Each pointer in it is
@@ -30,6 +31,9 @@ void wire_sandbox_spec(Wire *wire, SandboxSpec *spec)
     WIRE_COUNT(wire, spec->published);
     EACH (port, spec->published)
         WIRE_VALUE(wire, *port);
+    if (wire->is_reading)
+        spec->brokered_files.data = arena_alloc(spec->brokered_files.length);
+    wire_bytes(wire, spec->brokered_files.data, spec->brokered_files.length);
     WIRE_COUNT(wire, spec->kept);
     EACH (fd, spec->kept)
         WIRE_VALUE(wire, *fd);

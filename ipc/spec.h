@@ -37,6 +37,7 @@ typedef struct {
     unsigned ops;        /* what Landlock allows at and below the target */
     int64_t size;
     size_t layer;
+    unsigned withheld; /* those of `ops` that only the broker gets */
 } MountStep;
 
 static inline size_t step_file_size(const MountStep *step)
@@ -94,6 +95,7 @@ typedef struct {
     bool has_relay;          /* every address is local, so that the monitor can listen at any */
     bool shares_network;     /* the monitor needs a socket of the sandbox's network namespace */
     VEC(unsigned) published; /* ports on which the broker lets the host reach the command */
+    Buffer brokered_files;   /* see policy/grant/brokered.h */
 
     Descriptors kept;     /* besides 0 to 2 */
     bool shares_terminal; /* stay in the caller's job, so that the terminal's keys reach the command

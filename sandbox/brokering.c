@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "broker/broker.h"
+#include "broker/files.h"
 #include "broker/system_v.h"
 #include "ipc/spawn.h"
 #include "sandbox/filters.h"
@@ -51,6 +52,8 @@ static bool serve(Confinement *state, pid_t command, int to_command)
     int kept[] = {state->channel, to_command, state->network};
     if (!fd_close_others(kept, COUNT(kept) - (state->network < 0)))
         return fail_errno("close_range");
+    if (!files_begin(state->spec))
+        return false;
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
     prctl(PR_SET_NAME, ROLE_BROKER);

@@ -12,6 +12,7 @@ typedef struct {
     int channel;
     int cgroup;                /* a cgroup.procs to join, or -1 */
     int ruleset;               /* Landlock's, while it is being filled */
+    int commands_ruleset;      /* below a broker, the narrower one of the command itself */
     int to_init;               /* where the command may hand init a listener; 0 for nowhere */
     pid_t init, broker;        /* the second is 0 if there is none */
     int network, to_broker;    /* the broker's lines to the monitor and the command, or -1 */

@@ -21,7 +21,22 @@ static bool take_step(const Confinement *state, const MountStep *step)
                          : open_without_links(AT_FDCWD, step->target, O_PATH, 0);
     if (target < 0 && errno == ENOENT && step->kind == STEP_RULE)
         return true; /* it vanished since its folder was listed, and so needs no rule */
-    return target >= 0 && landlock_allow(state, target, step->ops);
+    return target >= 0 && landlock_allow_withholding(state, target, step->ops, step->withheld) &&
+           (!step->attributes ||
+            chmod(text_format("/proc/self/fd/%d", target), step->attributes) == 0);
+}
+
+/* See broker/terminals.h. */
+static bool allow_terminals_to_broker(const Confinement *state)
+{
+    static const char *const paths[] = {"/dev/ptmx", "/dev/pts"};
+    for (size_t i = 0; i < COUNT(paths); i++) {
+        AUTO_FD fd = open(paths[i], O_PATH | O_CLOEXEC);
+        if (fd < 0 ? errno != ENOENT
+                   : !landlock_allow_withholding(state, fd, OP_READ | OP_EDIT, OPS_ALL))
+            return fail_errno("%s", paths[i]);
+    }
+    return true;
 }
 
 bool host_rules_add(Confinement *state)
@@ -34,5 +49,5 @@ bool host_rules_add(Confinement *state)
             return errno == ELOOP ? fail("%s became a link after it was checked", step->target)
                                   : fail_errno("%s", step->target);
     umask(callers_mask);
-    return true;
+    return state->spec->setup != SETUP_BROKERED || allow_terminals_to_broker(state);
 }

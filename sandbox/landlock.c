@@ -51,23 +51,44 @@ bool landlock_begin(Confinement *state)
     if (!attributes.handled_files && !attributes.scoped)
         return true;
     state->ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
-    return state->ruleset >= 0 || fail_errno("landlock_create_ruleset");
+    if (state->ruleset >= 0 && state->spec->setup == SETUP_BROKERED) {
+        attributes.handled_files &= ~ACCESS_RESOLVE_UNIX; /* the broker's sockets are its own too */
+        if (!state->spec->has_host_network)
+            attributes.handled_network =
+                confine_landlock_everything(state->spec->landlock_abi).handled_network;
+        state->commands_ruleset =
+            (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    }
+    return (state->ruleset >= 0 && state->commands_ruleset >= 0) ||
+           fail_errno("landlock_create_ruleset");
 }
 
-bool landlock_allow_typed(const Confinement *state, int fd, mode_t type, unsigned ops)
+static bool add_rule(const Confinement *state, int ruleset, int fd, mode_t type, unsigned ops)
 {
     struct landlock_path_beneath_attr rule = {.parent_fd = fd};
     for (size_t i = 0; i < COUNT(rights); i++)
         rule.allowed_access |= ops & rights[i].op ? rights[i].access : 0;
     rule.allowed_access &= handled_access(state) & (S_ISDIR(type) ? ~0ULL : ACCESS_OF_FILES);
-    return !rule.allowed_access || syscall(SYS_landlock_add_rule, state->ruleset,
-                                           LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+    return !rule.allowed_access ||
+           syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
+bool landlock_allow_typed(const Confinement *state, int fd, mode_t type, unsigned ops)
+{
+    return add_rule(state, state->ruleset, fd, type, ops);
+}
+
+bool landlock_allow_withholding(const Confinement *state, int fd, unsigned ops, unsigned withheld)
+{
+    struct stat info;
+    return fstat(fd, &info) == 0 && landlock_allow_typed(state, fd, info.st_mode, ops) &&
+           (state->spec->setup != SETUP_BROKERED ||
+            add_rule(state, state->commands_ruleset, fd, info.st_mode, ops & OPS_ALL & ~withheld));
 }
 
 bool landlock_allow(const Confinement *state, int fd, unsigned ops)
 {
-    struct stat info;
-    return fstat(fd, &info) == 0 && landlock_allow_typed(state, fd, info.st_mode, ops);
+    return landlock_allow_withholding(state, fd, ops, 0);
 }
 
 /* /dev/stdout and its like reopen the caller's file: allow what the descriptor already allows. */
@@ -104,9 +125,9 @@ bool landlock_enforce(Confinement *state)
 }
 
 /* Every layer must allow REFER, or no file could be moved between folders. */
-static bool add_layer_beside_files(uint64_t handled_network, uint64_t scoped)
+static bool add_layer_beside_files(uint64_t scoped)
 {
-    RulesetAttributes attributes = {ACCESS_REFER, handled_network, scoped};
+    RulesetAttributes attributes = {ACCESS_REFER, 0, scoped};
     AUTO_FD ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
     AUTO_FD root = open("/", O_PATH | O_CLOEXEC);
     struct landlock_path_beneath_attr rule = {ACCESS_REFER, root};
@@ -122,7 +143,7 @@ bool landlock_fence_signals(Confinement *state)
         return true;
     pid_t monitor = getppid();
     bool could_signal = kill(monitor, 0) == 0;
-    if (!add_layer_beside_files(0, SCOPE_SIGNALS))
+    if (!add_layer_beside_files(SCOPE_SIGNALS))
         return false;
     /* kill(-1) will rely on this, so it is proved and not assumed. */
     state->reaches_only_sandbox = could_signal && kill(monitor, 0) < 0 && errno == EPERM;
@@ -131,7 +152,5 @@ bool landlock_fence_signals(Confinement *state)
 
 bool landlock_fence_off_broker(Confinement *state)
 {
-    RulesetAttributes all = confine_landlock_everything(state->spec->landlock_abi);
-    return add_layer_beside_files(state->spec->has_host_network ? 0 : all.handled_network,
-                                  all.scoped);
+    return add_layer(state->commands_ruleset);
 }

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/tree.h"
+#include "monitor/plan/brokered_files.h"
 #include "monitor/plan/brokering.h"
 #include "monitor/plan/git_config.h"
 #include "monitor/plan/home.h"
@@ -46,13 +47,12 @@ static void allow_system(Sandbox *sandbox)
 }
 
 /* Rules only add, so a folder that holds something hidden is granted entry by entry. */
-static void allow_around_hidden(Sandbox *sandbox, const char *path, unsigned ops)
+static void allow_around(Sandbox *sandbox, Entries hidden, const char *path, unsigned ops)
 {
-    Entries masks = sandbox->needs.masks.rules;
     Strings names;
-    if (rules_ops_at(masks, path) == MASK_HIDDEN)
+    if (rules_ops_at(hidden, path))
         return;
-    if (rules_ops_below(masks, path) != MASK_HIDDEN) {
+    if (!rules_ops_below(hidden, path)) {
         PLAN(sandbox, STEP_RULE, path, .ops = ops);
         return;
     }
@@ -61,11 +61,38 @@ static void allow_around_hidden(Sandbox *sandbox, const char *path, unsigned ops
     EACH (name, names) {
         Resolved found = resolve(path_join(path, *name));
         if (found.type && !found.links.count)
-            allow_around_hidden(sandbox, found.real, ops);
+            allow_around(sandbox, hidden, found.real, ops);
     }
 }
 
-static bool plan_rules(Sandbox *sandbox)
+static Entries hidden_guards(const Sandbox *sandbox)
+{
+    Entries hidden = {0};
+    EACH (mask, sandbox->needs.masks.rules) {
+        const Guard *guard = grant_guard_over(sandbox->grant, mask->text);
+        if (guard && guard->is_hidden)
+            PUSH(hidden, *mask);
+    }
+    return hidden;
+}
+
+/* A broker that judges reads can hide everything but programs, which the kernel opens by itself. */
+static void allow_grant(Sandbox *sandbox, Entries rules, bool judges_reads)
+{
+    Entries hidden =
+        judges_reads ? brokered_files_hidden_programs(sandbox) : hidden_guards(sandbox);
+    EACH (rule, rules) {
+        unsigned ops = rule->ops & (path_within(rule->text, "/sys") ? OPS_READING : ~0U);
+        if (judges_reads && rules_ops_within(hidden, rule->text)) {
+            PLAN(sandbox, STEP_RULE, rule->text, .ops = ops, .withheld = OP_EXECUTE);
+            ops &= OP_EXECUTE;
+        }
+        allow_around(sandbox, hidden, rule->text, ops);
+    }
+}
+
+/* `files` is NULL if there is no broker. */
+static bool plan_rules(Sandbox *sandbox, BrokeredFiles *files)
 {
     const Grant *grant = sandbox->grant;
     const char *own = scratch_name();
@@ -84,14 +111,21 @@ static bool plan_rules(Sandbox *sandbox)
     allow_system(sandbox);
     plan_trust(sandbox);
     PLAN(sandbox, STEP_RULE, "/", .ops = rules_ops_at(grant->view, "/") & OP_LIST);
-    EACH (rule, rules)
-        allow_around_hidden(sandbox, rule->text,
-                            rule->ops & (path_within(rule->text, "/sys") ? OPS_READING : ~0U));
+    if (files)
+        *files = brokered_files_within(grant, rules);
+    allow_grant(sandbox, rules, files && files->judges_reads);
+    if (files)
+        brokered_files_plan(sandbox, files);
     return true;
 }
 
+static const char *without_broker(const char *task, const char *cause, const char *remedy)
+{
+    return cause ? text_format("%s without its broker (%s); %s", task, cause, remedy) : NULL;
+}
+
 /* Landlock only adds rights, so it cannot hold back part of a folder that may be written. */
-static const char *mask_beyond_landlock(const Sandbox *sandbox)
+static const char *mask_beyond_landlock(const Sandbox *sandbox, const char *no_broker)
 {
     const Grant *grant = sandbox->grant;
     EACH (mask, sandbox->needs.masks.rules) {
@@ -99,28 +133,25 @@ static const char *mask_beyond_landlock(const Sandbox *sandbox)
         const char *name = places_shorten(&grant->places, mask->text);
         bool is_writable = rules_ops_within(grant->view, mask->text) & OPS_WRITING;
         if (guard && is_writable)
-            return text_format(
-                "keep %s (%s) unchanged inside a write grant; grant a folder beside it", name,
-                guard->what);
+            return without_broker(
+                text_format("keep %s (%s) unchanged inside a write grant", name, guard->what),
+                no_broker, "grant a folder beside it");
         if (!guard && (is_writable || mask->ops == MASK_HIDDEN))
-            return text_format("hold back %s, which matches %s; grant paths beside it", name,
-                               mask->ops == MASK_HIDDEN ? "deny" : "protect");
+            return without_broker(text_format("hold back %s, which matches %s,", name,
+                                              mask->ops == MASK_HIDDEN ? "deny" : "protect"),
+                                  no_broker, "grant paths beside it");
     }
-    return sandbox->needs.masks.pins.count
-               ? text_format("keep %s from being moved; grant a folder beside it",
-                             places_shorten(&grant->places, *sandbox->needs.masks.pins.at))
-               : NULL;
+    if (!sandbox->needs.masks.pins.count)
+        return NULL;
+    const char *pin = places_shorten(&grant->places, *sandbox->needs.masks.pins.at);
+    return without_broker(text_format("keep %s from being moved", pin), no_broker,
+                          "grant a folder beside it");
 }
 
 /* Without a PID namespace, the command's processes are found there. */
 static bool has_own_proc(void)
 {
     return text_equal(resolve("/proc/self").real, text_format("/proc/%d", getpid()));
-}
-
-static const char *without_broker(const char *task, const char *cause, const char *remedy)
-{
-    return cause ? text_format("%s without its broker (%s); %s", task, cause, remedy) : NULL;
 }
 
 /* What Landlock and seccomp alone cannot do for this grant, or NULL. */
@@ -152,7 +183,7 @@ static const char *beyond_landlock(const Sandbox *sandbox, const char *no_broker
     for (size_t i = 0; i < COUNT(tasks); i++)
         if (tasks[i].is_needed)
             return tasks[i].task;
-    return mask_beyond_landlock(sandbox);
+    return no_broker ? mask_beyond_landlock(sandbox, no_broker) : NULL;
 }
 
 /* The system's git files are there but unreadable, which git finds fatal. */
@@ -173,6 +204,7 @@ static void plan_system_calls(Sandbox *sandbox)
 {
     SandboxSpec *spec = &sandbox->spec;
     sandbox_choose_allow_list(sandbox, MIN(sandbox->grant->granted.syscalls, SYSCALLS_DEFAULT));
+    spec->filters[FILTER_NO_SETGID] = spec->setup != SETUP_BROKERED; /* which tells folders apart */
     spec->filters[FILTER_LANDLOCK_ONLY] = spec->setup != SETUP_BROKERED; /* which brings its own */
     spec->filters[FILTER_LANDLOCK_ONLY_OFFLINE] =
         !spec->has_host_network && spec->setup != SETUP_BROKERED;
@@ -217,13 +249,18 @@ static bool plan(Sandbox *sandbox)
     const char *task = beyond_landlock(sandbox, no_broker);
     if (task)
         return fail("Landlock alone cannot %s", task);
-    if (!strength_check_operations(sandbox) || !plan_rules(sandbox))
+    BrokeredFiles files = {0};
+    if (!strength_check_operations(sandbox) || !plan_rules(sandbox, no_broker ? NULL : &files))
         return false;
     if (!no_broker)
         plan_broker(sandbox);
     plan_system_calls(sandbox);
     pass_over_unreadable(sandbox);
     note_weaknesses(sandbox, no_broker);
+    if (files.judges_reads)
+        strength_note(sandbox, "deny",
+                      "names, modes and times of hidden files are visible, and a hidden program "
+                      "that another process puts there during the run may be started");
     return true;
 }
 

@@ -1,0 +1,264 @@
+#include "broker/files.h"
+
+#include <sys/syscall.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "broker/acts.h"
+#include "broker/held.h"
+#include "broker/private.h"
+#include "broker/scripts.h"
+#include "broker/terminals.h"
+
+typedef enum { LOOK, EXECUTE, OPEN, TRUNCATE, MKDIR, MKNOD, SYMLINK, REMOVE, RENAME, LINK } Purpose;
+
+/* Arguments count from 1 here, so that 0 means none. */
+typedef struct {
+    int number;
+    Purpose kind;
+    struct {
+        int folder, path;
+    } operands[2];
+    int flags, implied_flags;
+} Row;
+
+/* With `handlers`, the calls of profiles/syscalls/landlock_only_files.list. */
+static const Row rows[] = {
+    {SYS_openat, OPEN, {{1, 2}}, 3},
+    {SYS_newfstatat, LOOK, {{1, 2}}, 4},
+    {SYS_statx, LOOK, {{1, 2}}, 3},
+    {SYS_readlinkat, LOOK, {{1, 2}}, 0, AT_SYMLINK_NOFOLLOW},
+    {SYS_faccessat, LOOK, {{1, 2}}},
+    {SYS_faccessat2, LOOK, {{1, 2}}, 4},
+    {SYS_chdir, LOOK, {{0, 1}}},
+    {SYS_statfs, LOOK, {{0, 1}}},
+    {SYS_getxattr, LOOK, {{0, 1}}},
+    {SYS_lgetxattr, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
+    {SYS_listxattr, LOOK, {{0, 1}}},
+    {SYS_llistxattr, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
+    {SYS_inotify_add_watch, LOOK, {{0, 2}}},
+    {SYS_execve, EXECUTE, {{0, 1}}},
+    {SYS_execveat, LOOK, {{1, 2}}, 5},
+    {SYS_truncate, TRUNCATE, {{0, 1}}},
+    {SYS_mkdirat, MKDIR, {{1, 2}}},
+    {SYS_mknodat, MKNOD, {{1, 2}}},
+    {SYS_symlinkat, SYMLINK, {{2, 3}}},
+    {SYS_unlinkat, REMOVE, {{1, 2}}, 3},
+    {SYS_renameat, RENAME, {{1, 2}, {3, 4}}},
+    {SYS_renameat2, RENAME, {{1, 2}, {3, 4}}, 5},
+    {SYS_linkat, LINK, {{1, 2}, {3, 4}}, 5},
+#ifdef SYS_open
+    {SYS_open, OPEN, {{0, 1}}, 2},
+    {SYS_creat, OPEN, {{0, 1}}, 0, O_WRONLY | O_CREAT | O_TRUNC},
+    {SYS_stat, LOOK, {{0, 1}}},
+    {SYS_lstat, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
+    {SYS_readlink, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
+    {SYS_access, LOOK, {{0, 1}}},
+    {SYS_mkdir, MKDIR, {{0, 1}}},
+    {SYS_mknod, MKNOD, {{0, 1}}},
+    {SYS_symlink, SYMLINK, {{0, 2}}},
+    {SYS_unlink, REMOVE, {{0, 1}}},
+    {SYS_rmdir, REMOVE, {{0, 1}}, 0, AT_REMOVEDIR},
+    {SYS_rename, RENAME, {{0, 1}, {0, 2}}},
+    {SYS_link, LINK, {{0, 1}, {0, 2}}},
+#endif
+};
+
+static int (*const acts[])(const Act *act) = {
+    [TRUNCATE] = act_truncate, [MKDIR] = act_mkdir,   [MKNOD] = act_mknod, [SYMLINK] = act_symlink,
+    [REMOVE] = act_remove,     [RENAME] = act_rename, [LINK] = act_link,
+};
+
+typedef struct {
+    const Row *row;
+    Act act;
+    size_t count; /* of paths */
+    char texts[2][PATH_MAX];
+    bool opens, changes;
+    bool must_be_made; /* the command's rules would not be right */
+} Trapped;
+
+static BrokeredFiles plan;
+static bool has_moved_any;
+
+bool files_begin(const SandboxSpec *sandbox)
+{
+    Wire wire = WIRE_READING((Buffer *)&sandbox->brokered_files);
+    wire_brokered_files(&wire, &plan);
+    if (!wire_is_done(&wire))
+        return fail("the sandbox's specification is damaged");
+    held_begin(sandbox, &plan);
+    terminals_begin();
+    return private_begin(&plan);
+}
+
+static uint64_t argument(const Call *call, int position, int otherwise)
+{
+    return position ? call->arguments[position - 1] : (uint64_t)otherwise;
+}
+
+static Ending ending_of(const Trapped *trapped, size_t operand)
+{
+    int flags = trapped->act.flags;
+    switch (trapped->row->kind) {
+    case LOOK:
+    case EXECUTE:
+    case TRUNCATE:
+        return flags & AT_SYMLINK_NOFOLLOW ? END_UNFOLLOWED : END_FOLLOWED;
+    case OPEN:
+        return flags & O_NOFOLLOW || (flags & O_CREAT && flags & O_EXCL) ? END_UNFOLLOWED
+                                                                         : END_FOLLOWED;
+    case LINK:
+        return operand ? END_ENTRY : flags & AT_SYMLINK_FOLLOW ? END_FOLLOWED : END_UNFOLLOWED;
+    default:
+        return END_ENTRY;
+    }
+}
+
+static bool read_paths(Trapped *trapped)
+{
+    const Call *call = trapped->act.call;
+    for (size_t i = 0; i < trapped->count; i++) {
+        if (!call_read_text(call, argument(call, trapped->row->operands[i].path, 0),
+                            trapped->texts[i], PATH_MAX))
+            return false;
+        bool may_be_empty = trapped->row->kind == LINK && !i && trapped->act.flags & AT_EMPTY_PATH;
+        if (!*trapped->texts[i] && !may_be_empty)
+            return errno = ENOENT, false;
+    }
+    return true;
+}
+
+/* Most calls end here, at the cost of reading their text. */
+static bool needs_lookup(const Trapped *trapped)
+{
+    return trapped->must_be_made || (trapped->changes && plan.roots.count) ||
+           (trapped->row->kind == EXECUTE && (has_moved_any || plan.judges_reads)) ||
+           (trapped->opens && terminals_may_be_named(*trapped->texts)) ||
+           private_may_be_entered(trapped->texts[0]) ||
+           private_may_be_entered(trapped->texts[trapped->count - 1]);
+}
+
+static bool look_up(Trapped *trapped)
+{
+    const Call *call = trapped->act.call;
+    for (size_t i = 0; i < trapped->count; i++)
+        if (!(trapped->changes ? lookup_as_caller : lookup_existing)(
+                call, (int)argument(call, trapped->row->operands[i].folder, AT_FDCWD),
+                trapped->texts[i], ending_of(trapped, i), &trapped->act.at[i]))
+            return false;
+    return true;
+}
+
+static int open_found(Trapped *trapped)
+{
+    Act *act = &trapped->act;
+    int result = act_open(act, (mode_t)act->values[trapped->row->flags != 0]);
+    if (result != -EEXIST || act->flags & O_EXCL)
+        return result;
+    found_close(act->at); /* another program has made it since it was looked up */
+    return look_up(trapped) ? act_open(act, (mode_t)act->values[trapped->row->flags != 0]) : -errno;
+}
+
+static int repeat_if_moved(const Trapped *trapped)
+{
+    const Act *act = &trapped->act;
+    Rewrite rewrite = rewrite_begin(act->call);
+    bool is_script = trapped->row->kind == EXECUTE && has_moved_any &&
+                     scripts_rewrite(act->call, act->at, *trapped->texts, 0, &rewrite);
+    for (size_t i = 0; i < trapped->count && !is_script; i++) {
+        const char *real = act->at[i].is_moved ? found_spelling(&act->at[i]) : NULL;
+        if (real)
+            rewrite_argument(&rewrite, trapped->row->operands[i].path - 1, real, strlen(real) + 1);
+    }
+    return rewrite.moved ? rewrite_call(act->call, &rewrite) : CALL_CONTINUES;
+}
+
+static int settle(Trapped *trapped)
+{
+    const Found *first = trapped->act.at, *last = first + trapped->count - 1;
+    if (!read_paths(trapped))
+        return trapped->must_be_made ? -errno : CALL_CONTINUES;
+    if (!needs_lookup(trapped))
+        return CALL_CONTINUES;
+    bool is_found = look_up(trapped), is_moved = first->is_moved || last->is_moved;
+    has_moved_any |= is_moved;
+    if (!is_found)
+        return trapped->must_be_made || is_moved ? -errno : CALL_CONTINUES;
+    bool is_held = trapped->changes && (held_root(first->path) || held_root(last->path));
+    if (trapped->opens && (is_held || trapped->must_be_made || terminals_include(first)))
+        return open_found(trapped);
+    if (is_held)
+        return acts[trapped->row->kind](&trapped->act);
+    /* For the errno alone: monitor/plan/brokered_files.c keeps denied programs out of the rules. */
+    if (trapped->row->kind == EXECUTE && held_refusal(OP_READ, first->path, false))
+        return -EACCES;
+    return repeat_if_moved(trapped);
+}
+
+static int handle_paths(const Call *call, const Row *row)
+{
+    static Trapped trapped;
+    int flags = (int)argument(call, row->flags, row->implied_flags);
+    trapped.row = row;
+    trapped.count = row->operands[1].path ? 2 : 1;
+    trapped.act = (Act){call,
+                        {NOTHING_FOUND, NOTHING_FOUND},
+                        call->arguments + row->operands[trapped.count - 1].path,
+                        flags};
+    trapped.opens = row->kind == OPEN && !(flags & O_PATH);
+    trapped.changes =
+        row->kind > OPEN || (trapped.opens && flags & (O_ACCMODE | O_CREAT | O_TRUNC));
+    trapped.must_be_made = trapped.opens && plan.judges_reads && (flags & O_ACCMODE) != O_WRONLY;
+    if (row->kind == SYMLINK && call_read_text(call, *call->arguments, *trapped.texts, PATH_MAX))
+        private_note_link(*trapped.texts);
+    int result = settle(&trapped);
+    found_close(&trapped.act.at[0]);
+    found_close(&trapped.act.at[1]);
+    return result;
+}
+
+/* TIOCGPTPEER. */
+static int open_peer(const Call *call)
+{
+    const char *path = terminals_peer(call);
+    AUTO_FOUND(peer);
+    if (!path || !lookup_existing(call, AT_FDCWD, path, END_FOLLOWED, &peer) ||
+        !terminals_include(&peer))
+        return CALL_CONTINUES;
+    return act_open(&(Act){call, {peer}, .flags = (int)call->arguments[2]}, 0);
+}
+
+/* What the broker does for a process would escape rules that the process takes on later. */
+static int refuse_landlock(const Call *)
+{
+    return plan.roots.count || plan.judges_reads ? -EOPNOTSUPP : CALL_CONTINUES;
+}
+
+/* The broker could not read the paths of an undumpable process, which could then use no file. */
+static int stay_dumpable(const Call *)
+{
+    return plan.roots.count || plan.judges_reads ? 0 : CALL_CONTINUES;
+}
+
+static const struct {
+    int number;
+    int (*handle)(const Call *call);
+} handlers[] = {
+    {SYS_getcwd, private_tell_cwd},
+    {SYS_ioctl, open_peer},
+    {SYS_prctl, stay_dumpable},
+    {SYS_landlock_create_ruleset, refuse_landlock},
+    {SYS_landlock_restrict_self, refuse_landlock},
+};
+
+int files_handle(const Call *call, int number)
+{
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (rows[i].number == number)
+            return handle_paths(call, &rows[i]);
+    for (size_t i = 0; i < COUNT(handlers); i++)
+        if (handlers[i].number == number)
+            return handlers[i].handle(call);
+    return -ENOSYS;
+}

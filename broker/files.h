@@ -1,0 +1,16 @@
+/* The calls that take a path. Each has one of three fates:
+ * - The broker makes it (broker/acts.h): a change in a folder with something held back, or the open
+ *   of a new terminal, for which the command has no Landlock right; and, where something is hidden
+ *   that its rules let it read, every open that could read.
+ * - The caller makes it again (broker/rewrite.h), with the real name of something in /tmp.
+ * - It continues.
+ * The last two are judged by the command's own rules, which are right whatever its memory then
+ * holds. Whether an open could read is decided by registers, which no other thread can change. */
+#pragma once
+
+#include "broker/call.h"
+#include "ipc/spec.h"
+
+bool files_begin(const SandboxSpec *spec);
+/* -ENOSYS if `number` is not one of them. */
+int files_handle(const Call *call, int number);

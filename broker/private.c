@@ -1,0 +1,97 @@
+#include "broker/private.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+
+typedef struct {
+    int fd;
+    struct stat info;
+} Opened;
+
+typedef struct {
+    const PrivateFolder *plan;
+    Opened host, own;
+} Pair;
+
+static VEC(Pair) pairs;
+static bool has_links;
+
+static bool open_side(const char *path, Opened *side)
+{
+    side->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return (side->fd >= 0 && fstat(side->fd, &side->info) == 0) || fail_errno("%s", path);
+}
+
+bool private_begin(const BrokeredFiles *files)
+{
+    EACH (folder, files->private_folders) {
+        Pair pair = {folder};
+        if (!open_side(folder->name, &pair.host) || !open_side(folder->folder, &pair.own))
+            return false;
+        PUSH(pairs, pair);
+    }
+    return true;
+}
+
+static bool starts_with_hosts(const Pair *pair, const char *rest)
+{
+    rest += strspn(rest, "/");
+    EACH (name, pair->plan->shown)
+        if (path_within(rest, *name))
+            return true;
+    return path_within(rest, "..");
+}
+
+static bool names_folder(const Pair *pair, const char *path)
+{
+    const char *name = path_name(pair->plan->name);
+    for (const char *at = path; (at = strstr(at, name)); at++)
+        if ((at == path || at[-1] == '/') && path_within(at, name) &&
+            (!starts_with_hosts(pair, at + strlen(name)) || strstr(at, "/..")))
+            return true;
+    return false;
+}
+
+bool private_may_be_entered(const char *path)
+{
+    EACH (pair, pairs)
+        if (has_links || names_folder(pair, path) ||
+            (*path != '/' && starts_with_hosts(pair, path)))
+            return true;
+    return false;
+}
+
+void private_note_link(const char *target)
+{
+    EACH (pair, pairs)
+        has_links |= path_within(target, pair->plan->name) && names_folder(pair, target);
+}
+
+int private_switch(const struct stat *folder, const char *rest)
+{
+    EACH (pair, pairs) {
+        bool is_hosts = starts_with_hosts(pair, rest);
+        const Opened *wrong = is_hosts ? &pair->own : &pair->host;
+        if (folder->st_ino == wrong->info.st_ino && folder->st_dev == wrong->info.st_dev)
+            return is_hosts ? pair->host.fd : pair->own.fd;
+    }
+    return -1;
+}
+
+int private_tell_cwd(const Call *call)
+{
+    char real[PATH_MAX + 1] = "";
+    if (readlink(text_format("/proc/%d/cwd", call->thread), real, PATH_MAX) < 0 ||
+        text_ends(real, " (deleted)"))
+        return CALL_CONTINUES;
+    EACH (pair, pairs) {
+        if (!path_within(real, pair->plan->folder))
+            continue;
+        const char *shown = path_rebase(real, pair->plan->folder, pair->plan->name);
+        size_t size = strlen(shown) + 1;
+        if (size > call->arguments[1])
+            return -ERANGE;
+        return call_write(call, call->arguments[0], shown, size) ? (int)size : -errno;
+    }
+    return CALL_CONTINUES;
+}

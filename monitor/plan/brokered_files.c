@@ -1,0 +1,129 @@
+#include "monitor/plan/brokered_files.h"
+
+#include <elf.h>
+
+#include "base/fd.h"
+#include "base/tree.h"
+#include "base/warning.h"
+#include "monitor/plan/paths.h"
+
+enum { MOST_SEARCHED = 20000 };
+
+/* Where nothing can be written, the rules themselves go around a hidden guard. */
+BrokeredFiles brokered_files_within(const Grant *grant, Entries rules)
+{
+    BrokeredFiles files = {{.view = grant->view, .globs = grant->globs, .guards = grant->guards}};
+    const Grant *globs_alone = &(Grant){.globs = grant->globs};
+    EACH (rule, rules) {
+        bool writes = rule->ops & OPS_WRITING;
+        Verdict most = grant_holds_within(writes ? grant : globs_alone, rule->text);
+        files.judges_reads |= most == VERDICT_DENIED;
+        if (most && writes)
+            PUSH(files.roots, rule->text);
+    }
+    return files;
+}
+
+/* A script needs no rule, since its interpreter must open it. What cannot be searched may be one.
+ */
+static bool may_hold_program(const char *path, size_t *left)
+{
+    struct stat info;
+    char magic[SELFMAG];
+    Strings names;
+    if (*left == 0 || lstat(path, &info) < 0)
+        return *left == 0 || errno != ENOENT;
+    --*left;
+    if (S_ISREG(info.st_mode) && info.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) {
+        AUTO_FD file = open_without_links(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0);
+        ssize_t length = file < 0 ? -1 : read(file, magic, sizeof magic);
+        return length < 0 || (length == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0);
+    }
+    if (!S_ISDIR(info.st_mode))
+        return false;
+    if (!tree_names(AT_FDCWD, path, &names))
+        return true;
+    EACH (name, names)
+        if (may_hold_program(path_join(path, *name), left))
+            return true;
+    return false;
+}
+
+Entries brokered_files_hidden_programs(const Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    Entries programs = {0};
+    size_t left = MOST_SEARCHED;
+    bool has_warned = false;
+    EACH (mask, sandbox->needs.masks.rules) {
+        unsigned ops = rules_ops_at(grant->view, mask->text);
+        if (mask->ops != MASK_HIDDEN || (ops & OPS_WRITING && !may_hold_program(mask->text, &left)))
+            continue;
+        PUSH(programs, *mask);
+        if (ops & OPS_WRITING && !has_warned)
+            warning("%s is hidden and may hold a program, so with Landlock alone no new program "
+                    "can be started from the folders above it; build in a folder that exists",
+                    places_shorten(&grant->places, mask->text));
+        has_warned |= ops & OPS_WRITING;
+    }
+    return programs;
+}
+
+static void show(PrivateFolder *private, const char *path)
+{
+    if (!path_within(path, private->name) || text_equal(path, private->name))
+        return;
+    const char *rest = path_relative(path, private->name);
+    const char *name = text_copy(rest, strcspn(rest, "/"));
+    if (!strings_have(private->shown, name))
+        PUSH(private->shown, name);
+}
+
+/* A link stands for each name that leads to a grant, so that a listing has it. TMPDIR is another
+ * folder, which goes by its real name and so costs nothing. */
+static void plan_private_folder(Sandbox *sandbox, BrokeredFiles *files, const char *name)
+{
+    SandboxSpec *spec = &sandbox->spec;
+    Resolved host = resolve(name);
+    if (!S_ISDIR(host.type) || host.links.count || plan_ops_by_name(sandbox, name))
+        return;
+    PrivateFolder private = {name, text_format("%s/%s.d", spec->scratch, path_name(name))};
+    EACH (step, spec->steps)
+        if (!path_within(step->target, spec->scratch))
+            show(&private, step->target);
+    EACH (link, sandbox->grant->links)
+        show(&private, link->path);
+    if (text_equal(spec->cwd, name))
+        spec->cwd = private.folder;
+    show(&private, spec->cwd == private.folder ? name : spec->cwd);
+    PLAN(sandbox, STEP_FOLDER, private.folder, .attributes = S_ISVTX | ACCESSPERMS, .ops = OPS_ALL);
+    EACH (shown, private.shown)
+        PLAN(sandbox, STEP_LINK, path_join(private.folder, *shown), path_join(name, *shown));
+    show(&private, spec->scratch);
+    PUSH(files->private_folders, private);
+}
+
+static bool lies_in(Strings folders, const char *path)
+{
+    EACH (folder, folders)
+        if (path_within(path, *folder))
+            return true;
+    return false;
+}
+
+void brokered_files_plan(Sandbox *sandbox, BrokeredFiles *files)
+{
+    SandboxSpec *spec = &sandbox->spec;
+    plan_private_folder(sandbox, files, "/tmp");
+    plan_private_folder(sandbox, files, "/dev/shm");
+    PUSH(files->own, spec->scratch);
+    if (sandbox->needs.kept_home.path)
+        PUSH(files->own, sandbox->home);
+    EACH (step, spec->steps)
+        if (lies_in(files->roots, step->target) && !lies_in(files->own, step->target))
+            step->withheld |= OPS_WRITING;
+    Buffer bytes = {0};
+    wire_brokered_files(&WIRE_WRITING(&bytes), files);
+    spec->brokered_files.length = bytes.length;
+    spec->brokered_files.data = buffer_keep(&bytes);
+}
