@@ -258,9 +258,8 @@ static bool plan(Sandbox *sandbox)
     pass_over_unreadable(sandbox);
     note_weaknesses(sandbox, no_broker);
     if (files.judges_reads)
-        strength_note(sandbox, "deny",
-                      "names, modes and times of hidden files are visible, and a hidden program "
-                      "that another process puts there during the run may be started");
+        strength_note(sandbox, "denied_programs",
+                      "one that another process adds during the run may be started");
     return true;
 }
 

@@ -68,8 +68,8 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
 @test "once the broker is killed its calls fail, and the run says so" {
     need_landlock_abi 4
     mkfifo out/go
-    background cordon run bash -c 'chmod 600 out/go && echo "$PPID ready"; read -r <out/go
-        chmod 700 out/go || echo failed >out/told'
+    background cordon run bash -c 'exec <>out/go 3>out/told; chmod 600 out/go && echo "$PPID ready"
+        read -r; : <data/in.txt || chmod 700 out/go || echo failed >&3'
     wait_for_output ready
     kill -KILL "$(grep -o '^[0-9]* ready' "$BOX/$PID.out" | cut -d' ' -f1)"
     echo >out/go

@@ -42,7 +42,7 @@ refused() {
     ln -s "$OUTSIDE/file" data/far
     inside ok read data/in.txt
     inside ok read /etc/os-release
-    for path in "$OUTSIDE/file" "$HOME/.ssh/key" data/far "/proc/self/root$OUTSIDE/file" . /tmp; do
+    for path in "$OUTSIDE/file" "$HOME/.ssh/key" data/far "/proc/self/root$OUTSIDE/file" .; do
         denied EACCES read "$path"
     done
 }
@@ -76,9 +76,9 @@ refused() {
     denied EACCES read "$HOME/.local/state/cordon/approvals.json"
     for folder in /tmp /dev/shm; do
         file=$(mktemp -p $folder)
-        answer=$(cordon run bin/probe read "$file")
+        answer=$(cordon run --trace bin/probe read "$file"; cordon run bin/probe read "$file")
         rm "$file"
-        [[ $answer == EACCES ]]
+        [[ $answer =~ ^E(ACCES|NOENT).E(ACCES|NOENT)$ ]]
     done
 }
 
@@ -167,6 +167,12 @@ refused() {
     stderr_has 'nested acts as default'
 }
 
+# The same, on a kernel that is too old for a broker.
+refused_without_broker() {
+    as_if_abi 3 run "${@:2}" echo ran
+    expect_error 125 'Landlock alone cannot' "$1" 'without its broker' && is_tidy
+}
+
 @test "refused: what takes a mount or a network of its own" {
     confined 'echo ran'
     expect_success ran
@@ -183,35 +189,35 @@ refused() {
     refused rootfs
 }
 
-@test "refused: a glob, but only if it matches what it would have to hold back" {
-    confined --deny '**/.env' --protect data/in.txt 'echo ran'
+@test "refused without a broker: a glob, but only if it matches what it would have to hold back" {
+    as_if_abi 3 run --deny '**/.env' --protect data/in.txt echo ran
     expect_success ran
-    refused 'matches deny' --deny data/in.txt
+    refused_without_broker 'matches deny' --deny data/in.txt
     touch out/kept
-    refused 'matches protect' --protect out/kept
+    refused_without_broker 'matches protect' --protect out/kept
 }
 
-@test "refused: a write grant that holds a ceiling, a link to one, or a SKILL.md" {
+@test "refused without a broker: a write grant that holds a ceiling, a link to one, or a SKILL.md" {
     put limits.yml 'isolation: landlock' 'fs_write: [.]'
-    refused 'a ceiling file' --ceiling ./limits.yml
+    refused_without_broker 'a ceiling file' --ceiling ./limits.yml
     alone_ceiling 'fs_write: [.]'
     ln -s "$CEILING" link.yml
-    refused 'from being moved' --ceiling ./link.yml
+    refused_without_broker 'from being moved' --ceiling ./link.yml
     skill 'fs_write: [.]' 'echo ran'
-    refused "the skill's" --skill "$SKILL"
-    refused SKILL.md --skill "$SKILL" --workspace "$SKILL"
+    refused_without_broker "the skill's" --skill "$SKILL"
+    refused_without_broker SKILL.md --skill "$SKILL" --workspace "$SKILL"
     skill 'fs_write: [./out]' 'echo ran'
-    try cordon run "$SCRIPT"
+    as_if_abi 3 run "$SCRIPT"
     expect_success ran
 }
 
-@test "refused: a write grant that holds one of cordon's folders, even a missing one" {
+@test "refused without a broker: a write grant that holds one of cordon's folders, even a missing one" {
     alone_ceiling 'fs_write: [~/.config]'
-    refused 'config folder'
+    refused_without_broker 'config folder'
     alone_ceiling 'fs_write: [~/.local]'
-    refused 'state folder'
+    refused_without_broker 'state folder'
     alone_ceiling 'fs_write: [.]' "trusted: [$WS/trusted]"
-    refused 'trusted folder'
+    refused_without_broker 'trusted folder'
 }
 
 @test "a command cannot approve itself at the gate" {

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# /tmp, /dev/shm and new terminals, by those names, where Landlock confines alone.
+
+load helpers
+load lib/landlock-only
+
+# The broker opens files itself only under `deny`, so each test runs both ways.
+both_ways() {
+    need_landlock_abi 4
+    confined "$1"
+    expect_success "${@:2}"
+    confined --deny '**/.env' "$1"
+    expect_success "${@:2}"
+    is_tidy
+}
+
+@test "/tmp and /dev/shm are the run's own, even for a name that the host has" {
+    for folder in /tmp /dev/shm; do
+        theirs=$(mktemp -p $folder)
+        echo PRIVATE >"$theirs"
+        both_ways "ls -A $folder | grep -c ${theirs##*/}; test -e $theirs || rm $theirs || echo absent
+            echo mine >$theirs; cat $theirs; touch $theirs.new" 0 absent mine || echo >>"$theirs"
+        kept=$(cat "$theirs" && echo . && rm "$theirs")
+        [[ $kept == $'PRIVATE\n.' ]]
+        expect_absent "$theirs.new"
+    done
+}
+
+@test "a shell works in /tmp" {
+    both_ways 'mkdir -p /tmp/a/b && cd /tmp/a && /bin/pwd -P && echo x >b/f && mv /tmp/a/b /tmp/c &&
+        ln /tmp/c/f /tmp/g && ln -s /tmp/g l && cat l && realpath l && chmod 604 /tmp/g &&
+        stat -c "%a %h" /tmp/c/f && stat -c %a /tmp && cd ../.. && /bin/pwd && find tmp/c &&
+        rm -r /tmp/[acg] && mktemp -p /tmp | cut -c-9' \
+        /tmp/a x /tmp/g '604 2' 1777 / tmp/c tmp/c/f /tmp/tmp.
+}
+
+@test "a program, a script and an interpreter in /tmp can be started" {
+    both_ways 'cp /bin/sh /tmp/sh; echo "#!/bin/sh" >/tmp/a; echo "#! /tmp/sh -e" >out/b
+        echo "echo \$0 \$- \$@" | tee -a /tmp/a >>out/b; chmod +x /tmp/a out/b
+        /tmp/sh -c "echo program"; /tmp/a 1; out/b 2 3' program '/tmp/a 1' 'out/b e 2 3'
+}
+
+@test "a workspace in /tmp is there, and what lies beside it is not" {
+    work=$(mktemp -d -p /tmp)
+    alone_ceiling 'fs_write: [.]'
+    cd "$work"
+    echo PRIVATE >"$work.beside"
+    TMPDIR=/tmp confined "echo a >$work/a; cat ../${work##*/}/a; ls /tmp; cat $work.beside; cd /tmp/*; cat a"
+    made=$(cat a)
+    rm -r "$work" "$work.beside"
+    expect_success a "${work##*/}" a
+    [[ $made == a ]]
+}
+
+@test "Python's semaphores and shared memory work, under threads and signals" {
+    put data/a.py 'import multiprocessing.shared_memory, os, signal, threading' \
+        'with multiprocessing.Pool(2) as pool: print(pool.map(abs, [-1, -2]))' \
+        'memory = multiprocessing.shared_memory.SharedMemory(create=True, size=9); memory.unlink()' \
+        'signal.signal(signal.SIGALRM, lambda *_: 0); signal.siginterrupt(signal.SIGALRM, False)' \
+        'signal.setitimer(signal.ITIMER_REAL, .001, .001)' \
+        'def work(name):' '    for _ in range(50): os.mkdir(name); os.rmdir(name)' \
+        '    os.write(1, b"done\n")' \
+        'threads = [threading.Thread(target=work, args=[f"/tmp/{n}"]) for n in range(2)]' \
+        '[thread.start() for thread in threads], work("/tmp/a"), [thread.join() for thread in threads]' \
+        'signal.setitimer(signal.ITIMER_REAL, 0)'
+    both_ways '/usr/bin/python3 -u data/a.py' '[1, 2]' done done done
+}
+
+@test "a path that changes during the call reaches nothing in the host's /tmp" {
+    need_landlock_abi 4
+    cp "$BUILD/tests/e2e/flipping" bin/
+    theirs=$(mktemp -p /tmp)
+    echo PRIVATE >"$theirs"
+    put data/free -
+    confined "bin/flipping read data/free $theirs"
+    control=$(bin/flipping read data/free "$theirs")
+    rm "$theirs"
+    expect_success 'some some'
+    [[ $control == *PRIVATE* ]]
+}
+
+@test "a new terminal works, and the host's stay closed" {
+    put data/a.py 'import os, pty, sys' \
+        'child, master = pty.fork()' \
+        'if not child: os.execlp("sh", "sh", "-c", "echo a >/dev/tty; echo b >/dev/stderr; echo c >$(tty)")' \
+        'os.wait(); print(*os.read(master, 99).decode().split())' \
+        'try: os.open(sys.argv[1], os.O_RDWR | os.O_NOCTTY); print("opened")' \
+        'except PermissionError: print("closed")'
+    mkfifo name
+    background /usr/bin/python3 -c 'import os, time
+print(os.ttyname(os.openpty()[1]), file=open("name", "w"), flush=True); time.sleep(50)'
+    read -r theirs <name
+    both_ways "/usr/bin/python3 data/a.py $theirs" 'a b c' closed
+    try /usr/bin/python3 data/a.py "$theirs"
+    expect_success 'a b c' opened
+}
