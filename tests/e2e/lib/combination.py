@@ -198,13 +198,12 @@ def check_probe(saw):
            (len(key), key == KEY), (len(KEY) * row.secret, False))
 
 
-def check_servers(result, hits, visits):
+def check_servers(hits, visits):
     """What the other end saw."""
     sent = f"Bearer {KEY if row.secret else 'none'}"
     route = ["203.0.113.8 3128", "proxied granted.test:443"] if row.proxy else ["203.0.113.7 443"]
     expect("never more than the ceiling", "the servers' log", hits, [*route, sent] if row.hosts else [])
-    is_set_aside = row.session and (row.trace or row.secret) and "published ports" in str(result.warnings)
-    expect("never silently", "the ports served", visits, [row.listen and not is_set_aside, False])
+    expect("never silently", "the ports served", visits, [row.listen, False])
 
 
 def check_report(result, foreseen):
@@ -228,8 +227,7 @@ def check_report(result, foreseen):
     said("the isolation", [result.isolation, foreseen["isolation"]], [row.isolation] * 2)
     said("explain's grant", foreseen["grant"], result.grant)
     said("the proxy's weakness", "private_addresses" in result.unenforced, row.proxy and row.hosts)
-    if not row.session:
-        said("`connections`", [each["host"] for each in result.connections], ["granted.test"] * row.hosts)
+    said("`connections`", [each["host"] for each in result.connections], ["granted.test"] * row.hosts)
     if not row.session and row.writes != "direct":
         said("`changes`", {change["path"] for change in result.changes}, set(COMMANDS))
     expect("never more than the ceiling", "the key in the output", KEY in str(result), False)
@@ -309,7 +307,7 @@ def play():
         return result.error
     expect("ordinary programs work", "the end", (result.status, result.exit_code), ("exited", 0))
     check_probe(result.saw)
-    check_servers(result, (NET / "hits").read_text()[logged:].splitlines(), visits)
+    check_servers((NET / "hits").read_text()[logged:].splitlines(), visits)
     check_report(result, foreseen)
     check_writes(result)
     check_stopping()

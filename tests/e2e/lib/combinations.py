@@ -39,12 +39,7 @@ MAY_BE_REFUSED = {settings(combination): text for combination, text in [
     *[("isolation=namespaces nesting=outer", "/proc")] * (os.getuid() == 0),
 ]}
 # These run, but leave a feature with nothing to do, so their rows prove nothing of its other pairs.
-IDLE = [settings(combination) for combination in [
-    "hosts=off secret=on",
-    "hosts=off proxy=on",
-    "session=on listen=on trace=on",
-    "session=on listen=on secret=on",
-]]
+IDLE = [settings("hosts=off secret=on"), settings("hosts=off proxy=on")]
 REFUSED = 3  # combination.py's exit status
 
 played, ran, failures = [], [], []
