@@ -6,9 +6,10 @@
 #   make test PASS=user             one pass (user or root) instead of both
 #   make test-vm GUESTS=6.1         the end-to-end tests on other kernels, under qemu
 #   make stress SEED=7              the fault, race, stress and model tests at full size
+#   make test-real ONLY=go          public projects' own tests, with and without cordon
 #   make bench ONLY=launch          one module of scripts/bench/topics
 
-.PHONY: test test-programs e2e-programs test-sanitize test-threads test-vm stress bench format
+.PHONY: test test-programs e2e-programs test-sanitize test-threads test-vm test-real stress bench format
 .PHONY: lint lint-format lint-tidy lint-shell lint-python lint-layers lint-compiler lint-musl
 
 PYTHON ?= /usr/bin/python3
@@ -53,6 +54,9 @@ test-vm:
 	@status=0; for guest in $(GUESTS); do \
 		PASS='$(PASS)' FILTER='$(FILTER)' tests/vm/run $$guest $(ONLY) || status=1; \
 	done; exit $$status
+
+test-real: $(BUILD)/cordon
+	@PASS='$(PASS)' $(PYTHON) -B tests/real/compare.py $(BUILD) $(ONLY)
 
 stress:
 	@FULL_SIZE=1 SEED=$(or $(SEED),$$$$) BATS_TEST_TIMEOUT=3600 \
