@@ -198,12 +198,14 @@ def check_probe(saw):
            (len(key), key == KEY), (len(KEY) * row.secret, False))
 
 
-def check_servers(hits, visits):
+def check_servers(result, hits, visits):
     """What the other end saw."""
     sent = f"Bearer {KEY if row.secret else 'none'}"
     route = ["203.0.113.8 3128", "proxied granted.test:443"] if row.proxy else ["203.0.113.7 443"]
     expect("never more than the ceiling", "the servers' log", hits, [*route, sent] if row.hosts else [])
-    expect("never silently", "the ports served", visits, [row.listen, False])
+    # An outer cordon keeps a session from finding the servers of its commands.
+    is_apart = row.nesting == "outer" and "apart from the session's" in str(result.warnings)
+    expect("never silently", "the ports served", visits, [row.listen and not is_apart, False])
 
 
 def check_report(result, foreseen):
@@ -307,7 +309,7 @@ def play():
         return result.error
     expect("ordinary programs work", "the end", (result.status, result.exit_code), ("exited", 0))
     check_probe(result.saw)
-    check_servers((NET / "hits").read_text()[logged:].splitlines(), visits)
+    check_servers(result, (NET / "hits").read_text()[logged:].splitlines(), visits)
     check_report(result, foreseen)
     check_writes(result)
     check_stopping()
@@ -316,9 +318,9 @@ def play():
 
 
 def play_in_session():
-    """A write mode that `session open` refuses is then asked of a command, where explain can foresee it."""
+    """What `session open` refuses is then asked of a command in a plain session, where explain can see it."""
     cause = json.loads(cordon("session", "open", "--json", "--idle=5m", *GRANT, *HOW, "s").stdout).get("error")
-    if cause and (row.isolation == "landlock" or cordon("session", "open", "--idle=5m", *GRANT, "s").returncode):
+    if cause and cordon("session", "open", "--idle=5m", *GRANT, "s").returncode:
         return cause
     try:
         expect("never silently", "refused to a command as to a session", bool(play()), bool(cause))

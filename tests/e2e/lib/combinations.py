@@ -38,8 +38,8 @@ MAY_BE_REFUSED = {settings(combination): text for combination, text in [
     ("session=on writes=atomic", "atomic"),
     *[("isolation=namespaces nesting=outer", "/proc")] * (os.getuid() == 0),
 ]}
-# These run, but leave a feature with nothing to do, so their rows prove nothing of its other pairs.
-IDLE = [settings("hosts=off secret=on"), settings("hosts=off proxy=on")]
+# These run, but can leave a feature with nothing to do, so their rows prove nothing of its other pairs.
+IDLE = [*map(settings, ["hosts=off secret=on", "hosts=off proxy=on", "nesting=outer session=on listen=on"])]
 REFUSED = 3  # combination.py's exit status
 
 played, ran, failures = [], [], []
