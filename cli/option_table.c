@@ -181,8 +181,8 @@ const Option option_table[] = {
 
     {"Running", GROUP_WRITES, "--write-mode", "MODE", "direct, staged (to review), atomic (on success) or ephemeral", set_write_mode},
     {"Running", GROUP_WRITES, "--changes", NULL, "report the paths that were created, modified or deleted", SWITCH(changes)},
-    {LAUNCH, "--fail-on-denied", NULL, "exit 126 if the command exits 0 after a refused connection or request", SWITCH(fail_on_denied)},
-    {"Running", GROUP_TRACE, "--trace", NULL, "list what the command tried and was refused, and how to grant it", SWITCH(trace)},
+    {"Running", GROUP_LAUNCH | GROUP_OPEN, "--fail-on-denied", NULL, "exit 126 if the command exits 0 after a refused connection or request", SWITCH(fail_on_denied)},
+    {"Running", GROUP_TRACE | GROUP_OPEN, "--trace", NULL, "list what the command tried and was refused, and how to grant it", SWITCH(trace)},
     {"Running", GROUP_LEARN, "--update", NULL, "add what was learnt to the skill's SKILL.md", SWITCH(update)},
     {"Running", GROUP_LEARN, "--save", NULL, "keep what was learnt in cordon's config folder, for this skill", SWITCH(save)},
     {"Running", GROUP_FOREGROUND, "--keep-fd", "N", "pass this open descriptor to the command", keep_descriptor},

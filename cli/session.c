@@ -92,6 +92,8 @@ static bool open_session(const Options *options, Session *session)
     session->assignments = options->assignments;
     session->layers = layers;
     session->write_mode = options->write_mode;
+    session->trace = options->trace;
+    session->fail_on_denied = options->fail_on_denied;
     session->idle_ms = options->idle_ms;
     session->opened_ms = wall_clock_ms();
     if (session_save(session) && holder_start(session, grant))

@@ -31,6 +31,13 @@ static bool is_staged(void)
     return self.has_joined && self.session.write_mode != WRITE_DIRECT;
 }
 
+static bool is_as_in_session(const char *name, const Policy *policy)
+{
+    const Key *key = key_named(name);
+    return text_equal(text_join(key_show(key, policy), "\n"),
+                      text_join(key_show(key, &self.session.grant.policy), "\n"));
+}
+
 static bool adopt_options(const Session *session, Options *options)
 {
     Request *request = &options->request;
@@ -46,6 +53,8 @@ static bool adopt_options(const Session *session, Options *options)
     if (request->flags.isolation == ISOLATION_LANDLOCK)
         return fail("--isolation: session %s needs namespaces for all of its commands",
                     session->name);
+    if (request->flags.home.count && !is_as_in_session("home", &request->flags))
+        return fail("--home: the home is the session's; name a kept one when you open a session");
     Strings assignments = {0};
     EACH (assignment, session->assignments)
         PUSH(assignments, *assignment);
@@ -58,6 +67,8 @@ static bool adopt_options(const Session *session, Options *options)
     options->agent = options->agent ? options->agent : session->agent;
     options->assignments = assignments;
     options->write_mode = WRITE_DIRECT;
+    options->trace |= session->trace;
+    options->fail_on_denied |= session->fail_on_denied;
     return true;
 }
 
@@ -110,13 +121,6 @@ bool member_join(Options *options)
     return drop_capabilities() && return_to_folder();
 }
 
-static bool is_as_in_session(const char *name, const Policy *policy)
-{
-    const Key *key = key_named(name);
-    return text_equal(text_join(key_show(key, policy), "\n"),
-                      text_join(key_show(key, &self.session.grant.policy), "\n"));
-}
-
 /* Whoever is in the session's network namespace can use all that its relay allows. That relay ends
  * no TLS, and cannot always tell whose attempt it has refused. */
 static bool needs_own_network(const SandboxNeeds *needs)
@@ -156,8 +160,11 @@ bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
 {
     if (!self.has_joined)
         return true;
-    if (!is_as_in_session("home", &grant->allowed))
-        return fail("the home is the session's; name a kept one when you open a session");
+    if (!is_as_in_session("home", &grant->allowed) && grant->allowed.home.count)
+        warning("this command gets the session's home, not the kept home %s; name that when you "
+                "open a session",
+                grant->allowed.home.at->text);
+    grant->allowed.home = self.session.grant.policy.home;
     needs->shared_scratch = member_scratch();
     if (key_is_stated(key_named("tmp_size"), &grant->asked) &&
         !is_as_in_session("tmp_size", &grant->granted))

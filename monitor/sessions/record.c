@@ -86,6 +86,8 @@ bool session_save(const Session *session)
     json_set(json, "idle_ms",
              cJSON_CreateNumber(session->idle_ms == NO_LIMIT ? -1 : (double)session->idle_ms));
     json_set(json, "opened_ms", cJSON_CreateNumber((double)session->opened_ms));
+    json_set(json, "trace", cJSON_CreateBool(session->trace));
+    json_set(json, "fail_on_denied", cJSON_CreateBool(session->fail_on_denied));
     cJSON *layers = json_set(json, "layers", cJSON_CreateArray());
     cJSON *assignments = json_set(json, "assignments", cJSON_CreateArray());
     EACH (layer, session->layers)
@@ -106,6 +108,8 @@ static bool read_record(const cJSON *json, Session *session)
     session->agent = json_get_text(json, "agent");
     session->layers = json_get_strings(json, "layers");
     session->assignments = json_get_strings(json, "assignments");
+    session->trace = cJSON_IsTrue(cJSON_GetObjectItem(json, "trace"));
+    session->fail_on_denied = cJSON_IsTrue(cJSON_GetObjectItem(json, "fail_on_denied"));
     session->idle_ms = idle_ms < 0 ? NO_LIMIT : (int64_t)idle_ms;
     session->opened_ms = (int64_t)json_get_number(json, "opened_ms", 0);
     for (size_t i = 0; mode && i < COUNT(write_mode_names); i++) {

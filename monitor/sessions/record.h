@@ -24,6 +24,7 @@ typedef struct {
     const char *workspace, *cwd, *agent;
     Strings assignments, layers;
     WriteMode write_mode;
+    bool trace, fail_on_denied;
     int64_t idle_ms, opened_ms;
 } Session;
 

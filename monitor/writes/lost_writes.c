@@ -81,7 +81,7 @@ bool lost_writes_begin(LostWrites *lost_writes, const Sandbox *sandbox, int root
     lost_writes->sandbox = sandbox;
     EACH (planned, sandbox->scratch_links) {
         WatchedLink link = {planned, .fd = -1};
-        if (shared && is_shadowed(lost_writes, planned))
+        if (shared && !is_in_kept_home(lost_writes, planned) && is_shadowed(lost_writes, planned))
             continue;
         if (hold(&link.file, sandbox, root, planned->real) &&
             (link.fd = open_link(lost_writes, planned)) < 0)

@@ -24,7 +24,7 @@ start_server() {
     put reads.yml 'fs_read: [.]'
     open_session --net "localhost:$PORT"
     start_server 3000 127.0.0.1
-    for options in '' --no-net --declare=reads.yml --trace --fail-on-denied "--http=GET localhost:$PORT/a"; do
+    for options in '' --no-net --declare=reads.yml --trace --fail-on-denied --profile=claude "--http=GET localhost:$PORT/a"; do
         inside ${options:+"$options"} "$CALL"
         expect_success INPUT
         [[ $stderr != *loopback* ]]
@@ -98,6 +98,14 @@ s = socket.socket(type=socket.SOCK_DGRAM); s.bind((\"\", 3001)); print(\"bound\"
     keep_busy
     inside --no-net true
     stderr_has 'a loopback of its own'
+}
+
+@test "--fail-on-denied and --trace at the opening hold for each command" {
+    open_session --fail-on-denied --trace
+    inside true
+    expect_success
+    inside --json "getent hosts refused.test; cat $OUTSIDE/file; true"
+    expect_json "[.exit_code, .denied[].target] | contains([126, \"refused.test\", \"$OUTSIDE/file\"])"
 }
 
 @test "commands on the shared relay each get their own connections and refusals" {

@@ -43,6 +43,19 @@ load lib/sessions
     expect_error 126 refused
 }
 
+@test "a kept home is that of every command and file tool, and outlasts the session" {
+    open_session --home kept
+    cordon fs write --session s '~/note' <<<NOTE
+    inside 'cat ~/note'
+    expect_success NOTE
+    expect_quiet
+    inside --home other true
+    expect_error 125 "the home is the session's"
+    cordon session close s
+    confined --home kept 'cat ~/note'
+    expect_success NOTE
+}
+
 @test "options and declarations narrow the grant, and nothing widens it" {
     ceiling 'fs_read: [.]' "trusted: [$WS/skills]"
     put notes.txt NOTES
@@ -186,12 +199,14 @@ load lib/sessions
 @test "many commands, twenty at once, leave the holder as it was" {
     local count=40 holder before after
     [[ -z ${FULL_SIZE-} ]] || count=1000
-    open_staged --idle 1h
+    open_staged --idle 1h --net localhost:9
     holder=$(holder_pid)
     footprint() { find "/proc/$holder/fd" | wc -l && grep VmData "/proc/$holder/status" && wc -l <"/proc/$holder/mounts"; }
     inside true
     before=$(footprint)
-    seq "$count" | xargs -P 20 -I{} cordon run --session s sh -c 'echo {} >file-{}; echo {} >>/tmp/all'
+    # Every other command stands apart from the relay.
+    seq "$count" | sed 's/.*/-- sh -c "echo & >file-&; echo & >>\/tmp\/all"/; 1~2s/^/--no-net /' |
+        xargs -P 20 -L 1 cordon run --session s
     after=$(footprint)
     [[ $after == "$before" ]] || fail "from $before to $after"
     inside 'cat file-* | wc -l; wc -l </tmp/all'
