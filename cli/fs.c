@@ -42,6 +42,8 @@ static int use_tool(const Options *options, bool (*work)(Tool *))
     if (work == tool_grep)
         tool.request.pattern = options->operands.at[next++];
     tool.request.path = next < options->operands.count ? options->operands.at[next] : ".";
+    if (work != tool_write && work != tool_edit && work != tool_delete)
+        member_only_reads();
     bool has_worked = prepare(options, &tool) && member_begin(NULL, NULL, NULL) && work(&tool);
     member_note_save(tool.saved, &tool.found, &tool.left);
     member_finish();

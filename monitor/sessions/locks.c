@@ -31,8 +31,6 @@ bool locks_take_all(const Session *session)
 void locks_narrow(const Session *session, const Grant *grant, const Masks *masks)
 {
     VEC(uint64_t) bytes = {0};
-    if (!(rules_ops_within(grant->view, "/") & OPS_WRITING))
-        set(session, F_UNLCK, WRITER, 1);
     if (masks->rules.count + masks->pins.count > MOST_PATHS)
         return;
     EACH (rule, masks->rules)
@@ -51,6 +49,11 @@ void locks_narrow(const Session *session, const Grant *grant, const Masks *masks
         next = *byte + 1;
     }
     set(session, F_UNLCK, next, TO_THE_END);
+}
+
+void locks_drop_writing(const Session *session)
+{
+    set(session, F_UNLCK, WRITER, 1);
 }
 
 void locks_release(const Session *session)

@@ -8,6 +8,7 @@
 /* With the turn. Until its grant is known, a command may write, and may mount on any path. */
 bool locks_take_all(const Session *session);
 void locks_narrow(const Session *session, const Grant *grant, const Masks *masks);
+void locks_drop_writing(const Session *session);
 void locks_release(const Session *session);
 
 /* These are about other commands, and stay false for as long as the turn is held. */

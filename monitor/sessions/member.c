@@ -22,7 +22,7 @@ static struct {
     const char *here;
     Save save;
     Buffer hello; /* see link.h */
-    bool has_joined, is_alone, shares_network;
+    bool has_joined, is_alone, shares_network, only_reads;
     Watch end;
 } self;
 
@@ -173,12 +173,22 @@ bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job)
     return true;
 }
 
+void member_only_reads(void)
+{
+    self.only_reads = true;
+    if (is_staged())
+        locks_drop_writing(&self.session);
+}
+
 bool member_hold_back(const Grant *grant, const Masks *masks)
 {
     if (!is_staged())
         return true;
     locks_narrow(&self.session, grant, masks);
-    return own_globs_begin(&self.session, grant);
+    if (rules_ops_within(grant->view, "/") & OPS_WRITING)
+        return own_globs_begin(&self.session, grant);
+    member_only_reads();
+    return true;
 }
 
 const char *member_fate_of_appeared(const char *path)
@@ -239,11 +249,12 @@ void member_finish(void)
     if (!self.has_joined)
         return;
     link_close();
-    if (is_staged() && session_take_turn(session)) {
+    if (is_staged() && !self.only_reads && session_take_turn(session)) {
         own_globs_finish(session);
         view_note_changes(session, self.outside, &self.save);
-        locks_release(session);
     }
+    if (is_staged())
+        locks_release(session);
     futimens(session->busy, NULL);
     flock(session->busy, LOCK_UN);
     session_end_turn(session);

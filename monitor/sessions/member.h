@@ -15,6 +15,8 @@
 bool member_join(Options *options);
 /* Says what the sandbox shares with the session. It may take the ports out of the grant. */
 bool member_share(Grant *grant, SandboxNeeds *needs, bool is_job);
+/* For a file tool that changes nothing. */
+void member_only_reads(void);
 /* Once the masks of a real run are known. */
 bool member_hold_back(const Grant *grant, const Masks *masks);
 /* Just before the command starts: has it stopped if the session ends, and the lists filled by the

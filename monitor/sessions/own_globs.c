@@ -52,7 +52,7 @@ bool own_globs_begin(const Session *session, const Grant *grant)
     Entries lists = {0};
     add_own_lists(grant->granted.deny, session->grant.policy.deny, &lists);
     add_own_lists(grant->granted.protect, session->grant.policy.protect, &lists);
-    if (!lists.count || !(rules_ops_within(grant->view, "/") & OPS_WRITING))
+    if (!lists.count)
         return true;
     own.grant = grant;
     own.record = text_format(PREFIX "%s", random_name(12));

@@ -27,10 +27,10 @@ typedef struct Member {
 static struct {
     Network *network;
     Loopback loopback;
-    Watch door, look;
+    Watch listener, look;
     Member *members;
     uint64_t last_id;
-    bool publishes, is_door_resting;
+    bool publishes, is_resting;
 } roster;
 
 #define EACH_MEMBER(name) for (Member *name = roster.members; name; name = name->next)
@@ -179,12 +179,12 @@ static void on_message(void *owner)
     tell(member, LINK_READY, (LinkNote){0});
 }
 
-/* With no descriptor for the caller the loop would spin, so the door rests for a turn. */
+/* With no descriptor for the caller the loop would spin, so the listener rests for a turn. */
 static void on_caller(void *)
 {
-    int fd = accept4(roster.door.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = accept4(roster.listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0) {
-        loop_want(&roster.door, 0);
+        loop_want(&roster.listener, 0);
         return;
     }
     Member *member = must_have(malloc(sizeof *member));
@@ -229,10 +229,10 @@ void roster_settle(void)
 {
     dismiss_members(false);
     roster.network->sender = 0;
-    if (!roster.door.events && !roster.is_door_resting)
-        roster.is_door_resting = true;
-    else if (!roster.door.events)
-        roster.is_door_resting = !loop_want(&roster.door, EPOLLIN);
+    if (!roster.listener.events && !roster.is_resting)
+        roster.is_resting = true;
+    else if (!roster.listener.events)
+        roster.is_resting = !loop_want(&roster.listener, EPOLLIN);
 }
 
 void roster_close(void)
@@ -246,13 +246,13 @@ bool roster_open(const Session *session, Network *network, Attempts *denied, int
     roster.network = network;
     roster.publishes = granted->listen.count;
     roster.loopback = (Loopback){namespace, socket_table_open(namespace)};
-    roster.door = WATCH(link_socket(session, true), on_caller, NULL);
+    roster.listener = WATCH(link_socket(session, true), on_caller, NULL);
     roster.look = WATCH(-1, look_for_servers, NULL);
     network->identify = identify;
     network->traffic.divert = on_connection;
     denied->divert = on_refusal;
     say_through(on_line);
     bridge_open(&roster.loopback, granted->network);
-    return (roster.door.fd >= 0 && loop_want(&roster.door, EPOLLIN)) ||
+    return (roster.listener.fd >= 0 && loop_want(&roster.listener, EPOLLIN)) ||
            fail_errno("cannot listen for the session's commands");
 }
