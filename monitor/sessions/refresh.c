@@ -11,6 +11,7 @@
 #include "base/replace.h"
 #include "base/tree.h"
 #include "monitor/sessions/locks.h"
+#include "monitor/sessions/open_files.h"
 #include "monitor/sessions/uncover.h"
 #include "monitor/staging/upper.h"
 
@@ -21,7 +22,8 @@ typedef struct {
     int store;
     int64_t since_ns;
     Strings *stale;
-    bool has_evicted;
+    Strings open_files;
+    bool has_evicted, knows_open_files;
 } Refresh;
 
 static bool remount(const Session *session)
@@ -122,6 +124,22 @@ static bool renew_entry(Refresh *refresh, const Place *place, const char *name)
     return false;
 }
 
+/* A name that the user has removed is in no listing, but the view still finds it if it is in use.
+ */
+static void add_names_in_use(Refresh *refresh, const char *folder, Strings *names)
+{
+    if (!refresh->knows_open_files)
+        refresh->open_files = open_files_within(refresh->session->layers);
+    refresh->knows_open_files = true;
+    EACH (path, refresh->open_files) {
+        if (!path_within(*path, folder) || text_equal(*path, folder))
+            continue;
+        const char *below = path_relative(*path, folder);
+        PUSH(*names, text_copy(below, strcspn(below, "/")));
+    }
+    paths_sort(names);
+}
+
 /* Only folders in use are entered, so the cost is not that of the tree. */
 static void check_folder(Refresh *refresh, const Place *place)
 {
@@ -130,6 +148,8 @@ static void check_folder(Refresh *refresh, const Place *place)
     if (!stamp_at(place->real, "", &real) || !tree_names(place->real, ".", &names))
         return;
     bool is_stirred = real.ctime_ns >= refresh->since_ns, can_tell = can_tell_use(place->shown);
+    if (is_stirred)
+        add_names_in_use(refresh, place->path, &names);
     EACH (name, names) {
         interrupt_poll();
         bool is_used = !can_tell || !needs_lookup(place->shown, *name);

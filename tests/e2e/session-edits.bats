@@ -94,16 +94,18 @@ shows_the_edits() {
 
 @test "a file that a job holds open shows the user's save, and the job's write is kept" {
     put held old
+    put removed old
     put data/touched old
     open_staged
-    start_job --session s 'touch data/touched; exec 3<held 4<data/touched; echo holding
+    start_job --session s 'touch data/touched; exec 3<held 4<data/touched 5<removed; echo holding
         await /tmp/go; cat <&3; echo job >>data/touched'
     wait_until job_printed holding
     inside true
     save held USER
     save data/touched USER
+    rm removed
     expect_staged
-    inside 'cat held data/touched; ls -A data'
+    inside 'cat held data/touched; ls -A data; test ! -e removed'
     expect_success USER USER in.txt touched
     expect_quiet
     expect_staged

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # One loopback for a session's commands, each with its own network grant and result.
-# shellcheck disable=SC2016,SC2153
+# shellcheck disable=SC2016,SC2153,SC2154
 
 load helpers
 load lib/sessions
