@@ -201,13 +201,13 @@ layout() {
     expect_output ''
 }
 
-@test "a uv that the distribution installed finds its Pythons" {
+@test "a uv that the distribution installed finds its Pythons, by their real path" {
     put ~/.local/share/uv/python/3.12/lib/os.py NEEDED
-    program "$BOX/bin/uv" 'cat ~/.local/share/uv/python/3.12/lib/os.py'
+    program "$BOX/bin/uv" 'cat "$UV_PYTHON_INSTALL_DIR/3.12/lib/os.py"; echo "$UV_PYTHON_INSTALL_DIR"'
     unshare -Urm true || skip 'no user namespace for mounts of our own'
     try unshare -Urm sh -c 'mount --bind "$BOX/bin" /usr/local/bin &&
         PATH=/usr/local/bin:$PATH cordon run uv'
-    expect_success NEEDED
+    expect_success NEEDED ~/.local/share/uv/python
 }
 
 @test "the named program is shown behind wrappers, and a line of shell names only what PATH offers" {
