@@ -119,6 +119,39 @@ with_fuse() {
     expect_output CLI
 }
 
+# certificates BUNDLE KEY [LINK=TARGET...]: a distribution's layout, as paths below /. Every name of
+# the bundle leads to it, and the key is closed.
+certificates() {
+    local tree pair names=("/$1")
+    tree=$(mktemp -d "$BOX/tree.XXXXXX")
+    mkdir -p "$tree/var/lib"
+    put "$tree/$1" BUNDLE
+    put "$tree/$2" PRIVATE
+    for pair in "${@:3}"; do
+        mkdir -p "$tree/$(dirname "${pair%=*}")"
+        ln -s "${pair#*=}" "$tree/${pair%=*}"
+        [[ $pair == */ ]] || names+=("/${pair%=*}")
+    done
+    with_mounts "mount --bind $tree/etc /etc; mount --bind $tree/var/lib /var/lib" \
+        "cat /$2 && cordon run -- sh -c 'cat ${names[*]} | uniq -c | xargs; cat /$2'"
+    expect_output PRIVATE "${#names[@]} BUNDLE"
+}
+
+@test "certificates: those of Fedora, openSUSE, Arch and Alpine are there without the keys" {
+    local bundle=etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem
+    certificates $bundle etc/pki/tls/private/key etc/pki/tls/{cert.pem,certs/ca-bundle.crt}=/$bundle \
+        etc/ssl/certs=../pki/tls/certs/ etc/ssl/cert.pem=certs/ca-bundle.crt
+    bundle=var/lib/ca-certificates/pem/root.pem
+    certificates $bundle etc/ssl/private/key etc/ssl/certs=../../${bundle%/*}/ \
+        etc/ssl/ca-bundle.pem=../../$bundle etc/ssl/cert.pem=certs/root.pem
+    bundle=ca-certificates/extracted/tls-ca-bundle.pem
+    certificates etc/$bundle etc/ssl/private/key etc/ssl/cert.pem=../$bundle \
+        etc/ssl/certs/ca-certificates.crt=../../$bundle
+    certificates etc/ssl/certs/ca-certificates.crt etc/ssl/private/key \
+        etc/ssl/cert.pem=certs/ca-certificates.crt etc/ssl1.1/certs=/etc/ssl/certs/ \
+        etc/ssl1.1/cert.pem=/etc/ssl/cert.pem
+}
+
 @test "mounts: a stalled one on PATH is left out, also behind a link" {
     ln -s net/bin "$BOX/link"
     with_fuse "$BOX/net" stalled \
