@@ -80,7 +80,9 @@ static bool open_session(const Options *options, Session *session)
         return fail("--changes is about one command; give it to `cordon run --session`");
     const Run *run = run_rehearse(options);
     Strings layers = {0};
+    /* A session's commands write wherever its grant says, so all of that must be staged. */
     if (!check_can_last(options, run) ||
+        (run->needs.is_staged && !stage_find_layers(run->grant, &(Strings){0})) ||
         !view_choose_layers(run->grant, run->needs.layers, &layers) ||
         !take_name(options->operands.at[0], session))
         return false;

@@ -8,14 +8,16 @@
 #include "monitor/sessions/member.h"
 #include "monitor/staging/collect.h"
 #include "monitor/staging/commit.h"
+#include "monitor/staging/dead_mounts.h"
 #include "monitor/staging/diff.h"
 #include "monitor/writes/unmasked.h"
 
 static bool plan_staging(Run *run)
 {
+    const Grant *grant = dead_mounts_go_around(run->grant);
     run->needs.is_staged = true;
-    run->needs.grant = stage_widen(run->grant);
-    return stage_find_layers(run->grant, &run->needs.layers);
+    run->needs.grant = stage_widen(grant);
+    return stage_find_layers(grant, &run->needs.layers);
 }
 
 static bool open_store(Run *run)

@@ -169,6 +169,29 @@ certificates() {
     done
 }
 
+@test "mounts: writes beside a dead or stalled one are staged, and none gets past" {
+    put .env PRIVATE
+    put far/near/file OLD
+    local mode run='timeout -s KILL 30 cordon run --ceiling workspace --write-mode'
+    local code='for f in top data/new far/near/file made far/made; do echo NEW >$f && echo $f; done'
+    for state in dead stalled; do
+        put top OLD
+        rm -f data/new
+        for mode in ephemeral atomic; do
+            expect_file top OLD
+            expect_absent data/new
+            with_fuse "$WS/far/remote" "$state" "$run $mode -- sh -c '$code; ! cat .env'"
+            expect_success top data/new far/near/file
+            stderr_has './far/remote is a mount that does not answer'
+        done
+        expect_file top NEW
+        expect_file data/new NEW
+        expect_absent made far/made
+    done
+    with_fuse "$WS/far/remote" dead 'cordon session open --write . --write-mode staged --idle 5s work'
+    expect_error 125 'mount point'
+}
+
 @test "setgid: a folder takes the bit by name, by descriptor and through cp -a" {
     need_tool git /usr/bin/python3
     for option in --syscalls=default --syscalls=strict --trace; do
