@@ -1,6 +1,7 @@
 #include "monitor/writes/unmasked.h"
 
 #include "base/warning.h"
+#include "policy/paths/stall.h"
 
 enum { NAMES_SHOWN = 8 };
 
@@ -8,7 +9,8 @@ const Stamp *unmasked_stamp(const Masks *masks)
 {
     Stamp *stamps = arena_alloc(masks->rules.count * sizeof *stamps);
     for (size_t i = 0; i < masks->rules.count; i++)
-        if (!stamp_path(masks->rules.at[i].text, &stamps[i]))
+        if (!path_answers(masks->rules.at[i].text) ||
+            !stamp_path(masks->rules.at[i].text, &stamps[i]))
             stamps[i] = (Stamp){0};
     return stamps;
 }
