@@ -128,17 +128,8 @@ static void expose_around(Grant *grant, const Resolved *found, Strings closed)
     }
 }
 
-/* Credentials lie in the root itself, and a link in the home could name any folder of that. */
-static bool stays_in(Exposure *exposure, const char *root, const char *path, const Resolved *found)
-{
-    if (!root || text_equal(found->real, path_join(root, path_name(path))))
-        return true;
-    return path_within(found->real, root) && !text_equal(found->real, root) &&
-           (S_ISREG(found->type) || !expose_is_shared(exposure, root));
-}
-
-/* Why a path that holds a link is not followed, or NULL. */
-static const char *objection(Exposure *exposure, const Resolved *found, bool stays)
+/* Why a link below `root` is not followed, or NULL. */
+static const char *objection(Exposure *exposure, const Resolved *found, const char *root)
 {
     const Grant *grant = exposure->grant;
     const Credentials *credentials = &exposure->credentials;
@@ -146,7 +137,9 @@ static const char *objection(Exposure *exposure, const Resolved *found, bool sta
     if (!credentials->grant)
         exposure->credentials = credentials_load(grant);
     const char *held = credentials_at(credentials, real);
-    if (!held && stays)
+    /* Credentials lie in the root itself, and a link in the home could name any folder of that. */
+    if (!held && path_within(real, root) && !text_equal(real, root) &&
+        (S_ISREG(found->type) || !expose_is_shared(exposure, root)))
         return NULL;
     if (!held && S_ISDIR(found->type))
         held = credentials_below(credentials, real).what;
@@ -162,9 +155,10 @@ void expose(Exposure *exposure, const char *path, const char *root, Strings clos
     Resolved found = lookup(grant->places.lookups, path);
     if (!expose_is_sound(exposure, &found) || expose_is_shared(exposure, found.real))
         return;
-    const char *reason = found.links.count && !expose_is_needless(grant, found.real)
-                             ? objection(exposure, &found, stays_in(exposure, root, path, &found))
-                             : NULL;
+    bool is_led =
+        root && found.links.count && !text_equal(found.real, path_join(root, path_name(path)));
+    const char *reason =
+        is_led && !expose_is_needless(grant, found.real) ? objection(exposure, &found, root) : NULL;
     if (reason) {
         PUSH(grant->machine.notices, text_format("%s is left out, because it leads to %s",
                                                  places_shorten(&grant->places, path), reason));
