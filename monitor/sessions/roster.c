@@ -145,6 +145,8 @@ static void bridge_in(Member *member, Message *hello)
     LinkNote note = {0};
     *loopback = (Loopback){fd_take(&hello->fd), -1, {0}, explain};
     buffer_add(&loopback->withheld, hello->body.data + 1, hello->body.length - 1);
+    if (roster.loopback.table < 0) /* again, for the cause */
+        roster.loopback.table = socket_table_open(roster.loopback.namespace);
     if (roster.loopback.table >= 0 &&
         (loopback->table = socket_table_open(loopback->namespace)) >= 0) {
         loopback->owner = member;
@@ -153,8 +155,8 @@ static void bridge_in(Member *member, Message *hello)
             return;
     }
     snprintf(note.text, sizeof note.text,
-             "this command's loopback is apart from the session's, as this host does not list "
-             "sockets (sock_diag: %s)",
+             "this command's loopback is apart from the session's servers and published "
+             "ports, as this host does not list sockets (sock_diag: %s)",
              strerror(errno));
     tell(member, LINK_WARNING, note);
 }

@@ -153,7 +153,9 @@ static void advise_ceiling(const Grant *grant, const Policy *ceiling, Entries re
 {
     const char *profile = "profile ", *origin = ceiling->origin;
     AUTO_JSON *keys = keys_to_set(grant, ceiling, remedies);
-    say_lines(text_starts(origin, profile)
+    say_lines(text_starts(origin, "session ")
+                  ? text_format("the ceiling of a new session (that of %s is fixed)", origin)
+              : text_starts(origin, profile)
                   ? text_format("a --ceiling file with `extends: %s`", origin + strlen(profile))
                   : text_format("the ceiling %s", origin),
               keys);

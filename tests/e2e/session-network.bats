@@ -106,6 +106,8 @@ s = socket.socket(type=socket.SOCK_DGRAM); s.bind((\"\", 3001)); print(\"bound\"
     expect_success
     inside --json "getent hosts refused.test; cat $OUTSIDE/file; true"
     expect_json "[.exit_code, .denied[].target] | contains([126, \"refused.test\", \"$OUTSIDE/file\"])"
+    inside "cat $OUTSIDE/file"
+    stderr_has 'in the ceiling of a new session'
 }
 
 @test "commands on the shared relay each get their own connections and refusals" {
