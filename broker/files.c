@@ -174,11 +174,21 @@ static int repeat_if_moved(const Trapped *trapped)
     return rewrite.moved ? rewrite_call(act->call, &rewrite) : CALL_CONTINUES;
 }
 
+/* For TLS clients that read no variable, or have lost them. */
+static int open_bundle(const Act *act)
+{
+    AUTO_FD bundle = open(plan.bundle, O_RDONLY | O_CLOEXEC);
+    return bundle < 0 ? -errno
+                      : call_answer_with_descriptor(act->call, bundle, act->flags & O_CLOEXEC);
+}
+
 static int settle(Trapped *trapped)
 {
     const Found *first = trapped->act.at, *last = first + trapped->count - 1;
     if (!read_paths(trapped))
         return trapped->must_be_made ? -errno : CALL_CONTINUES;
+    if (trapped->opens && !trapped->changes && strings_have(plan.bundle_names, *trapped->texts))
+        return open_bundle(&trapped->act);
     if (!needs_lookup(trapped))
         return CALL_CONTINUES;
     bool is_found = look_up(trapped), is_moved = first->is_moved || last->is_moved;

@@ -6,6 +6,7 @@
 #include "base/tree.h"
 #include "base/warning.h"
 #include "monitor/plan/paths.h"
+#include "monitor/plan/trust.h"
 
 enum { MOST_SEARCHED = 20000 };
 
@@ -116,6 +117,7 @@ void brokered_files_plan(Sandbox *sandbox, BrokeredFiles *files)
     SandboxSpec *spec = &sandbox->spec;
     plan_private_folder(sandbox, files, "/tmp");
     plan_private_folder(sandbox, files, "/dev/shm");
+    files->bundle_names = trust_bundle_names(sandbox, &files->bundle);
     PUSH(files->own, spec->scratch);
     if (sandbox->needs.kept_home.path)
         PUSH(files->own, sandbox->home);

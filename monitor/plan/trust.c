@@ -173,6 +173,20 @@ void plan_trust(Sandbox *sandbox)
         point_java_at_store(sandbox);
 }
 
+Strings trust_bundle_names(const Sandbox *sandbox, const char **bundle)
+{
+    Strings names = {0}, usual = text_split(sandbox->needs.trust ? BUNDLES : "", " ");
+    *bundle = bundle_path(sandbox);
+    EACH (name, usual) {
+        Strings real = with_shown(sandbox->grant, (Strings){0}, *name);
+        if (real.count) {
+            PUSH(names, *name);
+            PUSH(names, *real.at);
+        }
+    }
+    return names;
+}
+
 static bool fill(int root, const char *path, const Buffer *start, const Buffer *rest)
 {
     AUTO_FD file = fchmodat(root, path + 1, 0600, 0) == 0

@@ -11,6 +11,9 @@ bool trust_read_roots(Buffer *roots);
 Strings trust_java_stores(const Grant *grant);
 /* Once the host's files and the scratch folder are in the plan. */
 void plan_trust(Sandbox *sandbox);
+/* For a broker, where no file can be covered: the names of the system's bundle, and what to open in
+ * its place. */
+Strings trust_bundle_names(const Sandbox *sandbox, const char **bundle);
 /* Whether a path in the sandbox is one of those files. */
 bool trust_holds(const Sandbox *sandbox, const char *path);
 

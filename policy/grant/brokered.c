@@ -51,6 +51,8 @@ void wire_brokered_files(Wire *wire, BrokeredFiles *files)
     wire_strings(wire, &files->roots);
     wire_strings(wire, &files->own);
     WIRE_VALUE(wire, files->judges_reads);
+    wire_strings(wire, &files->bundle_names);
+    wire_text(wire, &files->bundle);
     WIRE_COUNT(wire, files->private_folders);
     EACH (private, files->private_folders) {
         wire_text(wire, &private->name);

@@ -18,6 +18,8 @@ typedef struct {
     Strings own;       /* the run's own folders, where nothing is held back */
     bool judges_reads; /* something is hidden that the command's Landlock rules let it read */
     VEC(PrivateFolder) private_folders;
+    Strings bundle_names; /* of the system's trusted certificates, if the run has its own */
+    const char *bundle;
 } BrokeredFiles;
 
 void wire_brokered_files(Wire *wire, BrokeredFiles *files);

@@ -159,6 +159,13 @@ load lib/api
     expect_bearer 4
 }
 
+@test "with Landlock alone too, a client without variables needs no settings" {
+    need_landlock_abi 4
+    confined "${HIDDEN[@]}" --isolation landlock 'env -i curl -sS -H "Authorization: Bearer $KEY" $URL'
+    expect_success HELLO
+    expect_bearer 1
+}
+
 @test "Java needs no settings" {
     need_tool javac
     put Get.java 'import java.net.http.*;' 'class Get { public static void main(String[] words) throws Exception {' \
