@@ -77,7 +77,7 @@ agree() {
     put .env PRIVATE
     agree 0 --isolation namespaces --ceiling workspace --write-mode staged true
     agree 125 --isolation landlock --ceiling workspace --write-mode staged true
-    agree 125 --isolation landlock --ceiling workspace true
+    agree 125 --isolation landlock --tmp-size 1m true
     agree 0 --listen 8123 true
     agree 125 --listen 8123 --net localhost:8123 true
 }
