@@ -16,7 +16,7 @@ COMPILE_ROUNDS = 5
 BASE = Path(__file__).resolve().parents[3] / "base"
 MAKE = ("make", "--silent", "--always-make", "CPPFLAGS=-std=gnu2x -D_GNU_SOURCE -I.")
 # The broker's cost is per path, so the job that does least besides reading headers suffers most.
-COMPILE_JOBS = {"cordon's base/, -O2 -g": "CFLAGS=-O2 -g", "the same, -O0": "CFLAGS=-O0"}
+COMPILE_JOBS = {"some of cordon's base/, -O2 -g": "CFLAGS=-O2 -g", "the same, -O0": "CFLAGS=-O0"}
 
 
 def launch(bench: Bench, arguments: tuple[str, ...]) -> Trial:
@@ -34,8 +34,8 @@ def with_jobs(bench: Bench, name: str, count: int, maker: tuple[str, ...]) -> Be
 
 
 def compare_compile_jobs(bench: Bench) -> None:
-    shutil.copytree(BASE, bench.workspace / "base", ignore=shutil.ignore_patterns("json.*"))
-    bench.write("Makefile", "objects: $(patsubst %.c,%.o,$(wildcard base/*.c))\n")
+    shutil.copytree(BASE, bench.workspace / "base")
+    bench.write("Makefile", "objects: $(patsubst %.c,%.o,$(wildcard base/[p-t]*.c))\n")
     alone = (bench.cordon, "run", "--quiet", "--isolation", "landlock", "--write", ".")
     prefixes = {
         "unconfined": ("/usr/bin/env",),
