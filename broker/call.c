@@ -43,16 +43,21 @@ bool call_write(const Call *call, uint64_t address, const void *bytes, size_t le
 }
 
 /* A page at a time, since the next may not be mapped. */
-bool call_read_text(const Call *call, uint64_t address, char *text, size_t room)
+bool call_peek_text(const Call *call, uint64_t address, char *text, size_t room)
 {
     for (size_t at = 0, part; at < room; at += part) {
         part = MIN(room - at, SMALLEST_PAGE - (address + at) % SMALLEST_PAGE);
-        if (!call_read(call, address + at, text + at, part))
+        if (!copy(process_vm_readv, call, address + at, (struct iovec){text + at, part}))
             return false;
         if (memchr(text + at, '\0', part))
             return true;
     }
     return errno = ENAMETOOLONG, false;
+}
+
+bool call_read_text(const Call *call, uint64_t address, char *text, size_t room)
+{
+    return call_peek_text(call, address, text, room) && call_is_waiting(call);
 }
 
 int call_open_descriptor(const Call *call, int fd)

@@ -25,6 +25,8 @@ bool call_is_waiting(const Call *call);
 /* These report through errno. */
 bool call_read(const Call *call, uint64_t address, void *bytes, size_t length);
 bool call_read_text(const Call *call, uint64_t address, char *text, size_t room);
+/* The same, but quicker: ask call_is_waiting before acting on it. */
+bool call_peek_text(const Call *call, uint64_t address, char *text, size_t room);
 bool call_write(const Call *call, uint64_t address, const void *bytes, size_t length);
 /* What the caller's descriptor, or AT_FDCWD, leads to, opened with O_PATH. */
 int call_open_descriptor(const Call *call, int fd);

@@ -119,7 +119,7 @@ static bool read_paths(Trapped *trapped)
 {
     const Call *call = trapped->act.call;
     for (size_t i = 0; i < trapped->count; i++) {
-        if (!call_read_text(call, argument(call, trapped->row->operands[i].path, 0),
+        if (!call_peek_text(call, argument(call, trapped->row->operands[i].path, 0),
                             trapped->texts[i], PATH_MAX))
             return false;
         bool may_be_empty = trapped->row->kind == LINK && !i && trapped->act.flags & AT_EMPTY_PATH;
@@ -195,6 +195,8 @@ static int settle(Trapped *trapped)
     has_moved_any |= is_moved;
     if (!is_found)
         return trapped->must_be_made || is_moved ? -errno : CALL_CONTINUES;
+    if (!call_is_waiting(trapped->act.call))
+        return -ESRCH;
     bool is_held = trapped->changes && (held_root(first->path) || held_root(last->path));
     if (trapped->opens && (is_held || trapped->must_be_made || terminals_include(first)))
         return open_found(trapped);
