@@ -69,7 +69,7 @@ int act_open(const Act *act, mode_t mode)
         access <= O_WRONLY)
         return fifos_open(act->call, found, flags & ~O_CREAT);
     return hand_over(act, S_ISCHR(found->info.st_mode) ? open_device(act, flags & ~O_CREAT)
-                                                       : open(found_link(found), flags, mode));
+                                                       : found_open(found, flags, mode));
 }
 
 int act_truncate(const Act *act)

@@ -36,7 +36,7 @@ static bool try_answering(const Waiter *waiter)
     bool reads = (waiter->flags & O_ACCMODE) == O_RDONLY;
     if (!call_is_waiting(call))
         return true;
-    AUTO_FD end = !reads ? open(found_link(&(Found){waiter->fd}), waiter->flags | O_NONBLOCK)
+    AUTO_FD end = !reads ? found_open(&(Found){waiter->fd}, waiter->flags | O_NONBLOCK, 0)
                   : has_writer(waiter->fd) ? dup(waiter->fd)
                                            : (errno = ENXIO, -1);
     int result = end < 0 || fcntl(end, F_SETFL, waiter->flags) < 0
@@ -52,7 +52,7 @@ int fifos_open(const Call *call, const Found *fifo, int flags)
 {
     if (count == COUNT(waiters))
         return -ENFILE;
-    int fd = open(found_link(fifo), (flags & O_ACCMODE) == O_RDONLY ? flags | O_NONBLOCK : O_PATH);
+    int fd = found_open(fifo, (flags & O_ACCMODE) == O_RDONLY ? flags | O_NONBLOCK : O_PATH, 0);
     if (fd < 0)
         return -errno;
     waiters[count] = (Waiter){*call, flags, fd};

@@ -27,19 +27,31 @@ static const char *read_link(int folder, const char *name)
     return length < 0 ? NULL : text_copy(target, (size_t)length);
 }
 
-static const char *link_to(int fd)
-{
-    return text_format("/proc/self/fd/%d", fd);
-}
-
 const char *found_link(const Found *found)
 {
-    return link_to(found->file);
+    return text_format("/proc/self/fd/%d", found->file);
+}
+
+/* Held open, since looking it up costs more than the rest of a call. */
+static int own_descriptors(void)
+{
+    static int folder = -1;
+    return folder >= 0 ? folder : (folder = open("/proc/self/fd", O_PATH | O_CLOEXEC));
+}
+
+static const char *real_path(int fd)
+{
+    return read_link(own_descriptors(), text_format("%d", fd));
+}
+
+int found_open(const Found *found, int flags, mode_t mode)
+{
+    return openat(own_descriptors(), text_format("%d", found->file), flags, mode);
 }
 
 const char *found_spelling(const Found *found)
 {
-    const char *folder = read_link(AT_FDCWD, link_to(found->folder));
+    const char *folder = real_path(found->folder);
     return folder ? path_join(folder, found->name) : NULL;
 }
 
@@ -54,8 +66,7 @@ static bool is_in_proc(const Found *found)
  * any name. */
 static bool name_found(Found *found)
 {
-    found->path =
-        found->file < 0 ? found_spelling(found) : read_link(AT_FDCWD, link_to(found->file));
+    found->path = found->file < 0 ? found_spelling(found) : real_path(found->file);
     if (found->path && found->file < 0)
         found->path = path_normalise(found->path);
     if (found->path && is_in_proc(found) &&

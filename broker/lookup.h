@@ -39,3 +39,5 @@ bool lookup_existing(const Call *call, int start, const char *path, Ending endin
 const char *found_spelling(const Found *found);
 /* A link in /proc that leads the broker to that very file, even if it is itself a link. */
 const char *found_link(const Found *found);
+/* Opens it by that link. */
+int found_open(const Found *found, int flags, mode_t mode);

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "base/restart.h"
 #include "monitor/net/diversion.h"
 #include "monitor/net/dns.h"
 #include "monitor/plan/setgid.h"
@@ -13,7 +14,6 @@
 #include "monitor/trace/files.h"
 #include "monitor/trace/locate.h"
 #include "monitor/trace/modes.h"
-#include "monitor/trace/restart.h"
 #include "monitor/trace/syscalls.h"
 
 /* Linux 6.6: run the monitor on the caller's processor, which halves the round trip. */

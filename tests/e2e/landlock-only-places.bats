@@ -94,3 +94,10 @@ print(os.ttyname(os.openpty()[1]), file=open("name", "w"), flush=True); time.sle
     try /usr/bin/python3 data/a.py "$theirs"
     expect_success 'a b c' opened
 }
+
+@test "the end of a background job gives a shell no wrong answer about a file" {
+    need_tool dash
+    put data/a.sh 'for job in $(seq 150); do' ': &' \
+        'for try in 1 2 3 4 5 6 7 8 9; do [ -f data/a.sh ] || echo wrong; done' done 'echo end'
+    both_ways 'dash data/a.sh' end
+}

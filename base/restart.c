@@ -1,0 +1,46 @@
+#include "base/restart.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/path.h"
+
+/* The start of the kernel's struct sigaction. */
+typedef struct {
+    uint64_t handler, flags;
+} Action;
+
+/* Any other may count on that signal to end a wait. A version may follow the name. */
+static bool is_known(pid_t thread)
+{
+    static const char *const programs[] = {"dash", "busybox", "zsh", "ruby"};
+    char link[64], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/exe", thread);
+    if (readlink(link, path, sizeof path - 1) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT(programs); i++)
+        if (text_starts(path_name(path), programs[i]))
+            return true;
+    return false;
+}
+
+void restart_after_child(int listener, const struct seccomp_notif *notice)
+{
+    pid_t thread = (pid_t)notice->pid;
+    Action action;
+    struct iovec ours = {&action, sizeof action};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    struct iovec theirs = {(void *)notice->data.args[1], sizeof action};
+    /* While the call waits, its process id cannot have passed to another process. */
+    if (!theirs.iov_base || !is_known(thread) ||
+        process_vm_readv(thread, &ours, 1, &theirs, 1, 0) != sizeof action ||
+        action.handler <= (uintptr_t)SIG_IGN ||
+        ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice->id) < 0)
+        return;
+    action.flags |= SA_RESTART;
+    process_vm_writev(thread, &ours, 1, &theirs, 1, 0); /* or the program does without */
+}
