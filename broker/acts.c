@@ -24,9 +24,9 @@ static bool exists(const Found *found)
     return found->file >= 0 || (errno = ENOENT, false);
 }
 
-static bool may_make(const Act *act, const Found *found, bool is_folder)
+static bool may_make(const Act *act, const Found *found, mode_t type)
 {
-    errno = found->file >= 0 ? EEXIST : held_refusal(OP_CREATE, found->path, is_folder);
+    errno = found->file >= 0 ? EEXIST : held_refusal_to_make(found->path, type);
     return !errno && call_adopt_umask(act->call);
 }
 
@@ -57,7 +57,7 @@ int act_open(const Act *act, mode_t mode)
     int flags = (act->flags & ~O_NOFOLLOW) | O_NOCTTY, access = flags & O_ACCMODE;
     bool is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
     if (found->file < 0 || (flags & O_CREAT && flags & O_EXCL))
-        return (flags & O_CREAT || exists(found)) && may_make(act, found, false)
+        return (flags & O_CREAT || exists(found)) && may_make(act, found, S_IFREG)
                    ? hand_over(act, openat(found->folder, found->name, flags | O_EXCL, mode))
                    : -errno;
     if (S_ISLNK(found->info.st_mode))
@@ -81,7 +81,7 @@ int act_truncate(const Act *act)
 
 int act_mkdir(const Act *act)
 {
-    return may_make(act, act->at, true)
+    return may_make(act, act->at, S_IFDIR)
                ? outcome(mkdirat(act->at->folder, act->at->name, (mode_t)act->values[0]))
                : -errno;
 }
@@ -89,7 +89,7 @@ int act_mkdir(const Act *act)
 /* Landlock refuses every device. */
 int act_mknod(const Act *act)
 {
-    return may_make(act, act->at, false)
+    return may_make(act, act->at, S_IFREG)
                ? outcome(mknodat(act->at->folder, act->at->name, (mode_t)act->values[0], 0))
                : -errno;
 }
@@ -98,7 +98,7 @@ int act_symlink(const Act *act)
 {
     char target[PATH_MAX];
     return call_read_text(act->call, act->call->arguments[0], target, sizeof target) &&
-                   may_make(act, act->at, false)
+                   may_make(act, act->at, S_IFLNK)
                ? outcome(symlinkat(target, act->at->folder, act->at->name))
                : -errno;
 }
@@ -113,7 +113,7 @@ int act_remove(const Act *act)
 static bool may_move(const Found *from, const Found *to)
 {
     return exists(from) &&
-           !(errno = held_refusal_to_move(from->path, to->path, S_ISDIR(from->info.st_mode)));
+           !(errno = held_refusal_to_move(from->path, to->path, from->info.st_mode));
 }
 
 int act_rename(const Act *act)
@@ -135,7 +135,7 @@ int act_link(const Act *act)
     const Found *from = &act->at[0], *to = &act->at[1];
     if (act->flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    if (!exists(from) || !may_make(act, to, false) || !share_root(from, to))
+    if (!exists(from) || !may_make(act, to, from->info.st_mode) || !share_root(from, to))
         return -errno;
     return may(OP_EDIT, from) ? outcome(linkat(AT_FDCWD, found_link(from), to->folder, to->name,
                                                AT_SYMLINK_FOLLOW))

@@ -88,6 +88,17 @@ long proc_number(pid_t thread, const char *file, const char *field, int base)
     return number;
 }
 
+/* The second is a name, which may hold anything. */
+uint64_t call_stat_field(const Call *call, size_t field)
+{
+    const void *mark = arena_mark();
+    const char *text = read_small_file(AT_FDCWD, text_format("/proc/%d/stat", call->thread));
+    Strings rest = text_split(text && strchr(text, ')') ? strrchr(text, ')') + 1 : "", " ");
+    uint64_t value = field - 3 < rest.count ? strtoull(rest.at[field - 3], NULL, 10) : 0;
+    arena_release(mark);
+    return value;
+}
+
 pid_t call_process(const Call *call)
 {
     return (pid_t)proc_number(call->thread, "status", "Tgid", 10);

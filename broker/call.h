@@ -37,6 +37,9 @@ bool call_adopt_umask(const Call *call);
 pid_t call_process(const Call *call);
 /* Whether a signal would end the caller's wait, were it not for the broker. */
 bool call_has_signal(const Call *call);
+/* A field of its `stat` in /proc, or 0. */
+enum { STAT_TERMINAL = 7, STAT_ENVIRONMENT_END = 51 };
+uint64_t call_stat_field(const Call *call, size_t field);
 /* The value after "field:" in a file of that thread in /proc, or -1. */
 long proc_number(pid_t thread, const char *file, const char *field, int base);
 

@@ -88,9 +88,8 @@ bool files_begin(const SandboxSpec *sandbox)
     wire_brokered_files(&wire, &plan);
     if (!wire_is_done(&wire))
         return fail("the sandbox's specification is damaged");
-    held_begin(sandbox, &plan);
     terminals_begin();
-    return private_begin(&plan);
+    return held_begin(sandbox, &plan) && private_begin(&plan);
 }
 
 static uint64_t argument(const Call *call, int position, int otherwise)

@@ -3,22 +3,56 @@
 #include <dirent.h>
 #include <limits.h>
 
+#include "base/error.h"
 #include "base/fd.h"
 #include "policy/grant/judge.h"
 
 #define UNLINKED " (deleted)" /* what /proc adds to the last name of such a file */
 
+typedef struct {
+    const char *path;
+    int fd;
+    struct stat info;
+} Anchor;
+
 static const SandboxSpec *spec;
 static const BrokeredFiles *plan;
+static VEC(Anchor) anchors;
 
-void held_begin(const SandboxSpec *sandbox, const BrokeredFiles *files)
+bool held_begin(const SandboxSpec *sandbox, const BrokeredFiles *files)
 {
     spec = sandbox;
     plan = files;
+    EACH (path, files->anchors) {
+        Anchor anchor = {*path, open_without_links(AT_FDCWD, *path, O_PATH, 0)};
+        if (anchor.fd >= 0 && fstat(anchor.fd, &anchor.info) == 0)
+            PUSH(anchors, anchor);
+        else if (errno != ENOENT)
+            return fail_errno("%s", *path);
+    }
+    return true;
+}
+
+/* Landlock's rules follow a granted folder that another program moves, and so must the globs. */
+static const char *as_granted(const char *path)
+{
+    EACH (anchor, anchors) {
+        struct stat there;
+        if (path_within(path, anchor->path) ||
+            (stat(anchor->path, &there) == 0 && there.st_ino == anchor->info.st_ino &&
+             there.st_dev == anchor->info.st_dev))
+            continue;
+        char now[PATH_MAX + 1] = "";
+        if (readlink(text_format("/proc/self/fd/%d", anchor->fd), now, PATH_MAX) > 0 &&
+            path_within(path, now))
+            return path_rebase(path, now, anchor->path);
+    }
+    return path;
 }
 
 bool held_has_rule_to_edit(const char *path)
 {
+    path = as_granted(path);
     EACH (step, spec->steps)
         if (step->ops & OP_EDIT && path_within(path, step->target))
             return true;
@@ -35,6 +69,7 @@ static const char *folder_around(Strings folders, const char *path)
 
 const char *held_root(const char *path)
 {
+    path = as_granted(path);
     return folder_around(plan->own, path) ? NULL : folder_around(plan->roots, path);
 }
 
@@ -47,11 +82,18 @@ static bool is_held(Operation op, const char *path, bool is_folder)
 
 int held_refusal(Operation op, const char *path, bool is_folder)
 {
-    if (!plan || *path != '/' || folder_around(plan->own, path) || !is_held(op, path, is_folder))
+    path = as_granted(path);
+    if (*path != '/' || folder_around(plan->own, path) || !is_held(op, path, is_folder))
         return 0;
     if (op == OP_DELETE && !is_held(OP_CREATE, path_parent(path), true))
         return EBUSY;
     return is_held(OP_READ, path, is_folder) ? EACCES : EROFS;
+}
+
+int held_refusal_to_make(const char *path, mode_t type)
+{
+    int refusal = held_refusal(OP_CREATE, path, S_ISDIR(type));
+    return !refusal && S_ISLNK(type) ? held_refusal(OP_CREATE, path, true) : refusal;
 }
 
 static bool holds_own_folder(const char *path)
@@ -78,10 +120,10 @@ static int refusal_below(const char *from, const char *to)
         if (text_equal(name, ".") || text_equal(name, ".."))
             continue;
         const void *mark = arena_mark();
-        refusal = !info.st_mode && fstatat(dirfd(folder), name, &info, AT_SYMLINK_NOFOLLOW) < 0
-                      ? EBUSY
-                      : held_refusal_to_move(path_join(from, name), path_join(to, name),
-                                             S_ISDIR(info.st_mode));
+        refusal =
+            !info.st_mode && fstatat(dirfd(folder), name, &info, AT_SYMLINK_NOFOLLOW) < 0
+                ? EBUSY
+                : held_refusal_to_move(path_join(from, name), path_join(to, name), info.st_mode);
         arena_release(mark);
     }
     refusal = refusal ? refusal : errno;
@@ -89,13 +131,13 @@ static int refusal_below(const char *from, const char *to)
     return refusal;
 }
 
-int held_refusal_to_move(const char *from, const char *to, bool is_folder)
+int held_refusal_to_move(const char *from, const char *to, mode_t type)
 {
-    int refusal = holds_own_folder(from) ? EBUSY : held_refusal(OP_DELETE, from, is_folder);
-    if (refusal || (refusal = held_refusal(OP_CREATE, to, is_folder)))
+    int refusal =
+        holds_own_folder(as_granted(from)) ? EBUSY : held_refusal(OP_DELETE, from, S_ISDIR(type));
+    if (refusal || (refusal = held_refusal_to_make(to, type)) || !S_ISDIR(type))
         return refusal;
-    return is_folder &&
-                   (grant_holds_within(&plan->grant, from) || grant_holds_within(&plan->grant, to))
-               ? refusal_below(from, to)
-               : 0;
+    bool may_hold = grant_holds_within(&plan->grant, as_granted(from)) ||
+                    grant_holds_within(&plan->grant, as_granted(to));
+    return may_hold ? refusal_below(from, to) : 0;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/ptrace.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -14,6 +15,8 @@
 enum {
     RESTART = 513, /* the kernel's ERESTARTNOINTR, which the thread never sees */
     RED_ZONE = 128,
+    ROOM_ON_ANY_STACK = 256,
+    ROOM_PER_THREAD = 32 << 10,
     STOP_INTERRUPTED = SIGTRAP | PTRACE_EVENT_STOP << 8,
     STOP_EXECUTED = SIGTRAP | PTRACE_EVENT_EXEC << 8,
     STOP_AT_CALL = SIGTRAP | 0x80,
@@ -69,13 +72,15 @@ static void release(Rewrite *rewrite)
 
 int rewrite_call(const Call *call, Rewrite *rewrite)
 {
-    Traced *traced = find(0);
+    Traced *traced = find(call->thread); /* left from a thread that another's exec has ended */
+    traced = traced ? traced : find(0);
     if (!traced ||
         !trace(PTRACE_SEIZE, call->thread, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC) ||
         !trace(PTRACE_INTERRUPT, call->thread, 0, 0)) {
         release(rewrite);
         return traced ? CALL_CONTINUES : -ENOMEM;
     }
+    release(&traced->rewrite);
     *traced = (Traced){*call, *rewrite};
     return -RESTART;
 }
@@ -98,7 +103,36 @@ static bool set_arguments(pid_t thread, const uint64_t values[6], bool has_retur
     return trace(PTRACE_SETREGSET, thread, NT_PRSTATUS, (uintptr_t)&place);
 }
 
-/* A word at a time, since only this way of writing grows the stack. */
+/* Below the thread's stack. But one that a runtime has made, as Go does, may end just there, so
+ * more than a little goes where the main stack would end if it grew to its limit. */
+static uint64_t choose_place(const Traced *traced, uint64_t stack)
+{
+    size_t length = traced->rewrite.memory.length;
+    uint64_t offset = (uint64_t)(traced - threads + 2) * ROOM_PER_THREAD;
+    struct rlimit limit;
+    if (length > ROOM_ON_ANY_STACK &&
+        prlimit(traced->call.thread, RLIMIT_STACK, NULL, &limit) == 0) {
+        uint64_t top = call_stat_field(&traced->call, STAT_ENVIRONMENT_END);
+        if (limit.rlim_cur < top && stack < top - limit.rlim_cur && offset < limit.rlim_cur / 8)
+            return top - limit.rlim_cur + offset;
+    }
+    return stack - RED_ZONE - length;
+}
+
+/* A word at a time, since only this way of writing grows a stack. */
+static bool put(pid_t thread, uint64_t base, const Rewrite *rewrite)
+{
+    uint64_t *words = (void *)rewrite->memory.data;
+    const size_t *pointers = (const void *)rewrite->pointers.data;
+    for (size_t i = 0; i < rewrite->pointers.length / sizeof *pointers; i++)
+        words[pointers[i] / sizeof *words] += base;
+    for (size_t i = 0; i < rewrite->memory.length / sizeof *words; i++)
+        if (!trace(PTRACE_POKEDATA, thread, base + i * sizeof *words, words[i]))
+            return false;
+    return true;
+}
+
+/* Where there is no room, the call fails with EFAULT. */
 static bool enter(Traced *traced)
 {
     Rewrite *rewrite = &traced->rewrite;
@@ -108,16 +142,11 @@ static bool enter(Traced *traced)
         now.op != PTRACE_SYSCALL_INFO_ENTRY ||
         memcmp(now.entry.args, traced->call.arguments, sizeof now.entry.args) != 0)
         return false;
-    uint64_t base = (now.stack_pointer - RED_ZONE - rewrite->memory.length) & ~UINT64_C(15);
-    uint64_t *words = (void *)rewrite->memory.data;
-    const size_t *pointers = (const void *)rewrite->pointers.data;
-    for (size_t i = 0; i < rewrite->pointers.length / sizeof *pointers; i++)
-        words[pointers[i] / sizeof *words] += base;
+    uint64_t base = choose_place(traced, now.stack_pointer) & ~UINT64_C(15);
+    bool is_put = put(thread, base, rewrite);
     for (size_t i = 0; i < COUNT(rewrite->arguments); i++)
-        rewrite->arguments[i] += rewrite->moved >> i & 1 ? base : 0;
-    for (size_t i = 0; i < rewrite->memory.length / sizeof *words; i++)
-        if (!trace(PTRACE_POKEDATA, thread, base + i * sizeof *words, words[i]))
-            return false;
+        if (rewrite->moved >> i & 1)
+            rewrite->arguments[i] = is_put ? base + rewrite->arguments[i] : 0;
     return traced->has_entered = set_arguments(thread, rewrite->arguments, false);
 }
 

@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "broker/call.h"
 
-/* New arguments, and the memory that they point to, which is put below the thread's stack. */
+/* New arguments, and the memory that they point to. */
 typedef struct {
     uint64_t arguments[6];
     Buffer memory;

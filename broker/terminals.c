@@ -71,20 +71,12 @@ bool terminals_include(const Found *found)
            (is_terminal(&found->info) && find(found->info.st_rdev) >= 0);
 }
 
-/* The seventh field of its `stat`, where the second is a name that may hold anything. */
-static dev_t controlling_terminal(const Call *call)
-{
-    const char *fields = read_small_file(AT_FDCWD, text_format("/proc/%d/stat", call->thread));
-    Strings words = text_split(fields && strchr(fields, ')') ? strrchr(fields, ')') + 1 : "", " ");
-    return words.count > 4 ? strtoul(words.at[4], NULL, 10) : 0;
-}
-
 const char *terminals_link(const Call *call, const Found *found, bool is_granted)
 {
     bool is_controlling = is_device(found, CONTROLLING) && getsid(call->thread) != getsid(0);
     if (!is_controlling && (is_granted || !is_terminal(&found->info)))
         return found_link(found);
-    int fd = find(is_controlling ? controlling_terminal(call) : found->info.st_rdev);
+    int fd = find(is_controlling ? call_stat_field(call, STAT_TERMINAL) : found->info.st_rdev);
     errno = is_controlling ? ENXIO : EACCES;
     return fd < 0 ? NULL : found_link(&(Found){fd});
 }

@@ -21,6 +21,8 @@ BrokeredFiles brokered_files_within(const Grant *grant, Entries rules)
         files.judges_reads |= most == VERDICT_DENIED;
         if (most && writes)
             PUSH(files.roots, rule->text);
+        if (most == VERDICT_DENIED || (most && writes))
+            PUSH(files.anchors, rule->text);
     }
     return files;
 }

@@ -235,7 +235,7 @@ static void finish(Run *run)
         writes->journal.changes = snapshot_compare(&writes->snapshot);
         say_changes(run, "");
     }
-    if (run->grant->confined)
+    if (run->grant->confined && run->sandbox->spec.setup != SETUP_BROKERED) /* which held them */
         report_appeared(run);
     if (run->sandbox->has_own_root)
         unmasked_report(run->grant, &run->needs.masks, writes->under_masks);

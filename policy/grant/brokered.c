@@ -49,6 +49,7 @@ void wire_brokered_files(Wire *wire, BrokeredFiles *files)
 {
     wire_grant(wire, &files->grant);
     wire_strings(wire, &files->roots);
+    wire_strings(wire, &files->anchors);
     wire_strings(wire, &files->own);
     WIRE_VALUE(wire, files->judges_reads);
     wire_strings(wire, &files->bundle_names);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Grant grant;       /* only its view, globs and guards, which grant_judge's `is_final` needs */
     Strings roots;     /* write grants with something held back, which only the broker may change */
+    Strings anchors;   /* those, and read grants with something hidden */
     Strings own;       /* the run's own folders, where nothing is held back */
     bool judges_reads; /* something is hidden that the command's Landlock rules let it read */
     VEC(PrivateFolder) private_folders;

@@ -82,6 +82,23 @@ for code in sys.argv[1:]:
     expect_success ok EACCES EACCES ok
 }
 
+@test "a workspace that another program moves is held as before" {
+    both
+    mkfifo go done
+    (read -r <go && mv "$WS" "$WS.moved" && echo >done) 3>&- &
+    outcomes 'write(open("go", O_WRONLY), b"\n"); read(open("done", 0), 1)' 'open(".env", 0)' \
+        'open(".git/config", O_RDWR)' 'rename(".git", "a")' 'open("free", O_RDWR)' 'rename("data", "a")'
+    mv "$WS.moved" "$WS"
+    expect_success ok EACCES EROFS EBUSY ok ok
+}
+
+@test "a link cannot take the place of a protected folder that is missing" {
+    holding 'protect: ["tasks/**"]'
+    outcomes 'symlink("data", "tasks")' 'symlink("data", "l")' 'rename("l", "tasks")' \
+        'link("l", "tasks", follow_symlinks=False)' 'rename("free", "tasks")'
+    expect_success EROFS ok EROFS EROFS ok
+}
+
 @test "a path that changes during the call reaches nothing that is held back" {
     both
     cp "$BUILD/tests/e2e/flipping" bin/

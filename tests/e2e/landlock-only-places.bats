@@ -60,7 +60,7 @@ both_ways() {
         'signal.setitimer(signal.ITIMER_REAL, .001, .001)' \
         'def work(name):' '    for _ in range(50): os.mkdir(name); os.rmdir(name)' \
         '    os.write(1, b"done\n")' \
-        'threads = [threading.Thread(target=work, args=[f"/tmp/{n}"]) for n in range(2)]' \
+        'threads = [threading.Thread(target=work, args=["/tmp/" + n * 250]) for n in "bc"]' \
         '[thread.start() for thread in threads], work("/tmp/a"), [thread.join() for thread in threads]' \
         'signal.setitimer(signal.ITIMER_REAL, 0)'
     both_ways '/usr/bin/python3 -u data/a.py' '[1, 2]' done done done
