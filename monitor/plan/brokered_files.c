@@ -10,12 +10,22 @@
 
 enum { MOST_SEARCHED = 20000 };
 
+static bool lies_in(Strings folders, const char *path)
+{
+    EACH (folder, folders)
+        if (path_within(path, *folder))
+            return true;
+    return false;
+}
+
 /* Where nothing can be written, the rules themselves go around a hidden guard. */
 BrokeredFiles brokered_files_within(const Grant *grant, Entries rules)
 {
     BrokeredFiles files = {{.view = grant->view, .globs = grant->globs, .guards = grant->guards}};
     const Grant *globs_alone = &(Grant){.globs = grant->globs};
     EACH (rule, rules) {
+        if (lies_in(files.roots, rule->text))
+            continue; /* the command may move this one, so it cannot be an anchor */
         bool writes = rule->ops & OPS_WRITING;
         Verdict most = grant_holds_within(writes ? grant : globs_alone, rule->text);
         files.judges_reads |= most == VERDICT_DENIED;
@@ -104,14 +114,6 @@ static void plan_private_folder(Sandbox *sandbox, BrokeredFiles *files, const ch
         PLAN(sandbox, STEP_LINK, path_join(private.folder, *shown), path_join(name, *shown));
     show(&private, spec->scratch);
     PUSH(files->private_folders, private);
-}
-
-static bool lies_in(Strings folders, const char *path)
-{
-    EACH (folder, folders)
-        if (path_within(path, *folder))
-            return true;
-    return false;
 }
 
 void brokered_files_plan(Sandbox *sandbox, BrokeredFiles *files)

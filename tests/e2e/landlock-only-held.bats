@@ -92,6 +92,14 @@ for code in sys.argv[1:]:
     expect_success ok EACCES EROFS EBUSY ok ok
 }
 
+@test "a granted folder that the command moves is judged by its new name" {
+    need_landlock_abi 4
+    alone_ceiling 'protect: ["**/.tool/settings.json"]' \
+        'fs: [{path: ., allow: [list, read, create, edit, delete]}, {path: out, allow: [read, execute]}]'
+    outcomes 'rename("out", ".tool")' 'open(".tool/settings.json", O_CREAT)' 'open(".tool/a", O_CREAT)'
+    expect_success ok EROFS ok
+}
+
 @test "a link cannot take the place of a protected folder that is missing" {
     holding 'protect: ["tasks/**"]'
     outcomes 'symlink("data", "tasks")' 'symlink("data", "l")' 'rename("l", "tasks")' \
