@@ -79,10 +79,16 @@ Filter mode_calls_filter(const Owner *owner, bool reports)
         add_case(&code, chown_calls[i].number, body, COUNT(body));
     }
     /* Were this filter's listener ever closed, a new one could let the calls through. Without a
-     * listener a reported call fails, so none can be had. */
-    const struct sock_filter listening[] = {
-        LOAD_ARGUMENT(1), KEEP(SECCOMP_FILTER_FLAG_NEW_LISTENER), JUMP(BPF_JEQ, 0, 1, 0),
-        RETURN(SECCOMP_RET_USER_NOTIF), RETURN(SECCOMP_RET_ALLOW)};
+     * listener a reported call fails, so none can be had. libseccomp asks without a filter, only
+     * to see what the kernel knows, and gets the kernel's answer. */
+    const struct sock_filter listening[] = {LOAD_ARGUMENT(1),
+                                            KEEP(SECCOMP_FILTER_FLAG_NEW_LISTENER),
+                                            JUMP(BPF_JEQ, 0, 4, 0),
+                                            LOAD_ARGUMENT(2),
+                                            JUMP(BPF_JEQ, 0, 0, 1),
+                                            RETURN(SECCOMP_RET_ERRNO | EFAULT),
+                                            RETURN(SECCOMP_RET_USER_NOTIF),
+                                            RETURN(SECCOMP_RET_ALLOW)};
     if (reports)
         add_case(&code, SYS_seccomp, listening, COUNT(listening));
     PUSH(code, (struct sock_filter)RETURN(SECCOMP_RET_ALLOW));

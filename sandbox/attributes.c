@@ -42,11 +42,8 @@ bool attributes_filter(Confinement *state)
     return confine_load_filter(&refusing, 0) == 0 || fail_errno("seccomp");
 }
 
-/* libseccomp asks without a filter, only to see what the kernel knows. */
-static int refuse_listener(AttributeServer *server, const struct seccomp_data *call)
+static int refuse_listener(AttributeServer *server)
 {
-    if (!call->args[2])
-        return EFAULT;
     if (!server->has_refused_listener)
         notice_tell(server->state->channel, NOTICE_LISTENER_REFUSED, 0);
     server->has_refused_listener = true;
@@ -59,7 +56,7 @@ static void answer(AttributeServer *server)
     if (ioctl(server->fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return; /* the caller was killed or interrupted */
     bool shares_root = !server->state->spec->filters[FILTER_NESTED];
-    int error = request.data.nr == SYS_seccomp ? refuse_listener(server, &request.data)
+    int error = request.data.nr == SYS_seccomp ? refuse_listener(server)
                                                : mode_call_make(server->fd, &request, shares_root);
     ioctl(server->fd, SECCOMP_IOCTL_NOTIF_SEND,
           &(struct seccomp_notif_resp){.id = request.id, .error = -error});

@@ -246,6 +246,9 @@ certificates() {
     confined --read "$BUILD" --write . ":; $inner"
     expect_success INPUT
     stderr_has 'was refused a seccomp listener' '--syscalls nested'
+    ceiling 'fs_write: [.]' 'deny_syscalls: [getcpu]' # libseccomp asks what the kernel knows
+    confined true
+    expect_quiet
 }
 
 @test "setgid: a file never takes it, nor a folder that is read-only" {
