@@ -109,7 +109,7 @@ static void show_program(Exposure *exposure, const char *path, int depth)
 
 static bool is_on_path(const char *path)
 {
-    return strings_have(text_split(command_search_path(), ":"), path_parent(path));
+    return *path == '/' && strings_have(text_split(command_search_path(), ":"), path_parent(path));
 }
 
 /* The file that a wrapper starts, or NULL. A line of shell is often a model's, so it can name only

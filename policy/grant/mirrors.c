@@ -4,8 +4,8 @@
 #include "policy/grant/expose.h"
 
 static const char *const settings[] = {
-    "/etc/pip.conf", "/etc/xdg/pip/pip.conf",   "/etc/uv/uv.toml",
-    "/etc/npmrc",    "/etc/maven/settings.xml",
+    "/etc/pip.conf",           "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml",      "/etc/npmrc",
+    "/etc/maven/settings.xml", "/usr/etc/npmrc",        "/usr/local/etc/npmrc",
 };
 static const char *const secret_words[] = {"password", "passphrase",   "_auth",
                                            "token",    "<httpHeaders", "private key"};
@@ -39,18 +39,28 @@ bool mirrors_hold_password(const char *text)
     return has_user_in_url(text);
 }
 
+static void leave_out(Grant *grant, const char *path, const char *real)
+{
+    PUSH(grant->machine.notices,
+         text_format("%s is left out, because it holds a password; to use its mirror, %s", path,
+                     expose_advice(grant, (Strings){&path, 1, 0})));
+    /* The baseline shows all of that folder. */
+    if (path_within(real, "/usr"))
+        PUSH(grant->guards,
+             (Guard){real, "a mirror's settings with a password", .is_hidden = true});
+}
+
 void mirrors_find(Grant *grant)
 {
     for (size_t i = 0; grant->confined && !grant->allowed.rootfs.count && i < COUNT(settings);
          i++) {
         const char *path = settings[i], *text = read_small_file(AT_FDCWD, path);
-        if (!text || rules_ops_at(grant->granted.fs, path) ||
-            rules_ops_at(rules_normalise(grant->allowed.base_read), path))
+        const char *real = text ? lookup(grant->places.lookups, path).real : NULL;
+        if (!text || rules_ops_at(grant->granted.fs, real) ||
+            rules_ops_at(rules_normalise(grant->allowed.base_read), real))
             continue;
         if (mirrors_hold_password(text))
-            PUSH(grant->machine.notices,
-                 text_format("%s is left out, because it holds a password; to use its mirror, %s",
-                             path, expose_advice(grant, (Strings){&path, 1, 0})));
+            leave_out(grant, path, real);
         else
             expose(&(Exposure){grant}, path, NULL, (Strings){0});
     }

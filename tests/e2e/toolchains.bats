@@ -229,6 +229,8 @@ layout() {
     for line in "$HOME/odd/bin/tool" "PATH=$HOME/odd/bin tool"; do
         run -127 cordon run bash -c "$line"
     done
+    PATH=.:$PATH confined 'cd ~/odd/bin && ./tool'
+    expect_output ''
     try cordon run env -C linked ./tool
     expect_output ''
 }
@@ -360,6 +362,24 @@ layout() {
     expect_success '[global]' 'index-url = https://mirror.test/simple'
     with_pip_conf https://user:PRIVATE@mirror.test/simple
     expect_error 1 '/etc/pip.conf is left out'
+}
+
+@test "npm's settings below /usr are left out too if they hold a token, unless they are granted" {
+    need_landlock_abi 3
+    unshare -Urm true || skip 'no user namespace for mounts of our own'
+    with_npmrc() {
+        put "$BOX/local/etc/npmrc" "$1"
+        try unshare -Urm sh -c 'mount --bind "$BOX/local" /usr/local &&
+            cordon run "$@" cat /usr/local/etc/npmrc' - "${@:2}"
+    }
+    with_npmrc registry=https://mirror.test
+    expect_success registry=https://mirror.test
+    for isolation in namespaces landlock; do
+        with_npmrc //mirror.test/:_authToken=PRIVATE --isolation $isolation
+        expect_error 1 'pass --read /usr/local/etc/npmrc'
+    done
+    with_npmrc //mirror.test/:_authToken=PRIVATE --read /usr/local/etc/npmrc
+    expect_success //mirror.test/:_authToken=PRIVATE
 }
 
 @test "Java, Node and Go are told of --memory, and the caller's own setting counts" {
