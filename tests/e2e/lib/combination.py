@@ -188,7 +188,7 @@ def check_probe(saw):
         "read": "INPUT", "delete": None, "read protected": "OLD", "within limits": 8, "own server": "OWN",
         "new terminal": "LINE", "image": unless(not row.rootfs, "IMAGE"),
     }
-    lacking = ["/tmp", "/dev/shm", "new terminal", *["own server", "chmod outside"] * row.trace]
+    lacking = ["/tmp", "/dev/shm", "new terminal", "own server", "chmod outside"] * row.trace
     for promise, wanted in ("never more than the ceiling", held), ("ordinary programs work", ordinary):
         for name, value in wanted.items():
             if row.isolation == "namespaces" or name not in lacking:

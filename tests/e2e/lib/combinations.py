@@ -32,7 +32,7 @@ MAY_BE_REFUSED = {settings(combination): text for combination, text in [
     ("isolation=landlock writes=ephemeral", "stage writes"),
     ("isolation=landlock session=on", "needs namespaces"),
     ("isolation=landlock rootfs=on", "rootfs"),
-    ("isolation=landlock globs=on", "hold back"),
+    ("isolation=landlock trace=on globs=on", "hold back"),
     ("isolation=landlock trace=on hosts=on", "without its broker"),
     ("isolation=landlock trace=on listen=on", "without its broker"),
     ("session=on writes=atomic", "atomic"),
