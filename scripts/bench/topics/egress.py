@@ -19,7 +19,7 @@ from .network import CONNECTIONS, TOTAL_MIB, serve_stream, server, through_cordo
 
 ROUNDS = 5
 LAUNCH_ROUNDS = 200
-FILE_MIB = 512
+FILE_MIB = 256
 KEY = "sk-live-4f9aZq81xKm7Lw2PdT6vB3nR8cY5hJ0g"
 
 NGINX = """
