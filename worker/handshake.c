@@ -92,14 +92,14 @@ void handshake_begin(GatewayLink *link)
 {
     if (!for_clients)
         make_contexts();
-    SSL *client = link->client.ssl = must_have(openssl.SSL_new(for_clients));
-    SSL *server = link->server.ssl = must_have(openssl.SSL_new(for_servers));
-    openssl.SSL_set_accept_state(client);
-    openssl.SSL_set_connect_state(server);
-    bool is_ready = openssl.SSL_set_fd(client, link->client.fd) &&
-                    openssl.SSL_set_fd(server, link->server.fd) &&
-                    openssl.SSL_set_ex_data(client, 0, link) && expect_host(server, link->host) &&
-                    authority_equip(client, link->host);
+    bool is_ready =
+        peer_start_tls(&link->client, for_clients) && peer_start_tls(&link->server, for_servers) &&
+        openssl.SSL_set_ex_data(link->client.ssl, 0, link) &&
+        expect_host(link->server.ssl, link->host) && authority_equip(link->client.ssl, link->host);
+    if (is_ready) {
+        openssl.SSL_set_accept_state(link->client.ssl);
+        openssl.SSL_set_connect_state(link->server.ssl);
+    }
     link->stage = is_ready ? LINK_HELLO : LINK_FAILED;
 }
 

@@ -20,7 +20,7 @@
     F(TLS_server_method) F(TLS_client_method) F(SSL_CTX_new) F(SSL_CTX_free) F(SSL_CTX_ctrl) \
     F(SSL_CTX_set_options) F(SSL_CTX_set_client_hello_cb) F(SSL_CTX_set_alpn_select_cb) \
     F(SSL_CTX_set_verify) F(SSL_CTX_set_num_tickets) \
-    F(SSL_new) F(SSL_free) F(SSL_ctrl) F(SSL_set_bio) F(SSL_set_fd) F(SSL_set_accept_state) \
+    F(SSL_new) F(SSL_free) F(SSL_ctrl) F(SSL_set_bio) F(SSL_set_rfd) F(SSL_set_accept_state) \
     F(SSL_set_connect_state) F(SSL_do_handshake) F(SSL_get_error) F(SSL_read) F(SSL_write) \
     F(SSL_shutdown) F(SSL_has_pending) F(SSL_set_ex_data) F(SSL_get_ex_data) \
     F(SSL_client_hello_get0_ext) F(SSL_get_servername) F(SSL_set_alpn_protos) \
@@ -37,7 +37,9 @@
     F(X509_PUBKEY_set0_param) F(OBJ_nid2obj) F(SSL_CTX_set_cert_verify_callback) \
     F(X509_STORE_CTX_get0_store) F(X509_STORE_CTX_get0_untrusted) F(X509_verify_cert) \
     F(X509_get_issuer_name) F(X509_NAME_get0_der) F(OPENSSL_sk_num) F(OPENSSL_sk_value) \
-    F(CRYPTO_memcmp) F(SSL_CTX_set_default_read_buffer_len)
+    F(CRYPTO_memcmp) F(SSL_CTX_set_default_read_buffer_len) F(SSL_set0_wbio) F(BIO_meth_new) \
+    F(BIO_meth_set_write) F(BIO_meth_set_ctrl) F(BIO_set_data) F(BIO_get_data) F(BIO_set_flags) \
+    F(BIO_clear_flags)
 
 #define HTTP_PARSER_FUNCTIONS(F) \
     F(http_parser_init) F(http_parser_execute) F(http_parser_pause) F(http_should_keep_alive) \

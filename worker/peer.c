@@ -1,8 +1,45 @@
 #include "worker/peer.h"
 
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "base/fd.h"
+
+/* OpenSSL writes one record at a time. Told that more follow, the kernel sends several in a packet
+ * and wakes their reader once. */
+static bool has_more_records;
+
+static int send_record(BIO *writer, const char *bytes, int length)
+{
+    const Peer *peer = openssl.BIO_get_data(writer);
+    struct msghdr packet = {.msg_iov = &(struct iovec){(char *)bytes, (size_t)length},
+                            .msg_iovlen = 1};
+    ssize_t count = sendmsg(peer->fd, &packet, has_more_records ? MSG_MORE : 0);
+    openssl.BIO_clear_retry_flags(writer);
+    if (count < 0 && errno == EAGAIN)
+        openssl.BIO_set_retry_write(writer);
+    return (int)count;
+}
+
+static long control_writer(BIO *, int command, long, void *)
+{
+    return command == BIO_CTRL_FLUSH;
+}
+
+bool peer_start_tls(Peer *peer, SSL_CTX *context)
+{
+    static BIO_METHOD *method;
+    if (!method) {
+        method = must_have(openssl.BIO_meth_new(BIO_TYPE_SOURCE_SINK, "records"));
+        openssl.BIO_meth_set_write(method, send_record);
+        openssl.BIO_meth_set_ctrl(method, control_writer);
+    }
+    BIO *writer = must_have(openssl.BIO_new(method));
+    openssl.BIO_set_data(writer, peer);
+    peer->ssl = must_have(openssl.SSL_new(context));
+    openssl.SSL_set0_wbio(peer->ssl, writer);
+    return openssl.SSL_set_rfd(peer->ssl, peer->fd);
+}
 
 bool peer_must_wait(const Peer *peer, int result)
 {
@@ -27,7 +64,9 @@ static ssize_t transmit(Peer *peer, const char *bytes, size_t length)
 {
     if (!peer->ssl)
         return write(peer->fd, bytes, length);
-    int count = openssl.SSL_write(peer->ssl, bytes, (int)length);
+    has_more_records = length > SSL3_RT_MAX_PLAIN_LENGTH;
+    int count = openssl.SSL_write(peer->ssl, bytes, (int)MIN(length, SSL3_RT_MAX_PLAIN_LENGTH));
+    has_more_records = false;
     if (count > 0)
         return count;
     errno = peer_must_wait(peer, count) ? EAGAIN : EPROTO;

@@ -18,6 +18,8 @@ typedef struct {
     uint64_t read, written;
 } Peer;
 
+/* The peer must not move afterwards. */
+bool peer_start_tls(Peer *peer, SSL_CTX *context);
 /* These return whether anything changed. */
 bool peer_read(Peer *peer);
 bool peer_write(Peer *peer);

@@ -6,7 +6,7 @@
 
 #include "worker/libraries.h"
 
-enum { MOST_CREDENTIALS = 16, LONGEST_CREDENTIAL = 4096, BLOCK = 128 };
+enum { MOST_CREDENTIALS = 16, LONGEST_CREDENTIAL = 4096, BLOCK = 256 };
 
 /* One spelling of a value, and the same spelling of its stand-in. */
 typedef struct {
@@ -95,8 +95,9 @@ void swap_learn(const GatewaySecret *secret)
 static bool starts_in_block(const char *bytes, char first, char second)
 {
     unsigned char is_found = 0;
+#pragma GCC unroll 16
     for (size_t i = 0; i < BLOCK; i++) /* a loop that compilers vectorise */
-        is_found |= (bytes[i] == first) & (bytes[i + 1] == second);
+        is_found |= (unsigned char)(-(bytes[i] == first) & -(bytes[i + 1] == second));
     return is_found;
 }
 
