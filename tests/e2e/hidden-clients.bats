@@ -5,13 +5,13 @@
 load helpers
 load lib/registry
 
-# with TOOL CODE: tries the code with the key hidden, and with the tool wherever it is installed.
+# with TOOL CODE [OPTION...]: tries the code with the key hidden, and with the tool wherever it is installed.
 with() {
     need_tool "$1"
     local program
     program=$(realpath "$(command -v "$1")")
     confined --net "localhost:$PORT" --secret KEY@localhost --env "AT=localhost:$PORT" --write . \
-        --read "${program%/*/*}" --timeout 120 "$2"
+        --read "${program%/*/*}" --timeout 120 "${@:3}" "$2"
 }
 
 @test "nginx refuses the stand-in, and takes the value" {
@@ -45,13 +45,22 @@ with() {
     grep -qi '^200 /npm/@team%2fhello' "$SITE/log"
 }
 
-@test "pip installs a wheel" {
+pip_installs() {
     local wheels=(/usr/share/python-wheels/pip-*.whl)
     [[ -e ${wheels[0]} ]] || skip 'python3-venv is not installed'
     with /usr/bin/python3 "/usr/bin/python3 ${wheels[0]}/pip"' install -q --disable-pip-version-check \
-        --no-compile --target out --index-url "https://me:$KEY@$AT/simple" hello'
+        --no-compile --target out --index-url "https://me:$KEY@$AT/simple" hello' "$@"
     expect_success
     expect_file out/hello.py HELLO
+}
+
+@test "pip installs a wheel" {
+    pip_installs
+}
+
+@test "pip installs a wheel with Landlock alone" {
+    need_landlock_abi 4
+    pip_installs --isolation landlock
 }
 
 @test "uv installs a wheel" {
