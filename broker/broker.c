@@ -37,7 +37,9 @@ static int handle(const Call *call, int number)
 static void take_call(const Broker *broker)
 {
     struct seccomp_notif trapped = {0};
-    if (ioctl(broker->listener, SECCOMP_IOCTL_NOTIF_RECV, &trapped) < 0)
+    if (broker->forwarded >= 0
+            ? recv(broker->forwarded, &trapped, sizeof trapped, MSG_WAITALL) != sizeof trapped
+            : ioctl(broker->listener, SECCOMP_IOCTL_NOTIF_RECV, &trapped) < 0)
         return; /* a signal has withdrawn it */
     Call call = {broker->listener, trapped.id, (pid_t)trapped.pid};
     memcpy(call.arguments, trapped.data.args, sizeof call.arguments);
@@ -80,6 +82,7 @@ bool broker_serve(const Broker *broker)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     AUTO_FD signals = signalfd(-1, &children, SFD_NONBLOCK);
+    int calls = broker->forwarded >= 0 ? broker->forwarded : broker->listener;
     AUTO_FD events = epoll_create1(0);
     if (signals < 0 || events < 0 || !watch(events, signals, EVENT_CHILD) ||
         !watch(events, broker->network, EVENT_MONITOR))
@@ -87,12 +90,12 @@ bool broker_serve(const Broker *broker)
     sockets_begin(broker->spec, events, broker->network);
     /* That halves the cost of a call, but only for one who waits on the listener itself. */
     ioctl(broker->listener, SET_LISTENER_FLAGS, WAKE_ON_SAME_CPU);
-    struct pollfd sources[] = {{broker->listener, POLLIN}, {events, POLLIN}};
+    struct pollfd sources[] = {{calls, POLLIN}, {events, POLLIN}};
     for (;;) {
         struct epoll_event ready;
         if (TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), fifos_attend())) < 0)
             return fail_errno("poll");
-        if (sources[0].revents & POLLIN)
+        if (sources[0].revents == POLLIN)
             take_call(broker);
         else if (sources[0].revents & POLLHUP) /* no process is left to make one */
             sources[0].fd = -1;

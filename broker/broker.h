@@ -8,9 +8,10 @@
 typedef struct {
     const SandboxSpec *spec;
     pid_t command;
-    int listener; /* -1 if the command did not get that far */
-    int channel;  /* init's, to tell the monitor that the command has stopped */
-    int network;  /* to the relay and the resolver, or -1 */
+    int listener;  /* -1 if the command did not get that far */
+    int channel;   /* init's, to tell the monitor that the command has stopped */
+    int network;   /* to the relay and the resolver, or -1 */
+    int forwarded; /* brings the calls of a traced run, which the monitor receives; or -1 */
 } Broker;
 
 /* Returns true when the command has ended, and leaves it for init to reap. */

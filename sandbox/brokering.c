@@ -32,16 +32,28 @@ bool brokering_open_line(Confinement *state)
            fail_errno("cannot reach the monitor");
 }
 
+/* In a traced run the monitor receives the calls, and forwards the broker's on the command's line.
+ */
+static bool share_listener(Confinement *state, int listener)
+{
+    state->reports_refusals = state->spec->defers_filters;
+    return notice_send(state->channel, &(Notice){NOTICE_TRACING}, state->to_broker) &&
+           notice_send(state->channel, &(Notice){NOTICE_TRACING}, listener);
+}
+
 /* The command waits to hear that the broker is confined and holds the listener. */
 bool brokering_trap_calls(Confinement *state)
 {
     AUTO_MESSAGE(reply);
+    FilterCode traced = state->command->trace_filter;
     AUTO_FD listener =
-        seccomp_listen_to(state->spec->has_host_network ? &filter_landlock_only_metadata
-                                                        : &filter_landlock_only_network);
+        seccomp_listen_to(traced.count ? &(Filter){traced.at, (unsigned short)traced.count}
+                          : state->spec->has_host_network ? &filter_landlock_only_metadata
+                                                          : &filter_landlock_only_network);
     if (listener < 0)
         return fail_errno("seccomp");
     return (channel_send(state->to_broker, 0, NULL, listener, NO_DEADLINE) &&
+            (!traced.count || share_listener(state, listener)) &&
             channel_receive(state->to_broker, 0, &reply, NO_DEADLINE)) ||
            fail_errno("the broker does not answer");
 }
@@ -64,9 +76,10 @@ static bool serve(Confinement *state, pid_t command, int to_command)
     /* A command that gets no further says why itself. */
     if (channel_receive(to_command, 0, &message, NO_DEADLINE) && message.fd >= 0)
         channel_send(to_command, 0, NULL, -1, NO_DEADLINE);
-    close(to_command);
+    if (!state->command->trace_filter.count)
+        fd_close(&to_command);
     return broker_serve(
-        &(Broker){state->spec, command, message.fd, state->channel, state->network});
+        &(Broker){state->spec, command, message.fd, state->channel, state->network, to_command});
 }
 
 /* Returns only in the command. */

@@ -139,7 +139,7 @@ static const struct {
             {"join the cgroup", resources_join_cgroup},
             {"fence off the broker", landlock_fence_off_broker},
             {"close descriptors", descriptors_close_others},
-            {"filter system calls", seccomp_install_lists},
+            {"filter system calls", filters_install_unless_deferred},
             {"shield init", denied_syscalls_shield_parent},
             {"hand calls to the broker", brokering_trap_calls},
             {"apply deny_syscalls", denied_syscalls_install},

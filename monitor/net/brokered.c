@@ -46,6 +46,15 @@ static bool has_room(Network *network, Endpoint dialled)
     return false;
 }
 
+/* So that the guard's refusal is told on the loopback too, where the command has no such port. */
+static bool is_open_everywhere(const Network *network, unsigned port)
+{
+    EACH (entry, network->grant->granted.network)
+        if (entry->port == port && port < FIRST_UNPRIVILEGED_PORT && text_equal(entry->text, "*"))
+            return true;
+    return false;
+}
+
 static bool take_place(Network *network, Message *message)
 {
     Place place;
@@ -57,7 +66,7 @@ static bool take_place(Network *network, Message *message)
     /* The command may take any address for its resolver's. */
     bool is_query = dialled.port == NS_DEFAULTPORT && !is_open;
     if (message->kind == BROKER_MAY_DIAL) {
-        is_open |= is_query;
+        is_open |= is_query || is_open_everywhere(network, dialled.port);
         if (!is_open && network->supervisor->sandbox->spec.has_relay)
             outgoing_note_refusal(network, dialled);
         tell(is_open && has_room(network, dialled) ? BROKER_YES : BROKER_NO, NULL);

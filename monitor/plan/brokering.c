@@ -46,8 +46,6 @@ const char *brokering_obstacle(const Sandbox *sandbox)
     const char *yama = read_small_file(AT_FDCWD, "/proc/sys/kernel/yama/ptrace_scope");
     if (sandbox->spec.landlock_abi < LANDLOCK_ABI_TCP)
         return "it takes Linux 6.7";
-    if (sandbox->needs.is_traced)
-        return "the run is traced";
     if (yama && *yama >= '2')
         return "kernel.yama.ptrace_scope is above 1";
     return obstacle_in_outer_filter();

@@ -12,6 +12,7 @@
 #include "monitor/plan/paths.h"
 #include "monitor/plan/strength.h"
 #include "monitor/plan/system.h"
+#include "monitor/plan/trace_filter.h"
 #include "monitor/plan/trust.h"
 
 static const char *scratch_name(void)
@@ -220,8 +221,9 @@ static void plan_broker(Sandbox *sandbox)
     SandboxSpec *spec = &sandbox->spec;
     spec->setup = SETUP_BROKERED;
     spec->shares_network = !spec->has_host_network;
-    spec->has_relay = network_mode(granted->network) == NETWORK_LIST ||
-                      (spec->shares_network && sandbox->needs.fails_on_denied);
+    spec->has_relay =
+        network_mode(granted->network) == NETWORK_LIST ||
+        (spec->shares_network && (sandbox->needs.fails_on_denied || sandbox->needs.is_traced));
     EACH (entry, granted->listen)
         PUSH(spec->published, entry->port);
 }
@@ -255,6 +257,8 @@ static bool plan(Sandbox *sandbox)
     if (!no_broker)
         plan_broker(sandbox);
     plan_system_calls(sandbox);
+    sandbox->spec.defers_filters =
+        !no_broker && sandbox->needs.is_traced && trace_filter_can_stand_in(sandbox);
     pass_over_unreadable(sandbox);
     note_weaknesses(sandbox, no_broker);
     if (files.judges_reads)

@@ -9,12 +9,18 @@
 #include "sandbox/filters.h"
 
 #define ADD(code, ...) PUSH(*(code), (struct sock_filter)__VA_ARGS__)
+#define IGNORED SECCOMP_RET_ERRNO /* with 0, so the call seems to succeed */
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 
 static const Filter *const known_lists[FILTER_KINDS] = {
-    [FILTER_NO_SETGID] = &filter_no_setgid,     [FILTER_NESTED_PINNED] = &filter_nested_pinned,
-    [FILTER_NESTED_ROOT] = &filter_nested_root, [FILTER_STRICT] = &filter_strict,
-    [FILTER_DEFAULT] = &filter_default,         [FILTER_NESTED] = &filter_nested,
+    [FILTER_NO_SETGID] = &filter_no_setgid,
+    [FILTER_NESTED_PINNED] = &filter_nested_pinned,
+    [FILTER_NESTED_ROOT] = &filter_nested_root,
+    [FILTER_STRICT] = &filter_strict,
+    [FILTER_DEFAULT] = &filter_default,
+    [FILTER_NESTED] = &filter_nested,
+    [FILTER_LANDLOCK_ONLY_NO_UNIX] = &filter_landlock_only_no_unix,
+    [FILTER_LANDLOCK_ONLY_ROOT] = &filter_landlock_only_root,
 };
 
 /* Made before the monitor has the listener, so nobody could answer them. */
@@ -40,26 +46,39 @@ static Filter denying(Strings names)
     return (Filter){code.at, (unsigned short)code.count};
 }
 
+static Strings denied_names(const Sandbox *sandbox)
+{
+    Strings names = list_texts(sandbox->grant->granted.deny_syscalls);
+    EACH (name, sandbox->denied_syscalls)
+        PUSH(names, *name);
+    return names;
+}
+
+bool trace_filter_can_stand_in(const Sandbox *sandbox)
+{
+    Strings needed = text_split(handing_over, " "), denied = denied_names(sandbox);
+    EACH (name, needed)
+        if (strings_have(denied, *name))
+            return false;
+    for (size_t kind = 0; kind < FILTER_KINDS; kind++)
+        if (sandbox->spec.filters[kind] && !known_lists[kind])
+            return false;
+    return true;
+}
+
 Filters trace_filter_lists(const Sandbox *sandbox)
 {
+    const SandboxSpec *spec = &sandbox->spec;
+    bool stands_in = spec->defers_filters && trace_filter_can_stand_in(sandbox);
     Filters lists = {0};
-    if (!sandbox->spec.defers_filters)
-        return lists;
-    Strings needed = text_split(handing_over, " ");
-    Strings denied_syscalls = list_texts(sandbox->grant->granted.deny_syscalls);
-    EACH (name, sandbox->denied_syscalls)
-        PUSH(denied_syscalls, *name);
-    EACH (name, needed)
-        if (strings_have(denied_syscalls, *name))
-            return lists;
-    for (size_t kind = 0; kind < FILTER_KINDS; kind++) {
-        if (sandbox->spec.filters[kind] && !known_lists[kind])
-            return (Filters){0};
-        if (sandbox->spec.filters[kind])
+    for (size_t kind = 0; stands_in && kind < FILTER_KINDS; kind++)
+        if (spec->filters[kind])
             PUSH(lists, *known_lists[kind]);
-    }
-    if (lists.count)
-        PUSH(lists, denying(denied_syscalls));
+    if (sandbox->needs.is_traced && spec->setup == SETUP_BROKERED)
+        PUSH(lists,
+             spec->has_host_network ? filter_landlock_only_metadata : filter_landlock_only_network);
+    if (stands_in && lists.count)
+        PUSH(lists, denying(denied_names(sandbox)));
     return lists;
 }
 
@@ -95,10 +114,18 @@ int trace_filter_judge(Filters lists, const struct seccomp_data *call)
     int error = 0;
     EACH (list, lists) {
         uint32_t verdict = run_filter(list, call);
-        if (verdict != SECCOMP_RET_ALLOW)
+        if (verdict != SECCOMP_RET_ALLOW && verdict != SECCOMP_RET_USER_NOTIF && verdict != IGNORED)
             error = verdict & SECCOMP_RET_DATA ? (int)(verdict & SECCOMP_RET_DATA) : ENOSYS;
     }
     return error;
+}
+
+bool trace_filter_is_for_broker(Filters lists, const struct seccomp_data *call)
+{
+    EACH (list, lists)
+        if (run_filter(list, call) == SECCOMP_RET_USER_NOTIF)
+            return true;
+    return false;
 }
 
 const char *trace_filter_level(const struct seccomp_data *call)
@@ -131,7 +158,7 @@ static void add_reporting(FilterCode *code, const Filter *list)
 {
     for (uint32_t at = 0; at < list->length; at++) {
         struct sock_filter step = list->code[at];
-        if (BPF_CLASS(step.code) != BPF_RET)
+        if (BPF_CLASS(step.code) != BPF_RET || step.k == IGNORED)
             PUSH(*code, step);
         else if (step.k == SECCOMP_RET_ALLOW)
             ADD(code, BPF_STMT(BPF_JMP | BPF_JA, list->length - at - 1));

@@ -11,11 +11,14 @@
 
 typedef VEC(Filter) Filters;
 
-/* The command's lists, in the order of loading. Empty if the kernel is to apply them itself. */
+bool trace_filter_can_stand_in(const Sandbox *sandbox);
+/* The command's lists, in the order of loading, less those that the kernel is to apply itself. The
+ * broker's is always among them, since it needs the listener. */
 Filters trace_filter_lists(const Sandbox *sandbox);
 /* Reports what `lists` refuse, and what `tracing` reports. Empty if the lists are. */
 FilterCode trace_filter_build(Filters lists, Tracing tracing);
 /* The errno with which the lists refuse a call, or 0. */
 int trace_filter_judge(Filters lists, const struct seccomp_data *call);
+bool trace_filter_is_for_broker(Filters lists, const struct seccomp_data *call);
 /* The strictest value of `syscalls` that allows a call, or NULL. */
 const char *trace_filter_level(const struct seccomp_data *call);

@@ -12,6 +12,7 @@
 #include "monitor/plan/setgid.h"
 #include "monitor/trace/connections.h"
 #include "monitor/trace/files.h"
+#include "monitor/trace/forward.h"
 #include "monitor/trace/locate.h"
 #include "monitor/trace/modes.h"
 #include "monitor/trace/syscalls.h"
@@ -89,6 +90,11 @@ static void serve_calls(Tracer *tracer)
             continue;
         if (!answer.error && !modes_answer(tracer, &notices[i], &answer))
             answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+        if (!answer.error && trace_filter_is_for_broker(tracer->lists, &notices[i].data)) {
+            if (forward_call(&notices[i]))
+                continue;
+            answer = (struct seccomp_notif_resp){.id = notices[i].id, .error = -ENOSYS};
+        }
         ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
     }
 }
@@ -144,6 +150,16 @@ static void on_listener(void *owner, int listener)
         supervisor_abort(tracer->supervisor);
 }
 
+/* Where there is a broker, the line to it comes first. */
+static void on_descriptor(void *owner, int fd)
+{
+    const Tracer *tracer = owner;
+    if (tracer->sandbox->spec.setup == SETUP_BROKERED && !forward_has_begun())
+        forward_begin(fd);
+    else
+        on_listener(owner, fd);
+}
+
 void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
 {
     const Sandbox *sandbox = supervisor->sandbox;
@@ -164,7 +180,7 @@ void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
         PUSH(tracer->mode_filter, setgid_filter(sandbox));
     connections_open(&tracer->connections);
     absent_begin(&tracer->absent, sandbox, supervisor->root);
-    supervisor->tracing_hook = (Hook){on_listener, tracer};
+    supervisor->tracing_hook = (Hook){on_descriptor, tracer};
 }
 
 void tracer_finish(Tracer *tracer)
@@ -172,6 +188,7 @@ void tracer_finish(Tracer *tracer)
     if (!tracer->supervisor)
         return;
     loop_close(&tracer->listener);
+    forward_finish();
     absent_end(&tracer->absent);
     if (!tracer->sandbox->needs.is_traced)
         return;

@@ -3,7 +3,7 @@
 from ..harness import Bench, Trial, interleaved_medians, print_table
 from .network import STREAM, TOTAL_MIB, run_client, serve_stream, server
 
-ROUNDS = 9
+ROUNDS = 5
 TIMES = 2000
 ISOLATIONS = "namespaces", "landlock"
 
