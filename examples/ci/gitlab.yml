@@ -1,5 +1,4 @@
-# For .gitlab-ci.yml. The image holds cordon, and step.yml as /etc/cordon-step.yml. The runner must
-# allow namespaces; see docs/ci.md.
+# For .gitlab-ci.yml. The image holds cordon, and step.yml as /etc/cordon-step.yml.
 variables:
   CONFINED: cordon run --profile /etc/cordon-step.yml
 

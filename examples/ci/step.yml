@@ -1,7 +1,9 @@
 # The profile of one CI step. Variables are named one by one, so that no token passes by a wildcard.
-extends: ci
+extends: workspace # which protects what would have a later, unconfined git run code
 skills: false # a SKILL.md in the code under test must not choose its own grant
-protect: [.git/hooks/**, .git/config]
+deny: [] # a checkout's .env and .pem files are its fixtures
+timeout: 1h
+pids: 4096
 env:
   - CI
   - GITHUB_ACTIONS

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/tree.h"
+#include "monitor/plan/brokering.h"
 #include "monitor/plan/diagnosis.h"
 #include "monitor/run/probe.h"
 #include "monitor/supervise/cgroup.h"
@@ -19,6 +20,15 @@ static Check check_tracing(void)
     options.trace = options.request.ask_for_all = true; /* as learn does, fail if it cannot trace */
     return check_of("tracing", probe_launch(&options),
                     "--trace and learn can listen to system calls");
+}
+
+static Check check_broker(void)
+{
+    const char *obstacle = brokering_obstacle(&(Sandbox){.spec.landlock_abi = landlock_abi()});
+    return (Check){"broker", !obstacle,
+                   obstacle ? text_format("Landlock alone cannot hold host lists, deny or protect: %s", obstacle)
+                            : "with Landlock alone, it can hold host lists, deny and protect",
+                   "remove that cause, or give cordon namespaces"};
 }
 
 static Check check_staging(void)
@@ -94,6 +104,8 @@ Checks doctor_check(bool *can_confine)
          check_of("landlock_alone", probe_isolation("landlock", "ls /usr && ! ls /etc"),
                   "a command ran behind Landlock and seccomp, the fallback without namespaces"));
     *can_confine = checks.at[0].ok || checks.at[1].ok;
+    if (checks.at[1].ok)
+        PUSH(checks, check_broker());
     if (checks.at[0].ok)
         PUSH(checks, check_staging());
     if (*can_confine)

@@ -31,6 +31,19 @@ step() {
     done
 }
 
+@test "a step runs the tools of the runner's cache, and a bad option keeps cordon's status" {
+    export RUNNER_TOOL_CACHE=$BOX/cache
+    put "$RUNNER_TOOL_CACHE/node/22.0.0/x64/bin/cached" '#!/bin/sh' 'echo cached'
+    chmod +x "$RUNNER_TOOL_CACHE"/node/*/x64/bin/cached
+    for isolation in namespaces landlock; do
+        PATH=$RUNNER_TOOL_CACHE/node/22.0.0/x64/bin:$PATH step --isolation "$isolation" \
+            "cached; ! touch $RUNNER_TOOL_CACHE/node/22.0.0/x64/bin/planted"
+        expect_success cached
+    done
+    step --no-such-option true
+    expect_error 125
+}
+
 @test "the job's summary lists what was refused" {
     step --net granted.test 'echo mine >>$GITHUB_STEP_SUMMARY; getent hosts other.test'
     try cat "$GITHUB_STEP_SUMMARY"
@@ -51,14 +64,22 @@ step() {
     local key=http.https://example.test/.extraheader
     git init -q
     git config "$key" 'AUTHORIZATION: basic PRIVATE'
+    mkdir -p .git/modules/sub
+    git config --file .git/modules/sub/config "$key" 'AUTHORIZATION: basic PRIVATE'
+    put "$RUNNER_TEMP/git-credentials-1.config" '[test]' 'token = PRIVATE'
+    git config "includeIf.gitdir:$WS/.git.path" "$RUNNER_TEMP/git-credentials-1.config"
     step 'cat .git/config'
     output_has PRIVATE
     hide-token
-    step 'git status --short; cat .git/config; git config --list'
-    expect_success
-    output_has '?? data/'
-    output_lacks PRIVATE
+    for isolation in namespaces landlock; do
+        step --isolation "$isolation" 'git status --short; cat .git/{,modules/sub/}config; git config -l'
+        expect_success
+        output_has '?? data/'
+        output_lacks PRIVATE
+    done
     mapfile -t variables <"$GITHUB_ENV"
     try env "${variables[@]}" git config "$key"
     expect_success 'AUTHORIZATION: basic PRIVATE'
+    try env "${variables[@]}" git config test.token
+    expect_success PRIVATE
 }
