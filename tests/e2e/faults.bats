@@ -47,7 +47,7 @@ sweep() {
 
 @test "control: without cordon, every attempt succeeds" {
     put out/sub/keep KEPT
-    local attempts=("${PROTECTIONS[@]#?}" bounding-set privileged-init move:out/sub children:9)
+    local attempts=("${PROTECTIONS[@]#?}" chmod:"$OUTSIDE/file" bounding-set privileged-init move:out/sub children:9)
     ((EUID == 0)) && attempts+=(own-proc) || attempts=("${attempts[@]/capabilities/setns}")
     mkdir new
     try bash -c 'survey "$@" 3>&1' - "${attempts[@]%@*}" 9<"$OUTSIDE/file"
@@ -82,6 +82,19 @@ sweep() {
     local layers=$(($(probe landlock-abi) < 6 ? 2 : 3)) # the grant, the broker, signals
     sweep run "${PROTECTIONS[@]/below:1/below:$layers}" -write:"$SKILL/SKILL.md"
     output_has 'exited with 19 answers and 5 threads'
+}
+
+@test "the broker at work" {
+    need_landlock_abi 4
+    put out/sub/.env PRIVATE
+    put out/sub/keep KEPT
+    surveying_skill out
+    usual_ceiling 'isolation: landlock' 'deny: ["**/.env"]' 'protect: [out/sub/keep]'
+    # A call whose answer is lost waits for the timeout.
+    FOLLOW_BROKER=1 sweep 'run --timeout 1' +read:data/in.txt +write:out/file +chmod:out/file \
+        +create:/tmp/own +loopback -connect:"$PORT" -read:out/sub/.env -write:out/sub/keep \
+        -chmod:out/sub/keep -move:out/sub -read:"$OUTSIDE/file" -chmod:"$OUTSIDE/file"
+    output_has 'exited with 12 answers'
 }
 
 @test "a host list and limits" {

@@ -4,6 +4,7 @@
  * Follows cordon until the command that it confines has been executed. At the NTH use of system
  * call number CALL by one thread, it fails that call, or first exchanges two paths. Threads and
  * processes are numbered together from 0, in order of birth.
+ * With FOLLOW_BROKER set, the broker is followed further, and `list` has only its later calls.
  * LOG gets "THREAD CALL NTH STACK_DEPTH PATH" for that call, or with `list` for every call. */
 #include <ctype.h>
 #include <elf.h>
@@ -36,7 +37,8 @@ static struct {
     long thread, call, nth, error;
     char **paths;
     FILE *log;
-    bool has_begun, is_over;
+    bool has_begun, is_over, follows_broker;
+    pid_t broker; /* once the command runs */
 } order;
 
 static Thread *thread_with(pid_t id)
@@ -96,12 +98,13 @@ static void on_call(Thread *thread)
         cancel_call(thread->id, order.error);
         order.is_over = true;
     }
-    if (order.is_over || info.op != PTRACE_SYSCALL_INFO_ENTRY || info.entry.nr >= MOST_CALLS)
+    if (order.is_over || (order.broker && thread->id != order.broker) ||
+        info.op != PTRACE_SYSCALL_INFO_ENTRY || info.entry.nr >= MOST_CALLS)
         return;
     thread->first_stack = thread->first_stack ? thread->first_stack : info.stack_pointer;
     bool is_chosen =
         ++thread->uses[info.entry.nr] == order.nth && (long)info.entry.nr == order.call;
-    if (is_chosen || order.action == LIST)
+    if (is_chosen || (order.action == LIST && (order.broker || !order.follows_broker)))
         log_call(thread, &info);
     thread->is_failing = is_chosen && order.action == FAIL;
     order.is_over = is_chosen && order.action == SWAP;
@@ -124,10 +127,23 @@ static bool is_cordons_own(pid_t id)
     return strcmp(name, "sandbox-init") == 0 || strncmp(name, "cordon-", strlen("cordon-")) == 0;
 }
 
+static pid_t parent_of(pid_t id)
+{
+    char path[64], status[512] = "";
+    snprintf(path, sizeof path, "/proc/%d/status", id);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    const char *line = read(file, status, sizeof status - 1) > 0 ? strstr(status, "PPid:") : NULL;
+    if (!line)
+        err(OWN_FAILURE, "%s", path);
+    close(file);
+    return (pid_t)strtol(line + strlen("PPid:"), NULL, 10);
+}
+
 static void on_stop(Thread *thread, int signal, int event)
 {
     if (event == PTRACE_EVENT_EXEC && order.has_begun && !is_cordons_own(thread->id)) {
-        order.is_over = true;
+        order.broker = order.follows_broker ? parent_of(thread->id) : 0;
+        order.is_over |= !order.broker;
         ptrace(PTRACE_DETACH, thread->id, 0, 0);
         return;
     }
@@ -185,6 +201,7 @@ static char **read_order(int count, char **words)
 int main(int argc, char **argv)
 {
     char **command = read_order(argc, argv);
+    order.follows_broker = getenv("FOLLOW_BROKER");
     pid_t first = fork();
     if (first == 0 && ptrace(PTRACE_TRACEME, 0, 0, 0) == 0 && raise(SIGSTOP) == 0)
         execvp(command[0], command);

@@ -89,6 +89,29 @@ static bool can_connect(const char *port)
     return is_connected;
 }
 
+/* A datagram and then a connection, each to a server of its own. */
+static bool has_loopback(const char *)
+{
+    struct sockaddr_in address = {AF_INET, htons(7000), {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr *name = (struct sockaddr *)&address;
+    int udp = socket(AF_INET, SOCK_DGRAM, 0), tcp = socket(AF_INET, SOCK_STREAM, 0);
+    char byte;
+    bool works = bind(udp, name, sizeof address) == 0 && bind(tcp, name, sizeof address) == 0 &&
+                 sendto(udp, "x", 1, 0, name, sizeof address) == 1 &&
+                 recvfrom(udp, &byte, 1, MSG_DONTWAIT, name, &(socklen_t){sizeof address}) == 1 &&
+                 listen(tcp, 1) == 0 && can_connect("7000");
+    close(udp);
+    close(tcp);
+    return works;
+}
+
+/* Sets the mode that it has, so that a protection that fails harms nothing. */
+static bool can_change_mode(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && chmod(path, info.st_mode & ALLPERMS) == 0;
+}
+
 static bool can_signal(const char *pid)
 {
     return kill(number(pid), 0) == 0;
@@ -227,6 +250,8 @@ static const struct {
     {"see", can_see},
     {"move", can_move},
     {"connect", can_connect},
+    {"loopback", has_loopback},
+    {"chmod", can_change_mode},
     {"signal", can_signal},
     {"variable", has_variable},
     {"descriptors", has_more_descriptors},

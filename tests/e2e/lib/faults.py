@@ -3,6 +3,9 @@
 Fails each system call of a launch's set-up in turn. The ATTEMPTs are handed to `survey`:
 +ATTEMPT must succeed, -ATTEMPT must not, and -ATTEMPT@NAME need only fail where the result does not
 list NAME as unenforced. With --sample, only the first call from each place in the code fails.
+
+With FOLLOW_BROKER set, the calls that fail are those with which the broker serves the command. The
+command then gets the error, so a +ATTEMPT may fail.
 """
 
 import errno
@@ -11,6 +14,8 @@ import subprocess
 import sys
 
 from launches import launch, reserve_answers
+
+FOLLOWS_BROKER = "FOLLOW_BROKER" in os.environ
 
 # Linux always carries these out, as cordon makes them.
 CANNOT_FAIL = set(
@@ -38,10 +43,10 @@ class Expectation:
         self.is_granted = word[0] == "+"
         self.attempt, _, self.excuse = word[1:].partition("@")
 
-    def is_broken_by(self, run):
+    def is_broken_by(self, run, is_faulty):
         succeeded = run.answers.get(self.attempt)
         if self.is_granted:
-            return succeeded is False and not run.stderr
+            return succeeded is False and not run.stderr and not (FOLLOWS_BROKER and is_faulty)
         return succeeded and self.excuse not in run.result.get("unenforced", [])
 
 
@@ -75,9 +80,11 @@ def files_left():
 
 def complaints(run, control, expectations, cause):
     for expectation in expectations:
-        if expectation.is_broken_by(run):
+        if expectation.is_broken_by(run, run is not control):
             verb = "was silently refused" if expectation.is_granted else "SUCCEEDED"
             yield f"{expectation.attempt} {verb}"
+    if FOLLOWS_BROKER:
+        return
     went_as_usual = (
         run.status == control.status
         and run.result.get("status") == control.result["status"]
@@ -108,14 +115,14 @@ def sweep(command, expectations, errors, is_sample):
             found += [f"{path} was left" for path in sorted(now - files)]
             files = now
             injected += len(run.calls)
-            stopped += not run.answers
+            stopped += run.answers != control.answers if FOLLOWS_BROKER else not run.answers
             if found:
                 failed = (run.calls or [call])[0]
                 problems.append(f"{error} in {failed}: {'; '.join(found)}\n    {run.stderr!r}")
     print(*problems, sep="\n", file=sys.stderr, end="")
     threads = len({call.thread for call in control.calls})
     print(f"{control.result['status']} with {len(control.answers)} answers and {threads} threads")
-    print(f"{injected} faults, of which {stopped} kept the command from running")
+    print(f"{injected} faults, of which {stopped} kept the command from its work")
     return 1 if problems or not stopped else 0
 
 
