@@ -48,6 +48,7 @@ SYSCALL_LISTS := $(wildcard profiles/syscalls/*.list)
 FILTERS := strict default nested no_setgid nested_pinned nested_root trace trace_datagrams \
 	landlock_only landlock_only_offline landlock_only_no_unix landlock_only_root \
 	landlock_only_metadata landlock_only_network broker \
+	landlock_only_metadata_root landlock_only_network_root \
 	worker worker_sockets worker_gateway trace_connections
 
 .PHONY: all clean

@@ -13,6 +13,7 @@
 #include "broker/fifos.h"
 #include "broker/files.h"
 #include "broker/metadata.h"
+#include "broker/not_root.h"
 #include "broker/rewrite.h"
 #include "broker/sockets.h"
 #include "broker/system_v.h"
@@ -27,7 +28,7 @@ enum { EVENT_CHILD = SOCKETS_EVENTS, EVENT_MONITOR };
 static int handle(const Call *call, int number)
 {
     static int (*const handlers[])(const Call *call, int number) = {
-        files_handle, sockets_handle, system_v_handle, metadata_change};
+        not_root_handle, files_handle, sockets_handle, system_v_handle, metadata_change};
     int result = -ENOSYS;
     for (size_t i = 0; i < COUNT(handlers) && result == -ENOSYS; i++)
         result = handlers[i](call, number);

@@ -174,12 +174,10 @@ static int repeat_if_moved(const Trapped *trapped)
     return rewrite.moved ? rewrite_call(act->call, &rewrite) : CALL_CONTINUES;
 }
 
-/* For TLS clients that read no variable, or have lost them. */
-static int open_bundle(const Act *act)
+static int open_made_up(const Act *act, const MadeUp *made_up)
 {
-    AUTO_FD bundle = open(plan.bundle, O_RDONLY | O_CLOEXEC);
-    return bundle < 0 ? -errno
-                      : call_answer_with_descriptor(act->call, bundle, act->flags & O_CLOEXEC);
+    AUTO_FD file = open(made_up->file, O_RDONLY | O_CLOEXEC);
+    return file < 0 ? -errno : call_answer_with_descriptor(act->call, file, act->flags & O_CLOEXEC);
 }
 
 static int settle(Trapped *trapped)
@@ -187,8 +185,9 @@ static int settle(Trapped *trapped)
     const Found *first = trapped->act.at, *last = first + trapped->count - 1;
     if (!read_paths(trapped))
         return trapped->must_be_made ? -errno : CALL_CONTINUES;
-    if (trapped->opens && !trapped->changes && strings_have(plan.bundle_names, *trapped->texts))
-        return open_bundle(&trapped->act);
+    EACH (file, plan.made_up)
+        if (trapped->opens && !trapped->changes && text_equal(file->name, *trapped->texts))
+            return open_made_up(&trapped->act, file);
     if (!needs_lookup(trapped))
         return CALL_CONTINUES;
     bool is_found = look_up(trapped), is_moved = first->is_moved || last->is_moved;

@@ -10,6 +10,21 @@ enum { MOST_SERVERS = 1024, MOST_TRIES = 16 };
 
 static Server servers[MOST_SERVERS];
 static size_t count;
+static uint32_t port_range;
+
+void servers_begin(uint32_t spare_ports)
+{
+    port_range = spare_ports;
+}
+
+int servers_socket(int family)
+{
+    AUTO_FD fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return fd >= 0 && (!port_range || setsockopt(fd, IPPROTO_IP, OPTION_PORT_RANGE, &port_range,
+                                                 sizeof port_range) == 0)
+               ? fd_take(&fd)
+               : -1;
+}
 
 /* An epoll set drops a socket at its last close, and reports a hang-up once it is shut down. */
 static bool still_listens(const Server *server)
@@ -79,7 +94,7 @@ bool servers_are_in_the_way(Server wanted)
 unsigned servers_spare_port(int family)
 {
     for (int i = 0; i < MOST_TRIES; i++) {
-        AUTO_FD probe = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        AUTO_FD probe = servers_socket(family);
         if (probe < 0 || !place_bind(probe, family, (Place){0}))
             return 0;
         unsigned port = place_bound(probe).port;

@@ -16,6 +16,12 @@ typedef struct {
     int watch; /* tells whether it still listens, without keeping it open */
 } Server;
 
+enum { OPTION_PORT_RANGE = 51 }; /* IP_LOCAL_PORT_RANGE, newer than some headers */
+
+void servers_begin(uint32_t spare_ports);
+/* A TCP socket for which the kernel chooses none but those ports, or -1 with errno set. */
+int servers_socket(int family);
+
 /* Each lasts until the next call here. NULL if there is none. */
 const Server *servers_reached_at(Place place);
 const Server *servers_with_inode(ino_t inode);

@@ -54,8 +54,6 @@ static int make(const Call *call, Socket *)
 {
     int family = (int)call->arguments[0], flags = (int)call->arguments[1];
     int type = flags & ~(SOCK_NONBLOCK | SOCK_CLOEXEC), protocol = (int)call->arguments[2];
-    if (family == AF_UNIX && unix_is_left_to_kernel(call, type))
-        return CALL_CONTINUES;
     const Socket *socket = make_one(family, type, protocol);
     if (!socket && errno == EMFILE) {
         socket_table_sweep();
@@ -132,6 +130,8 @@ static int set_option(const Call *call, Socket *socket)
     if (is_option(call, IPPROTO_IP, IP_OPTIONS) || is_option(call, IPPROTO_IPV6, IPV6_RTHDR) ||
         is_option(call, IPPROTO_IPV6, IPV6_2292PKTOPTIONS))
         return -EPERM;
+    if (is_option(call, IPPROTO_IP, OPTION_PORT_RANGE))
+        return -ENOPROTOOPT;
     if (is_option(call, SOL_SOCKET, SO_REUSEPORT))
         return is_ip ? read_switch(call, &socket->shares_port) : 0;
     if (is_option(call, IPPROTO_IPV6, IPV6_V6ONLY))

@@ -12,12 +12,13 @@ static const SandboxSpec *spec;
 void tcp_begin(const SandboxSpec *sandbox)
 {
     spec = sandbox;
+    servers_begin(spec->spare_ports);
 }
 
 /* Without a capability, the tie cannot be undone. The host may have IPV6_V6ONLY as its default. */
 Socket *tcp_make(int family)
 {
-    AUTO_FD fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    AUTO_FD fd = servers_socket(family);
     return fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "lo", 3) == 0 &&
                    (family == AF_INET ||
                     setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int)) == 0)

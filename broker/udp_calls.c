@@ -56,8 +56,6 @@ static int receive_one(const Call *call, Socket *socket, uint64_t flags, uint64_
     static char bytes[LONGEST_UDP];
     Place from;
     Name name;
-    if (!call_write(call, 0, NULL, 0)) /* else the datagram would be lost with its caller */
-        return -errno;
     int length = flags & MSG_ERRQUEUE
                      ? -EAGAIN
                      : udp_receive(socket, bytes, sizeof bytes, flags & MSG_PEEK, &from);

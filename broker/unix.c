@@ -6,6 +6,8 @@
 
 #include "base/fd.h"
 #include "base/kernel.h"
+#include "broker/held.h"
+#include "broker/lookup.h"
 
 enum { PATH_START = offsetof(struct sockaddr_un, sun_path), TYPE_BITS = 0xf };
 
@@ -23,18 +25,9 @@ static bool is_connected_kind(int type)
     return (type & TYPE_BITS) == SOCK_STREAM || (type & TYPE_BITS) == SOCK_SEQPACKET;
 }
 
-/* An undumpable process, such as ssh-agent, could not be told which socket it means. */
-bool unix_is_left_to_kernel(const Call *call, int type)
-{
-    if (!is_fenced || !is_connected_kind(type))
-        return is_fenced;
-    AUTO_FD folder = call_open_descriptor(call, AT_FDCWD);
-    return folder < 0;
-}
-
 Socket *unix_make(int type, int protocol)
 {
-    if (!is_connected_kind(type))
+    if (!is_fenced && !is_connected_kind(type))
         return errno = EPERM, NULL;
     int fd = socket(AF_UNIX, type | SOCK_CLOEXEC, protocol);
     return fd < 0 ? NULL : socket_add(KIND_UNIX, AF_UNIX, fd, -1);
@@ -96,21 +89,6 @@ static bool join(typeof(connect) *act, int fd, const UnixName *real)
     return act(fd, (const struct sockaddr *)&real->address, real->length) == 0;
 }
 
-static int open_path(const Call *call, const char *path)
-{
-    AUTO_FD start = call_open_descriptor(call, AT_FDCWD);
-    return start < 0 ? -1 : openat(start, path, O_PATH | O_CLOEXEC);
-}
-
-static int open_parent(const Call *call, char *path, const char **last)
-{
-    char *slash = strrchr(path, '/');
-    *last = slash ? slash + 1 : path;
-    if (slash)
-        *slash = '\0';
-    return open_path(call, !slash ? "." : slash == path ? "/" : path);
-}
-
 /* The file may have been exchanged for a server's of the host since it was made. Only one that does
  * not listen yet refuses both kinds of client. */
 static bool listens_already(int file)
@@ -127,29 +105,18 @@ static bool listens_already(int file)
     return false;
 }
 
-static mode_t call_umask(const Call *call)
+static bool bind_to_path(const Call *call, Socket *socket, const char *path)
 {
-    char path[48], status[256] = "";
-    snprintf(path, sizeof path, "/proc/%d/status", call->thread);
-    AUTO_FD file = open(path, O_RDONLY | O_CLOEXEC);
-    const char *line =
-        read(file, status, sizeof status - 1) > 0 ? strstr(status, "\nUmask:") : NULL;
-    return line ? (mode_t)strtoul(line + strlen("\nUmask:"), NULL, 8) : 077;
-}
-
-static bool bind_to_path(const Call *call, Socket *socket, char *path)
-{
-    const char *last;
+    AUTO_FOUND(found);
     UnixName real;
-    AUTO_FD parent = open_parent(call, path, &last);
-    if (parent < 0 || !name_through(parent, last, &real))
+    if (!lookup_as_caller(call, AT_FDCWD, path, END_ENTRY, &found))
         return false;
-    mode_t own_mask = umask(call_umask(call));
-    bool is_bound = join(bind, socket->copy, &real);
-    umask(own_mask);
-    if (!is_bound || is_fenced)
-        return is_bound;
-    socket->other = openat(parent, last, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    errno = found.file >= 0 ? EADDRINUSE : held_refusal(OP_CREATE, found.path, false);
+    if (errno || !name_through(found.folder, found.name, &real) || !call_adopt_umask(call) ||
+        !join(bind, socket->copy, &real))
+        return false;
+    socket->other =
+        is_fenced ? -1 : openat(found.folder, found.name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (socket->other >= 0 && listens_already(socket->other))
         fd_close(&socket->other);
     return true;
@@ -170,50 +137,75 @@ static bool bind_to_abstract(Socket *socket, UnixName *name)
     return join(bind, socket->copy, &real);
 }
 
+static bool is_datagram(const Socket *socket)
+{
+    int type = 0;
+    getsockopt(socket->copy, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
+    return type == SOCK_DGRAM;
+}
+
+/* A datagram is sent by a call that continues, so an abstract name must be the one it spells. */
+static int leave_to_kernel(Socket *socket)
+{
+    fd_close(&socket->copy);
+    return CALL_CONTINUES;
+}
+
 int unix_bind(const Call *call, Socket *socket)
 {
     char path[PATH_MAX];
     UnixName name;
     if (socket->copy < 0 || socket->path.length)
-        return -EINVAL;
-    if (!read_name(call, &name, path) ||
-        !(*path ? bind_to_path(call, socket, path) : bind_to_abstract(socket, &name)))
+        return socket->copy < 0 ? CALL_CONTINUES : -EINVAL;
+    if (!read_name(call, &name, path))
+        return -errno;
+    if (!*path && is_datagram(socket))
+        return leave_to_kernel(socket);
+    if (!(*path ? bind_to_path(call, socket, path) : bind_to_abstract(socket, &name)))
         return -errno;
     socket->path = name;
+    if (is_datagram(socket))
+        fd_close(&socket->copy);
     return 0;
 }
 
 /* It continues, so that clients learn the server's process and not the broker's. */
 int unix_listen(const Call *, Socket *socket)
 {
-    if (socket->path.length)
-        fd_close(&socket->copy);
-    return CALL_CONTINUES;
+    return socket->path.length ? leave_to_kernel(socket) : CALL_CONTINUES;
 }
 
-static bool is_bound_here(int file)
+static bool is_bound_here(const Found *found)
 {
-    struct stat wanted, known;
-    if (fstat(file, &wanted) < 0)
-        return false;
+    struct stat known;
     for (const Socket *socket = NULL; (socket = socket_after(socket));)
         if (socket->kind == KIND_UNIX && socket->other >= 0 && fstat(socket->other, &known) == 0 &&
-            known.st_dev == wanted.st_dev && known.st_ino == wanted.st_ino)
+            known.st_dev == found->info.st_dev && known.st_ino == found->info.st_ino)
             return true;
     return errno = ECONNREFUSED, false;
 }
 
+static bool find_server(const Call *call, const char *path, Found *found, UnixName *real)
+{
+    return lookup_existing(call, AT_FDCWD, path, END_FOLLOWED, found) &&
+           !(errno = held_refusal(OP_READ, found->path, false)) &&
+           (is_fenced || is_bound_here(found)) && name_through(found->file, NULL, real);
+}
+
 int unix_connect(const Call *call, Socket *socket)
 {
+    AUTO_FOUND(found);
     char path[PATH_MAX];
     UnixName name, real;
-    if (socket->copy < 0)
-        return socket->server.length ? -EISCONN : -EINVAL;
+    if (socket->copy < 0) {
+        socket->server.length = is_fenced ? 0 : socket->server.length;
+        return is_fenced ? CALL_CONTINUES : socket->server.length ? -EISCONN : -EINVAL;
+    }
     if (!read_name(call, &name, path))
         return -errno;
-    AUTO_FD file = *path ? open_path(call, path) : -1;
-    if (*path ? file < 0 || !(is_fenced || is_bound_here(file)) || !name_through(file, NULL, &real)
-              : !hide_abstract(&name, &real))
+    if (!*path && is_datagram(socket))
+        return leave_to_kernel(socket);
+    if (!(*path ? find_server(call, path, &found, &real) : hide_abstract(&name, &real)))
         return -errno;
     int result = socket_connect(socket, &real.address, real.length);
     if (result == -EAGAIN)

@@ -1,4 +1,5 @@
-/* Unix stream and packet sockets. Abstract names are the run's own, as in a network namespace.
+/* Unix sockets. Their paths are looked up and judged like any other, and the abstract names of
+ * servers are the run's own, as in a network namespace.
  *
  * From Linux 7.1, Landlock keeps the command and the broker from the host's sockets. Before that
  * the broker does: it connects only to a file that it has bound, no connect continues, and there
@@ -9,7 +10,6 @@
 #include "ipc/spec.h"
 
 void unix_begin(const SandboxSpec *sandbox);
-bool unix_is_left_to_kernel(const Call *call, int type);
 /* NULL, with errno set, if it fails. */
 Socket *unix_make(int type, int protocol);
 SocketHandler unix_bind, unix_listen, unix_connect, unix_own_name, unix_peer_name;

@@ -1,7 +1,5 @@
 #include "broker/waiting.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
@@ -63,29 +61,6 @@ int waiting_block(const Call *call, const Socket *socket, SocketHandler *handler
     return CALL_IS_TAKEN;
 }
 
-static uint64_t status_field(const char *status, const char *name, int base)
-{
-    const char *line = strstr(status, name);
-    return line ? strtoull(line + strlen(name), NULL, base) : 0;
-}
-
-/* Once the broker has a call, only a fatal signal ends it, so the others are looked for. One for
- * the whole process goes to its first thread, unless that blocks it. */
-static int interruption(const Call *call)
-{
-    char path[48], status[4096] = "";
-    snprintf(path, sizeof path, "/proc/%d/status", call->thread);
-    AUTO_FD file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0 || read(file, status, sizeof status - 1) < 0)
-        return -EINTR;
-    uint64_t open = ~status_field(status, "\nSigBlk:", 16);
-    if (status_field(status, "\nSigPnd:", 16) & open)
-        return -ERESTARTSYS;
-    if (!(status_field(status, "\nShdPnd:", 16) & open))
-        return CALL_IS_TAKEN;
-    return status_field(status, "\nTgid:", 10) == (uint64_t)call->thread ? -ERESTARTSYS : -EINTR;
-}
-
 /* Those on one socket, or with 0 all of them. */
 static void try_again(ino_t inode)
 {
@@ -94,9 +69,13 @@ static void try_again(ino_t inode)
         if (inode && waiter->inode != inode)
             continue;
         Socket *socket = socket_with_inode(waiter->inode);
-        int result = socket ? waiter->handler(&waiter->call, socket) : -EBADF;
-        if (result == CALL_IS_TAKEN && !inode)
-            result = interruption(&waiter->call);
+        const void *mark = arena_mark();
+        int result = socket && call_is_waiting(&waiter->call)
+                         ? waiter->handler(&waiter->call, socket)
+                         : -EBADF;
+        arena_release(mark);
+        if (result == CALL_IS_TAKEN && !inode && call_has_signal(&waiter->call))
+            result = -ERESTARTSYS;
         if (result == CALL_IS_TAKEN)
             continue;
         call_answer(&waiter->call, result);

@@ -1,4 +1,4 @@
-/* What the broker and the monitor say to each other about the network. */
+/* What the broker and the monitor say to each other, and agree on. */
 #pragma once
 
 #include <netinet/in.h>
@@ -11,6 +11,9 @@ typedef struct {
 } Place;
 
 enum { LONGEST_DATAGRAM = 1024 };
+
+/* See broker/not_root.h. */
+enum { UID_IN_PLACE_OF_ROOT = 65532 };
 
 typedef enum {
     /* To the monitor. */

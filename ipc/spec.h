@@ -95,6 +95,7 @@ typedef struct {
     bool has_relay;          /* every address is local, so that the monitor can listen at any */
     bool shares_network;     /* the monitor needs a socket of the sandbox's network namespace */
     VEC(unsigned) published; /* ports on which the broker lets the host reach the command */
+    uint32_t spare_ports;    /* see monitor/plan/spare_ports.h */
     Buffer brokered_files;   /* see policy/grant/brokered.h */
 
     Descriptors kept;     /* besides 0 to 2 */

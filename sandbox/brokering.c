@@ -46,10 +46,9 @@ bool brokering_trap_calls(Confinement *state)
 {
     AUTO_MESSAGE(reply);
     FilterCode traced = state->command->trace_filter;
-    AUTO_FD listener =
-        seccomp_listen_to(traced.count ? &(Filter){traced.at, (unsigned short)traced.count}
-                          : state->spec->has_host_network ? &filter_landlock_only_metadata
-                                                          : &filter_landlock_only_network);
+    AUTO_FD listener = seccomp_listen_to(
+        traced.count ? &(Filter){traced.at, (unsigned short)traced.count}
+                     : filter_trapping(state->spec->has_host_network, state->spec->outer_uid == 0));
     if (listener < 0)
         return fail_errno("seccomp");
     return (channel_send(state->to_broker, 0, NULL, listener, NO_DEADLINE) &&

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "base/warning.h"
+#include "monitor/plan/brokered_users.h"
 #include "monitor/plan/paths.h"
 #include "monitor/plan/trust.h"
 
@@ -121,7 +122,11 @@ void brokered_files_plan(Sandbox *sandbox, BrokeredFiles *files)
     SandboxSpec *spec = &sandbox->spec;
     plan_private_folder(sandbox, files, "/tmp");
     plan_private_folder(sandbox, files, "/dev/shm");
-    files->bundle_names = trust_bundle_names(sandbox, &files->bundle);
+    const char *bundle; /* for TLS clients that read no variable, or have lost them */
+    Strings names = trust_bundle_names(sandbox, &bundle);
+    EACH (name, names)
+        PUSH(files->made_up, (MadeUp){*name, bundle});
+    brokered_users_plan(sandbox, files);
     PUSH(files->own, spec->scratch);
     if (sandbox->needs.kept_home.path)
         PUSH(files->own, sandbox->home);

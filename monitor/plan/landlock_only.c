@@ -10,6 +10,7 @@
 #include "monitor/plan/git_config.h"
 #include "monitor/plan/home.h"
 #include "monitor/plan/paths.h"
+#include "monitor/plan/spare_ports.h"
 #include "monitor/plan/strength.h"
 #include "monitor/plan/system.h"
 #include "monitor/plan/trace_filter.h"
@@ -215,7 +216,7 @@ static void plan_system_calls(Sandbox *sandbox)
     spec->filters[FILTER_LANDLOCK_ONLY_ROOT] = spec->outer_uid == 0;
 }
 
-static void plan_broker(Sandbox *sandbox)
+static bool plan_broker(Sandbox *sandbox)
 {
     const Policy *granted = &sandbox->grant->granted;
     SandboxSpec *spec = &sandbox->spec;
@@ -224,8 +225,10 @@ static void plan_broker(Sandbox *sandbox)
     spec->has_relay =
         network_mode(granted->network) == NETWORK_LIST ||
         (spec->shares_network && (sandbox->needs.fails_on_denied || sandbox->needs.is_traced));
+    spec->spare_ports = spare_ports_range(sandbox->grant);
     EACH (entry, granted->listen)
         PUSH(spec->published, entry->port);
+    return spec->has_host_network || sandbox_check_published_ports(granted);
 }
 
 static void note_weaknesses(Sandbox *sandbox, const char *no_broker)
@@ -254,8 +257,8 @@ static bool plan(Sandbox *sandbox)
     BrokeredFiles files = {0};
     if (!strength_check_operations(sandbox) || !plan_rules(sandbox, no_broker ? NULL : &files))
         return false;
-    if (!no_broker)
-        plan_broker(sandbox);
+    if (!no_broker && !plan_broker(sandbox))
+        return false;
     plan_system_calls(sandbox);
     sandbox->spec.defers_filters =
         !no_broker && sandbox->needs.is_traced && trace_filter_can_stand_in(sandbox);

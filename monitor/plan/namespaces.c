@@ -44,20 +44,6 @@ static void list_weaknesses(Sandbox *sandbox)
                 : NULL);
 }
 
-static bool check_published_ports(const Policy *granted)
-{
-    EACH (entry, granted->listen) {
-        if (entry->port < FIRST_UNPRIVILEGED_PORT)
-            return fail(
-                "cannot publish port %u: a confined command can listen only on ports from %d up",
-                entry->port, FIRST_UNPRIVILEGED_PORT);
-        if (network_reaches_loopback(granted->network, entry->port))
-            return fail("port %u is both in listen and, as the host's, in network; keep one",
-                        entry->port);
-    }
-    return true;
-}
-
 static bool plan_network(Sandbox *sandbox)
 {
     const Policy *granted = &sandbox->grant->granted;
@@ -69,7 +55,7 @@ static bool plan_network(Sandbox *sandbox)
                       sandbox->needs.fails_on_denied;
     spec->joins_network = sandbox->needs.shared_network != NULL;
     spec->shares_network = !spec->joins_network && (spec->has_relay || granted->listen.count);
-    return check_published_ports(granted);
+    return sandbox_check_published_ports(granted);
 }
 
 static void plan_system_calls(Sandbox *sandbox)

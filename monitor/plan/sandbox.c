@@ -39,6 +39,20 @@ void sandbox_choose_allow_list(Sandbox *sandbox, int64_t syscalls)
     sandbox->spec.filters[FILTER_NO_SETGID] = true;
 }
 
+bool sandbox_check_published_ports(const Policy *granted)
+{
+    EACH (entry, granted->listen) {
+        if (entry->port < FIRST_UNPRIVILEGED_PORT)
+            return fail(
+                "cannot publish port %u: a confined command can listen only on ports from %d up",
+                entry->port, FIRST_UNPRIVILEGED_PORT);
+        if (network_reaches_loopback(granted->network, entry->port))
+            return fail("port %u is both in listen and, as the host's, in network; keep one",
+                        entry->port);
+    }
+    return true;
+}
+
 const Sandbox *sandbox_plan(const SandboxNeeds *needs, const Backend *backend)
 {
     const Grant *grant = needs->grant;

@@ -104,3 +104,4 @@ const char *sandbox_caller_name(const Sandbox *sandbox);
 /* For a back end too: takes a value of the `syscalls` key. */
 
 void sandbox_choose_allow_list(Sandbox *sandbox, int64_t syscalls);
+bool sandbox_check_published_ports(const Policy *granted);

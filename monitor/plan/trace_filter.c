@@ -75,8 +75,7 @@ Filters trace_filter_lists(const Sandbox *sandbox)
         if (spec->filters[kind])
             PUSH(lists, *known_lists[kind]);
     if (sandbox->needs.is_traced && spec->setup == SETUP_BROKERED)
-        PUSH(lists,
-             spec->has_host_network ? filter_landlock_only_metadata : filter_landlock_only_network);
+        PUSH(lists, *filter_trapping(spec->has_host_network, spec->outer_uid == 0));
     if (stands_in && lists.count)
         PUSH(lists, denying(denied_names(sandbox)));
     return lists;

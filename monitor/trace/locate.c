@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "monitor/plan/trust.h"
+#include "monitor/trace/moved.h"
 
 /* Undoes what the plan moved, and takes the scratch home for the real one. */
 static const char *on_host(const Sandbox *sandbox, const char *path)
@@ -18,6 +19,7 @@ static const char *on_host(const Sandbox *sandbox, const char *path)
 
 static const char *below_root(const char *path)
 {
+    path = moved_path(path);
     path += strspn(path, "/");
     return *path ? path : ".";
 }
@@ -33,7 +35,7 @@ static const char *in_sandbox_or_host(const void *tree, const char *path)
     const Tracer *tracer = tree;
     struct stat info;
     return stat_inside(tracer, path, &info)
-               ? text_format("/proc/self/fd/%d/%s", tracer->supervisor->root, path)
+               ? text_format("/proc/self/fd/%d/%s", tracer->supervisor->root, below_root(path))
                : on_host(tracer->sandbox, path);
 }
 
@@ -48,6 +50,7 @@ dev_t locate_scratch(const Tracer *tracer)
 static bool is_scratch(const Tracer *tracer, const char *path, const struct stat *info)
 {
     const char *own = tracer->sandbox->spec.scratch;
+    path = moved_path(path);
     return own && (trust_holds(tracer->sandbox, path) ||
                    (tracer->sandbox->has_own_root && info->st_dev == tracer->scratch) ||
                    (path_within(path, own) && !path_within(path, path_join(own, "host"))));

@@ -15,6 +15,7 @@
 #include "monitor/trace/forward.h"
 #include "monitor/trace/locate.h"
 #include "monitor/trace/modes.h"
+#include "monitor/trace/moved.h"
 #include "monitor/trace/syscalls.h"
 
 /* Linux 6.6: run the monitor on the caller's processor, which halves the round trip. */
@@ -178,6 +179,7 @@ void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
     };
     if (tracer->lists.count && sandbox->spec.setup == SETUP_NAMESPACES)
         PUSH(tracer->mode_filter, setgid_filter(sandbox));
+    moved_begin(sandbox);
     connections_open(&tracer->connections);
     absent_begin(&tracer->absent, sandbox, supervisor->root);
     supervisor->tracing_hook = (Hook){on_descriptor, tracer};

@@ -52,8 +52,11 @@ void wire_brokered_files(Wire *wire, BrokeredFiles *files)
     wire_strings(wire, &files->anchors);
     wire_strings(wire, &files->own);
     WIRE_VALUE(wire, files->judges_reads);
-    wire_strings(wire, &files->bundle_names);
-    wire_text(wire, &files->bundle);
+    WIRE_COUNT(wire, files->made_up);
+    EACH (file, files->made_up) {
+        wire_text(wire, &file->name);
+        wire_text(wire, &file->file);
+    }
     WIRE_COUNT(wire, files->private_folders);
     EACH (private, files->private_folders) {
         wire_text(wire, &private->name);

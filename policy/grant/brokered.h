@@ -12,6 +12,11 @@ typedef struct {
     Strings shown; /* names in it that are still the host's, since they lead to something granted */
 } PrivateFolder;
 
+/* A file of the run's own that is read in place of the host's, when that is opened by this name. */
+typedef struct {
+    const char *name, *file;
+} MadeUp;
+
 typedef struct {
     Grant grant;       /* only its view, globs and guards, which grant_judge's `is_final` needs */
     Strings roots;     /* write grants with something held back, which only the broker may change */
@@ -19,8 +24,7 @@ typedef struct {
     Strings own;       /* the run's own folders, where nothing is held back */
     bool judges_reads; /* something is hidden that the command's Landlock rules let it read */
     VEC(PrivateFolder) private_folders;
-    Strings bundle_names; /* of the system's trusted certificates, if the run has its own */
-    const char *bundle;
+    VEC(MadeUp) made_up;
 } BrokeredFiles;
 
 void wire_brokered_files(Wire *wire, BrokeredFiles *files);

@@ -213,3 +213,40 @@ server = socket.create_server(("127.0.0.1", 7006), reuse_port=True); print("list
     confined './find granted.test; ./find other.test'
     expect_success '[203.0.113.7]' '[]'
 }
+
+@test "a Unix socket's path is the run's own in /tmp, and cannot be a protected name" {
+    put bind.py 'import os, socket, sys
+for kind in socket.SOCK_STREAM, socket.SOCK_DGRAM:
+    server, client = (socket.socket(socket.AF_UNIX, kind) for _ in range(2))
+    server.bind(sys.argv[1])
+    if kind == socket.SOCK_STREAM: server.listen()
+    client.connect(sys.argv[1]); print(client.getpeername()); os.unlink(sys.argv[1])'
+    for network in false true; do
+        alone 'fs_write: [.]' 'protect: [kept]' "network: $network"
+        for name in /tmp/own.socket free; do
+            try cordon run /usr/bin/python3 bind.py $name
+            expect_success $name $name
+        done
+        try cordon run /usr/bin/python3 bind.py kept
+        stderr_has 'Read-only'
+    done
+}
+
+@test "no server of the command's gets a granted port, where the relay would take it for the host's" {
+    local spare='import socket
+for own in range(40): s = socket.create_server(("", 0)); print(s.getsockname()[1]); s.close()'
+    local narrow=(unshare --user --map-root-user --net sh -ec 'ip link set lo up
+        echo 40000 40005 >/proc/sys/net/ipv4/ip_local_port_range; exec "$@"' -
+        "$BUILD/cordon" run /usr/bin/python3 -c "$spare")
+    alone 'network: [localhost:80]'
+    try "${narrow[@]}"
+    output_has 40001
+    alone 'network: [localhost:40001]'
+    try "${narrow[@]}"
+    expect_success
+    output_lacks 40001
+    alone 'network: [localhost:7008]' 'listen: [7008]'
+    skill $'network: [localhost:7008]\nmetadata: {cordon: {listen: [7008]}}' true
+    try cordon run sh "$SCRIPT"
+    expect_error 125 'both in listen'
+}
