@@ -60,7 +60,7 @@ test-real: $(BUILD)/cordon
 
 stress:
 	@FULL_SIZE=1 SEED=$(or $(SEED),$$$$) BATS_TEST_TIMEOUT=3600 \
-		$(MAKE) --no-print-directory test ONLY='$(or $(ONLY),faults races stress commit-model sessions combinations)'
+		$(MAKE) --no-print-directory test ONLY='$(or $(ONLY),faults races stress commit-model backends-agree container sessions combinations)'
 
 bench: $(BUILD)/cordon
 	@PYTHONPATH=scripts $(PYTHON) -B -m bench $(BUILD)/cordon $(ONLY)

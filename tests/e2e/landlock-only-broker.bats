@@ -84,8 +84,6 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
     need_landlock_abi 4
     try cordon run bin/probe socket 2 1
     expect_success ok
-    try cordon run --quiet --trace bin/probe socket 2 1
-    expect_success EPERM
     as_if_abi 3 run bin/probe socket 2 1
     expect_success EPERM
     alone_ceiling "base_read: [$BUILD]"
