@@ -41,10 +41,10 @@ static bool share_listener(Confinement *state, int listener)
            notice_send(state->channel, &(Notice){NOTICE_TRACING}, listener);
 }
 
-/* The command waits to hear that the broker is confined and holds the listener. */
+/* The command waits to hear that the broker is confined and holds the listener, with a call that is
+ * not trapped. */
 bool brokering_trap_calls(Confinement *state)
 {
-    AUTO_MESSAGE(reply);
     FilterCode traced = state->command->trace_filter;
     AUTO_FD listener = seccomp_listen_to(
         traced.count ? &(Filter){traced.at, (unsigned short)traced.count}
@@ -53,7 +53,7 @@ bool brokering_trap_calls(Confinement *state)
         return fail_errno("seccomp");
     return (channel_send(state->to_broker, 0, NULL, listener, NO_DEADLINE) &&
             (!traced.count || share_listener(state, listener)) &&
-            channel_receive(state->to_broker, 0, &reply, NO_DEADLINE)) ||
+            (errno = EPIPE, read(state->to_broker, &(char){0}, 1) == 1)) ||
            fail_errno("the broker does not answer");
 }
 
@@ -73,9 +73,9 @@ static bool serve(Confinement *state, pid_t command, int to_command)
     if (confine_load_filter(&filter_broker, 0) < 0)
         return fail_errno("seccomp");
     /* A command that gets no further says why itself. */
-    if (channel_receive(to_command, 0, &message, NO_DEADLINE) && message.fd >= 0)
-        channel_send(to_command, 0, NULL, -1, NO_DEADLINE);
-    if (!state->command->trace_filter.count)
+    bool has_listener = channel_receive(to_command, 0, &message, NO_DEADLINE) && message.fd >= 0 &&
+                        write_all(to_command, "", 1);
+    if (!has_listener || !state->command->trace_filter.count)
         fd_close(&to_command);
     return broker_serve(
         &(Broker){state->spec, command, message.fd, state->channel, state->network, to_command});

@@ -100,12 +100,13 @@ refused() {
 @test "network: the host's Unix sockets do not answer" {
     alone_ceiling 'fs_write: [.]' 'network: true'
     if (($(probe landlock-abi) >= 9)); then by_path=EACCES; else by_path=EPERM; fi
+    local abstract=${by_path/EACCES/ECONNREFUSED}
     serve "$OUTSIDE/socket"
     serve out/socket
     serve "@$BOX"
     denied $by_path connect-unix "$OUTSIDE/socket"
     denied $by_path connect-unix out/socket
-    denied EPERM connect-unix "@$BOX"
+    denied "$abstract" connect-unix "@$BOX"
 }
 
 @test "network: unix_sockets opens one socket" {
@@ -152,7 +153,7 @@ refused() {
 @test "the host's System V IPC, namespaces and capabilities are out of reach" {
     local ask='print shmread($ARGV[0], $_, 0, 1) ? "read" : "refused"' id answers
     id=$(perl -e 'print shmget(0, 1, 0600) + 0')
-    answers=$(perl -e "$ask" "$id"; cordon run perl -e "$ask" "$id"; cordon run --trace perl -e "$ask" "$id")
+    answers=$(perl -e "$ask" "$id"; cordon run perl -e "$ask" "$id"; as_if_abi 3 run perl -e "$ask" "$id"; printf %s "$output")
     ipcrm -m "$id"
     [[ $answers == readrefusedrefused ]]
     denied EPERM unshare $CLONE_NEWUSER
@@ -179,9 +180,11 @@ refused_without_broker() {
     refused 'stage writes' --write-mode atomic
     refused tmp_size --tmp-size 1m
     alone_ceiling 'network: [localhost:1]'
-    refused 'host list' --trace
+    as_if_abi 3 run true
+    expect_error 125 'host list without its broker'
     alone_ceiling 'listen: [8080]'
-    refused 'publish a port' --trace
+    as_if_abi 3 run true
+    expect_error 125 'publish a port without its broker'
     alone_ceiling 'workspace_at: /work'
     refused workspace_at
     put "$BOX/image/usr/bin/bash" '#!/usr/bin/bash'
@@ -244,7 +247,8 @@ refused_without_broker() {
     cordon approvals set allowlist off
     cordon approvals allow chmod
     for path in ~/.config{,/cordon{,/ceiling.yml}} ~/.local/state{,/cordon{,/approvals.json}}; do
-        cordon run --quiet --trace chmod 0 "$path"
+        as_if_abi 3 run chmod 0 "$path"
+        expect_success
         CORDON=1 try cordon run true
         expect_error 125 'Permission denied'
         chmod 700 "$path"
