@@ -119,7 +119,7 @@ bool call_has_signal(const Call *call)
     return (own | shared) && (own | shared) & ~proc_number(call->thread, "status", "SigBlk", 16);
 }
 
-/* It fails only if the caller has gone. */
+/* ENOENT means that the caller has gone. Any other would wait for ever, so it gets a second try. */
 void call_answer(const Call *call, int result)
 {
     struct seccomp_notif_resp answer = {.id = call->id};
@@ -131,7 +131,8 @@ void call_answer(const Call *call, int result)
         answer.error = result;
     else
         answer.val = result;
-    ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+    if (ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) < 0 && errno != ENOENT)
+        ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 int call_answer_with_descriptor(const Call *call, int fd, bool closes_on_exec)

@@ -75,6 +75,8 @@ static bool serve(Confinement *state, pid_t command, int to_command)
     /* A command that gets no further says why itself. */
     bool has_listener = channel_receive(to_command, 0, &message, NO_DEADLINE) && message.fd >= 0 &&
                         write_all(to_command, "", 1);
+    if (!has_listener && errno != EPIPE)
+        return fail_errno("cannot take the command's calls");
     if (!has_listener || !state->command->trace_filter.count)
         fd_close(&to_command);
     return broker_serve(
