@@ -47,6 +47,8 @@ static Strings words_of(const Layout *layout, Field field)
 /* Replaces a leading ~ or $VARIABLE. NULL if no alternative's variable holds an absolute path. */
 static const char *expand(const Grant *grant, const char *word)
 {
+    if (*word != '$' && *word != '~')
+        return word;
     Strings alternatives = text_split(word, "|");
     EACH (text, alternatives) {
         if (**text != '$')
@@ -59,20 +61,27 @@ static const char *expand(const Grant *grant, const char *word)
     return NULL;
 }
 
+/* Most folders of PATH are no toolchain's, so what is cheapest to ask comes first. */
 static bool is_root(Exposure *exposure, const Layout *layout, const char *root)
 {
     const Grant *grant = exposure->grant;
-    Strings patterns = words_of(layout, ROOT), markers = words_of(layout, HAS);
-    bool matches = false;
+    Strings patterns = words_of(layout, ROOT);
+    bool is_named = false, takes_any = false;
     EACH (word, patterns) {
         const char *pattern = expand(grant, *word);
-        /* A marker alone does not turn the home or ~/.local into an installation. */
-        if (pattern && fnmatch(pattern, root, 0) == 0)
-            matches = matches || !text_equal(pattern, "*") || !expose_is_shared(exposure, root);
+        if (text_equal(*word, "*"))
+            takes_any = true;
+        else if (pattern && fnmatch(pattern, root, 0) == 0)
+            is_named = true;
     }
+    if (!is_named && !takes_any)
+        return false;
+    Strings markers = words_of(layout, HAS);
     EACH (marker, markers)
-        matches = matches && lookup(grant->places.lookups, path_join(root, *marker)).type;
-    return matches;
+        if (access(path_join(root, *marker), F_OK) < 0)
+            return lookup_failed(grant->places.lookups, path_join(root, *marker));
+    /* A marker alone does not turn the home or ~/.local into an installation. */
+    return is_named || !expose_is_shared(exposure, root);
 }
 
 /* The root of the installation that this folder of PATH belongs to, or NULL. */
@@ -228,8 +237,9 @@ static void try_folder(Search *search, const char *spelled)
     Resolved folder = resolve(spelled);
     if (!S_ISDIR(folder.type) || !expose_is_sound(&search->exposure, &folder))
         return;
+    const char *normal = path_normalise(spelled);
     EACH (layout, search->layouts) {
-        const char *found = root_of(&search->exposure, layout, path_normalise(spelled));
+        const char *found = root_of(&search->exposure, layout, normal);
         if (!found && folder.links.count)
             found = root_of(&search->exposure, layout, folder.real);
         if (found)
