@@ -11,37 +11,37 @@
 #include "policy/keys/machine.h"
 #include "policy/sources/builtin.h"
 
-typedef enum { ROOT, PATH, HAS, SYSTEM, READ, EACH_OF, HIDE, SET, PASS, MOVE, FIELDS } Field;
-static const char *const field_names[FIELDS] = {"root", "path", "has", "system", "read",
-                                                "each", "hide", "set", "pass",   "move"};
-
+/* Its lines stay in the built-in text until they are needed: most layouts never match, and each
+ * page of memory that a launch touches costs time. */
 typedef struct {
     const char *name;
-    Strings lines[FIELDS]; /* split only when needed, as most layouts never match */
+    const char *lines; /* from the end of its heading */
 } Layout;
 typedef VEC(Layout) Layouts;
 
 static Layouts read_layouts(void)
 {
-    Strings lines = text_data_lines(builtin_text("toolchains.list"));
     Layouts layouts = {0};
-    Layout common = {0};
-    EACH (line, lines) {
-        if (**line == '[')
-            PUSH(layouts, (Layout){text_copy(*line + 1, strlen(*line) - 2)});
-        Layout *layout = layouts.count ? &layouts.at[layouts.count - 1] : &common;
-        for (Field field = 0; field < FIELDS; field++)
-            if (**line == *field_names[field] && text_starts(*line, field_names[field]))
-                PUSH(layout->lines[field], strchr(*line, ' '));
+    for (const char *at = builtin_text("toolchains.list"); (at = strstr(at, "\n["));) {
+        at += strlen("\n[");
+        PUSH(layouts, (Layout){text_copy(at, strcspn(at, "]")), strchrnul(at, '\n')});
     }
-    EACH (layout, layouts)
-        layout->lines[HIDE] = common.lines[HIDE];
     return layouts;
 }
 
-static Strings words_of(const Layout *layout, Field field)
+/* The words of every line with this field, up to the next heading. */
+static Strings words_of(const Layout *layout, const char *field)
 {
-    return text_split(text_join(layout->lines[field], ""), " ");
+    Strings words = {0};
+    for (const char *line = layout->lines; *line && *++line != '['; line = strchrnul(line, '\n')) {
+        if (!text_starts(line, field))
+            continue;
+        for (const char *word = line + strlen(field); *word == ' '; word += strcspn(word, " \n")) {
+            word++;
+            PUSH(words, text_copy(word, strcspn(word, " \n")));
+        }
+    }
+    return words;
 }
 
 /* Replaces a leading ~ or $VARIABLE. NULL if no alternative's variable holds an absolute path. */
@@ -65,7 +65,7 @@ static const char *expand(const Grant *grant, const char *word)
 static bool is_root(Exposure *exposure, const Layout *layout, const char *root)
 {
     const Grant *grant = exposure->grant;
-    Strings patterns = words_of(layout, ROOT);
+    Strings patterns = words_of(layout, "root");
     bool is_named = false, takes_any = false;
     EACH (word, patterns) {
         const char *pattern = expand(grant, *word);
@@ -76,7 +76,7 @@ static bool is_root(Exposure *exposure, const Layout *layout, const char *root)
     }
     if (!is_named && !takes_any)
         return false;
-    Strings markers = words_of(layout, HAS);
+    Strings markers = words_of(layout, "has");
     EACH (marker, markers)
         if (access(path_join(root, *marker), F_OK) < 0)
             return lookup_failed(grant->places.lookups, path_join(root, *marker));
@@ -87,7 +87,7 @@ static bool is_root(Exposure *exposure, const Layout *layout, const char *root)
 /* The root of the installation that this folder of PATH belongs to, or NULL. */
 static const char *root_of(Exposure *exposure, const Layout *layout, const char *folder)
 {
-    Strings patterns = words_of(layout, PATH);
+    Strings patterns = words_of(layout, "path");
     EACH (pattern, patterns) {
         const char *root = folder;
         for (size_t n = text_equal(*pattern, ".") ? 0 : path_components(*pattern).count; n; n--)
@@ -154,7 +154,8 @@ static void add_closed(const Grant *grant, Strings patterns, const char *folder,
 
 static Strings closed_files(const Grant *grant, const Layout *layout, const char *root)
 {
-    Strings patterns = words_of(layout, HIDE), places = words_of(layout, EACH_OF), closed = {0};
+    Layout common = {.lines = builtin_text("toolchains.list")};
+    Strings patterns = words_of(&common, "hide"), places = words_of(layout, "each"), closed = {0};
     EACH (word, places) {
         const char *place = expand(grant, *word);
         Strings folders = *place == '/'
@@ -169,7 +170,7 @@ static Strings closed_files(const Grant *grant, const Layout *layout, const char
 static void show_files(Exposure *exposure, const Layout *layout, const char *root)
 {
     const Grant *grant = exposure->grant;
-    Strings words = words_of(layout, READ), closed = closed_files(grant, layout, root);
+    Strings words = words_of(layout, "read"), closed = closed_files(grant, layout, root);
     EACH (word, words) {
         const char *pattern = expand(grant, *word);
         bool is_below_root = pattern && *pattern != '/';
@@ -186,8 +187,8 @@ static void show_files(Exposure *exposure, const Layout *layout, const char *roo
 static void add_variables(Grant *grant, const Layout *layout, const char *root)
 {
     Machine *machine = &grant->machine;
-    Strings set = words_of(layout, SET), passed = words_of(layout, PASS),
-            moved = words_of(layout, MOVE);
+    Strings set = words_of(layout, "set"), passed = words_of(layout, "pass"),
+            moved = words_of(layout, "move");
     EACH (word, set) {
         Strings sides = text_split(*word, "=");
         const char *path = expand(grant, sides.at[1]);
@@ -234,16 +235,20 @@ static void apply(Search *search, const Layout *layout, const char *found, Links
 
 static void try_folder(Search *search, const char *spelled)
 {
+    const Lookups *lookups = search->exposure.grant->places.lookups;
     Resolved folder = resolve(spelled);
     if (!S_ISDIR(folder.type) || !expose_is_sound(&search->exposure, &folder))
         return;
     const char *normal = path_normalise(spelled);
     EACH (layout, search->layouts) {
+        const void *mark = arena_mark();
         const char *found = root_of(&search->exposure, layout, normal);
         if (!found && folder.links.count)
             found = root_of(&search->exposure, layout, folder.real);
         if (found)
             apply(search, layout, found, folder.links);
+        else if (!search->exposure.shared.count && !lookups->doubt) /* which must last */
+            arena_release(mark);
     }
 }
 
@@ -251,7 +256,7 @@ static void try_folder(Search *search, const char *spelled)
 static void try_system_folder(Search *search, const char *folder)
 {
     EACH (layout, search->layouts) {
-        Strings programs = layout->lines[SYSTEM].count ? words_of(layout, SYSTEM) : (Strings){0};
+        Strings programs = words_of(layout, "system");
         EACH (program, programs)
             if (access(path_join(folder, *program), X_OK) == 0)
                 apply(search, layout, path_parent(folder), (Links){0});
