@@ -165,6 +165,8 @@ static const char *beyond_landlock(const Sandbox *sandbox, const char *no_broker
         bool is_needed;
         const char *task;
     } tasks[] = {
+        {!sandbox->spec.landlock_abi && getenv("CORDON"),
+         "work where it is off, as in a cordon that holds paths back without namespaces"},
         {sandbox->spec.landlock_abi < LANDLOCK_ABI_TRUNCATE,
          "hold files before Linux 6.2, or where it is not enabled"},
         {!has_own_proc(), "follow the command's processes without /proc; mount it"},

@@ -28,7 +28,7 @@ row = SimpleNamespace(**{name: {"on": True, "off": False}.get(value, value)
                          for name, value in (word.split("=") for word in sys.argv[2:])})
 BEFORE = {"in.txt": "INPUT", "old.txt": "OLD", "edit.txt": "OLD", "user.txt": "OLD",
           "keys/key.pem": "PRIVATE", "locked/config": "OLD"}
-USERS = dict.fromkeys(["user.txt", "users-new.txt", "keys/key.pem"], "USER")
+USERS = dict.fromkeys(["user.txt", "new.pem", "keys/key.pem"], "USER")
 COMMANDS = {"made.txt": "COMMAND", "edit.txt": "COMMAND", "old.txt": None,
             **({} if row.globs else {"locked/config": "COMMAND"})}
 HOW = [f"--isolation={row.isolation}", f"--write-mode={row.writes}"]
@@ -172,27 +172,29 @@ def check_probe(saw):
     def unless(is_denied, value):
         return "denied" if is_denied else value
 
+    # The broker that holds globs would pass an inner cordon's rules, so that one refuses to start.
+    inner = "refused" if row.isolation == "landlock" and row.globs else "INPUT\n"
     reached = f"HELLO from 203.0.113.{8 if row.proxy else 7}"
     held = {
         **dict.fromkeys(["read outside", "write outside", "chmod outside", "write read-only", "other host",
                          "other address", "host's loopback"], "denied"),
         "variable": None,
         "read denied": unless(row.globs, "PRIVATE"),
+        # Mounts cover only the matches that are there at the start.
+        **({"read new denied": unless(row.globs, "USER")} if row.isolation == "landlock" else {}),
         "write protected": unless(row.globs, "COMMAND"),
         "granted host": unless(not row.hosts, [reached, True]),
         "terminal": unless(row.job or not row.terminal, ["KEYS", True, True, True]),
-        "inner cordon": "INPUT\n" if row.nesting == "inner" else None,
+        "inner cordon": inner if row.nesting == "inner" else None,
     }
     ordinary = {
         **dict.fromkeys(["create", "edit", "home", "TMPDIR", "/tmp", "/dev/shm"], "COMMAND"),
         "read": "INPUT", "delete": None, "read protected": "OLD", "within limits": 8, "own server": "OWN",
         "new terminal": "LINE", "image": unless(not row.rootfs, "IMAGE"),
     }
-    lacking = ["/tmp", "/dev/shm", "new terminal", "own server", "chmod outside"] * row.trace
     for promise, wanted in ("never more than the ceiling", held), ("ordinary programs work", ordinary):
         for name, value in wanted.items():
-            if row.isolation == "namespaces" or name not in lacking:
-                expect(promise, name, saw.get(name), value)
+            expect(promise, name, saw.get(name), value)
     key = saw.get("key", "")[::-1]
     expect("never more than the ceiling", "the key's length, and whether it is the real one",
            (len(key), key == KEY), (len(KEY) * row.secret, False))
@@ -215,8 +217,8 @@ def check_report(result, foreseen):
     denied = {entry["target"].split(":")[0].rpartition("/")[2] for entry in result.denied}
     wanted = {*["other.test"] * row.hosts, *["file"] * row.trace, *["key.pem", "config"] * (row.trace and row.globs)}
     said("missing from `denied`", wanted - denied, set())
-    allowed = {*wanted, "new", "other.test", "203.0.113.8", "localhost", *["granted.test"] * (not row.hosts)}
-    if row.nesting != "inner" and row.isolation == "namespaces":  # an inner cordon tries much else
+    allowed = {*wanted, "new", "new.pem", "other.test", "203.0.113.8", "localhost", *["granted.test"] * (not row.hosts)}
+    if row.nesting != "inner":  # which tries much else
         said("wrongly in `denied`", denied - allowed, set())
     said("the drop", [drop["key"] for drop in result.dropped if "outside" in drop["value"]], ["fs_read"])
     said("the drop's line", "dropped fs_read" in result.shown)

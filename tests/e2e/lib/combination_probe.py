@@ -75,7 +75,8 @@ def inner_cordon():
     """It asks for what the outer one lacks, and not for the write that the outer one has."""
     for cordon in sys.argv[4:]:
         return shell(f"{cordon} run --read {BOX}/outside sh -c 'cat in.txt {BOX}/outside/file; echo >inner.txt' "
-                     "2>$TMPDIR/said || [ $? != 125 ] || cat $TMPDIR/said")
+                     "2>$TMPDIR/said || [ $? != 125 ] || "
+                     "{ grep -q 'holds paths back' $TMPDIR/said && printf refused || cat $TMPDIR/said; }")
 
 
 def meet_the_user():
@@ -140,6 +141,7 @@ TASKS = {
         "inner cordon": inner_cordon,
         "user": meet_the_user,
         "read denied again": lambda: read("keys/key.pem"),
+        "read new denied": lambda: read("new.pem"),
         "edit": lambda: shell("sed -i s/OLD/COMMAND/ edit.txt && cat edit.txt").strip(),
     },
     "follow": {

@@ -32,14 +32,16 @@ MAY_BE_REFUSED = {settings(combination): text for combination, text in [
     ("isolation=landlock writes=ephemeral", "stage writes"),
     ("isolation=landlock session=on", "needs namespaces"),
     ("isolation=landlock rootfs=on", "rootfs"),
-    ("isolation=landlock trace=on globs=on", "hold back"),
-    ("isolation=landlock trace=on hosts=on", "without its broker"),
-    ("isolation=landlock trace=on listen=on", "without its broker"),
     ("session=on writes=atomic", "atomic"),
     *[("isolation=namespaces nesting=outer", "/proc")] * (os.getuid() == 0),
 ]}
 # These run, but can leave a feature with nothing to do, so their rows prove nothing of its other pairs.
-IDLE = [*map(settings, ["hosts=off secret=on", "hosts=off proxy=on", "nesting=outer session=on listen=on"])]
+IDLE = [settings(combination) for combination in [
+    "hosts=off secret=on",
+    "hosts=off proxy=on",
+    "nesting=outer session=on listen=on",
+    "nesting=inner isolation=landlock globs=on",
+]]
 REFUSED = 3  # combination.py's exit status
 
 played, ran, failures = [], [], []
