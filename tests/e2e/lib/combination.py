@@ -154,6 +154,15 @@ def launch(task, meanwhile=None):
     return SimpleNamespace(**result, shown=shown, saw=json.loads(saw[1]) if saw else {})
 
 
+def wait_until(is_done):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not is_done():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
+
+
 def visit(port):
     with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS) as server:
         return server.recv(6) == b"SERVED"
@@ -161,6 +170,9 @@ def visit(port):
 
 
 def act_as_user(visits):
+    """A session takes a moment to notice a new server."""
+    if row.session and row.listen and row.nesting != "outer":
+        wait_until(lambda: visit(PORT))
     visits += [visit(PORT), visit(PORT + 1)]
     for name, text in USERS.items():
         put(WS / "saving", text)
@@ -272,13 +284,12 @@ def check_limits():
         expect("never more than the ceiling", f"the status beyond {limit}", launch(limit).status, limit)
 
 
-def processes_left():
+def is_childless():
     """This process adopts every orphan."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    with contextlib.suppress(ChildProcessError):
-        while time.monotonic() < deadline:
-            if not os.waitpid(-1, os.WNOHANG)[0]:
-                time.sleep(0.01)
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
         return True
     return False
 
@@ -289,7 +300,7 @@ def check_leftovers():
 
     cordon("prune")
     state = WS.parent / ".local/state/cordon"
-    left("processes", processes_left(), False)
+    left("processes", not wait_until(is_childless), False)
     shared = [*Path("/tmp").glob(BOX.name), *Path("/dev/shm").glob(BOX.name)]
     for path in shared:
         path.unlink()
