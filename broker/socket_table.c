@@ -127,27 +127,37 @@ static void make_room(void)
             forget(socket);
 }
 
+bool socket_identify(Socket *socket, int fd)
+{
+    struct stat info;
+    if (fstat(fd, &info) < 0)
+        return false;
+    if (socket->inode)
+        *link_to(socket->inode) = chained[socket - sockets];
+    if (socket_with_inode(info.st_ino)) /* the numbers have come round */
+        forget(socket_with_inode(info.st_ino));
+    socket->inode = info.st_ino;
+    chained[socket - sockets] = NULL;
+    *link_to(socket->inode) = socket;
+    return true;
+}
+
 Socket *socket_add(SocketKind kind, int family, int copy, int other)
 {
-    Socket made = {.kind = kind, .family = family, .copy = copy, .other = other};
-    struct stat info;
     make_room();
-    errno = ENFILE;
-    if (count == MOST_SOCKETS || fstat(copy, &info) < 0) {
-        fd_close(&made.copy);
-        fd_close(&made.other);
-        return NULL;
-    }
-    made.inode = info.st_ino;
-    if (socket_with_inode(made.inode)) /* the numbers have come round */
-        forget(socket_with_inode(made.inode));
-    while (sockets[first_free].inode)
+    while (first_free < MOST_SOCKETS && sockets[first_free].inode)
         first_free++;
-    used = MAX(used, first_free + 1);
-    count++;
-    sockets[first_free] = made;
-    chained[first_free] = NULL;
-    return *link_to(made.inode) = &sockets[first_free];
+    Socket *socket = &sockets[first_free];
+    errno = ENFILE;
+    if (first_free < MOST_SOCKETS) {
+        *socket = (Socket){.kind = kind, .family = family, .copy = copy, .other = other};
+        used = MAX(used, first_free + 1);
+        if (socket_identify(socket, copy))
+            return count++, socket;
+    }
+    fd_close(&copy);
+    fd_close(&other);
+    return NULL;
 }
 
 /* The flag is shared with the command. */

@@ -39,6 +39,8 @@ Socket *socket_with_inode(ino_t inode);
 
 /* Takes over the descriptors. NULL, with errno set, if it fails. */
 Socket *socket_add(SocketKind kind, int family, int copy, int other);
+/* From now on the command knows it as what `fd` is. Reports through errno. */
+bool socket_identify(Socket *socket, int fd);
 bool socket_watch(const Socket *socket, int fd, uint32_t wanted);
 void socket_unwatch(int fd);
 /* Forgets at once those that have been closed. Any but the caller's own may be among them. */

@@ -54,14 +54,18 @@ static int make(const Call *call, Socket *)
 {
     int family = (int)call->arguments[0], flags = (int)call->arguments[1];
     int type = flags & ~(SOCK_NONBLOCK | SOCK_CLOEXEC), protocol = (int)call->arguments[2];
-    const Socket *socket = make_one(family, type, protocol);
+    if (family == AF_UNIX && unix_is_left_to_kernel(call))
+        return CALL_CONTINUES;
+    Socket *socket = make_one(family, type, protocol);
     if (!socket && errno == EMFILE) {
         socket_table_sweep();
         socket = make_one(family, type, protocol);
     }
     if (!socket || (flags & SOCK_NONBLOCK && fcntl(socket->copy, F_SETFL, O_NONBLOCK) < 0))
         return -errno;
-    return call_answer_with_descriptor(call, socket->copy, flags & SOCK_CLOEXEC);
+    return family == AF_UNIX
+               ? unix_hand_out(call, socket, flags & SOCK_CLOEXEC)
+               : call_answer_with_descriptor(call, socket->copy, flags & SOCK_CLOEXEC);
 }
 
 static int report_place(const Call *call, int family, Place place)

@@ -1,7 +1,9 @@
 #include "broker/unix.h"
 
 #include <inttypes.h>
+#include <linux/seccomp.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 
 #include "base/fd.h"
@@ -11,13 +13,17 @@
 
 enum { PATH_START = offsetof(struct sockaddr_un, sun_path), TYPE_BITS = 0xf };
 
-static bool is_fenced; /* by Landlock, or by a filter that allows no Unix socket */
+static bool is_fenced, uses_dummies;
+static Descriptors granted; /* the host's sockets, where Landlock cannot hold them */
 static uint64_t run;
 
 void unix_begin(const SandboxSpec *sandbox)
 {
-    is_fenced = sandbox->landlock_abi >= LANDLOCK_ABI_UNIX_PATHS ||
-                sandbox->filters[FILTER_LANDLOCK_ONLY_NO_UNIX];
+    is_fenced = sandbox->landlock_abi >= LANDLOCK_ABI_UNIX_PATHS;
+    uses_dummies = !is_fenced && sandbox->has_host_network;
+    EACH (step, sandbox->steps)
+        if (!is_fenced && step->ops & OP_CONNECT)
+            PUSH(granted, open_without_links(AT_FDCWD, step->target, O_PATH, 0));
 }
 
 static bool is_connected_kind(int type)
@@ -33,6 +39,48 @@ Socket *unix_make(int type, int protocol)
     return fd < 0 ? NULL : socket_add(KIND_UNIX, AF_UNIX, fd, -1);
 }
 
+int unix_hand_out(const Call *call, Socket *socket, bool closes_on_exec)
+{
+    int ends[2];
+    if (!uses_dummies)
+        return call_answer_with_descriptor(call, socket->copy, closes_on_exec);
+    if (socketpair(AF_UNIX, SOCK_STREAM | (fcntl(socket->copy, F_GETFL) & O_NONBLOCK), 0, ends) < 0)
+        return -errno;
+    AUTO_FD dummy = ends[0];
+    close(ends[1]);
+    return socket_identify(socket, dummy) ? call_answer_with_descriptor(call, dummy, closes_on_exec)
+                                          : -errno;
+}
+
+/* Gives the copy the O_NONBLOCK of the command's dummy. Returns the dummy's flags, or -1. */
+static long adopt_flags(const Call *call, const Socket *socket)
+{
+    long flags =
+        proc_number(call->thread, text_format("fdinfo/%d", (int)call->arguments[0]), "flags", 8);
+    return flags < 0 || fcntl(socket->copy, F_SETFL, flags & O_NONBLOCK) < 0 ? -1 : flags;
+}
+
+/* Once the socket listens or is connected. */
+static int let_go(const Call *call, Socket *socket)
+{
+    long flags = uses_dummies ? adopt_flags(call, socket) : 0;
+    AUTO_FD real = fd_take(&socket->copy);
+    struct seccomp_notif_addfd swap = {call->id, SECCOMP_ADDFD_FLAG_SETFD, (uint32_t)real,
+                                       (uint32_t)call->arguments[0], (uint32_t)flags & O_CLOEXEC};
+    return !uses_dummies ||
+                   (flags >= 0 && ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &swap) >= 0 &&
+                    socket_identify(socket, real))
+               ? 0
+               : -EBADF;
+}
+
+/* An undumpable process, such as ssh-agent, could not be told which socket it means. */
+bool unix_is_left_to_kernel(const Call *call)
+{
+    AUTO_FD folder = is_fenced ? call_open_descriptor(call, AT_FDCWD) : -1;
+    return is_fenced && folder < 0;
+}
+
 int unix_make_pair(const Call *call, Socket *)
 {
     return is_fenced || is_connected_kind((int)call->arguments[1]) ? CALL_CONTINUES : -EPERM;
@@ -40,7 +88,7 @@ int unix_make_pair(const Call *call, Socket *)
 
 int unix_connect_other(const Call *, Socket *)
 {
-    return is_fenced ? CALL_CONTINUES : -EACCES;
+    return is_fenced || uses_dummies ? CALL_CONTINUES : -EACCES;
 }
 
 /* `path` is left empty for an abstract name. */
@@ -169,18 +217,28 @@ int unix_bind(const Call *call, Socket *socket)
     return 0;
 }
 
-/* It continues, so that clients learn the server's process and not the broker's. */
-int unix_listen(const Call *, Socket *socket)
+/* It continues if it can, so that clients learn the server's process and not the broker's. */
+int unix_listen(const Call *call, Socket *socket)
 {
+    if (uses_dummies && socket->copy >= 0)
+        return listen(socket->copy, (int)call->arguments[1]) < 0 ? -errno : let_go(call, socket);
     return socket->path.length ? leave_to_kernel(socket) : CALL_CONTINUES;
 }
 
-static bool is_bound_here(const Found *found)
+static bool is_same(int file, const Found *found)
 {
     struct stat known;
+    return file >= 0 && fstat(file, &known) == 0 && known.st_dev == found->info.st_dev &&
+           known.st_ino == found->info.st_ino;
+}
+
+static bool may_be_reached(const Found *found)
+{
+    EACH (file, granted)
+        if (is_same(*file, found))
+            return true;
     for (const Socket *socket = NULL; (socket = socket_after(socket));)
-        if (socket->kind == KIND_UNIX && socket->other >= 0 && fstat(socket->other, &known) == 0 &&
-            known.st_dev == found->info.st_dev && known.st_ino == found->info.st_ino)
+        if (socket->kind == KIND_UNIX && is_same(socket->other, found))
             return true;
     return errno = ECONNREFUSED, false;
 }
@@ -189,7 +247,7 @@ static bool find_server(const Call *call, const char *path, Found *found, UnixNa
 {
     return lookup_existing(call, AT_FDCWD, path, END_FOLLOWED, found) &&
            !(errno = held_refusal(OP_READ, found->path, false)) &&
-           (is_fenced || is_bound_here(found)) && name_through(found->file, NULL, real);
+           (is_fenced || may_be_reached(found)) && name_through(found->file, NULL, real);
 }
 
 int unix_connect(const Call *call, Socket *socket)
@@ -207,14 +265,15 @@ int unix_connect(const Call *call, Socket *socket)
         return leave_to_kernel(socket);
     if (!(*path ? find_server(call, path, &found, &real) : hide_abstract(&name, &real)))
         return -errno;
+    if (uses_dummies && adopt_flags(call, socket) < 0)
+        return -EBADF;
     int result = socket_connect(socket, &real.address, real.length);
     if (result == -EAGAIN)
         return waiting_block(call, socket, unix_connect, SO_SNDTIMEO);
-    if (result == 0) {
-        socket->server = name;
-        fd_close(&socket->copy);
-    }
-    return result;
+    if (result < 0)
+        return result;
+    socket->server = name;
+    return let_go(call, socket);
 }
 
 static int report(const Call *call, const UnixName *name)

@@ -174,8 +174,9 @@ static const char *beyond_landlock(const Sandbox *sandbox, const char *no_broker
          without_broker("hold a host list", no_broker, "pass --no-net, or grant `network: true`")},
         {no_broker && network == NETWORK_NONE && granted->listen.count,
          without_broker("publish a port", no_broker, "grant `network: true`")},
-        {granted->unix_sockets.count && sandbox->spec.landlock_abi < LANDLOCK_ABI_UNIX_PATHS,
-         "tell one Unix socket from another before Linux 7.1"},
+        {no_broker && granted->unix_sockets.count &&
+             sandbox->spec.landlock_abi < LANDLOCK_ABI_UNIX_PATHS,
+         without_broker("tell one Unix socket from another", no_broker, "use Linux 7.1")},
         {sandbox->needs.trust && network == NETWORK_HOST,
          "hide a secret on the host's network; list the hosts in place of `network: true`"},
         {sandbox->needs.is_staged, "stage writes; use --write-mode direct"},
@@ -214,7 +215,7 @@ static void plan_system_calls(Sandbox *sandbox)
         !spec->has_host_network && spec->setup != SETUP_BROKERED;
     spec->filters[FILTER_LANDLOCK_ONLY_NO_UNIX] =
         spec->landlock_abi < LANDLOCK_ABI_UNIX_PATHS &&
-        !spec->shares_network; /* or the broker sees to it */
+        spec->setup != SETUP_BROKERED; /* or the broker sees to it */
     spec->filters[FILTER_LANDLOCK_ONLY_ROOT] = spec->outer_uid == 0;
 }
 

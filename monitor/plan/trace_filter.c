@@ -19,7 +19,6 @@ static const Filter *const known_lists[FILTER_KINDS] = {
     [FILTER_STRICT] = &filter_strict,
     [FILTER_DEFAULT] = &filter_default,
     [FILTER_NESTED] = &filter_nested,
-    [FILTER_LANDLOCK_ONLY_NO_UNIX] = &filter_landlock_only_no_unix,
     [FILTER_LANDLOCK_ONLY_ROOT] = &filter_landlock_only_root,
 };
 

@@ -145,10 +145,19 @@ same_as_namespaces() {
 @test "Unix sockets work among its own processes, also where Landlock cannot fence them" {
     same_as_namespaces unix
     same_as_namespaces unix older_kernel
+    ceiling 'fs_read: [/]' 'fs_write: [.]' 'network: true'
+    same_as_namespaces unix older_kernel
+}
+
+@test "ssh-agent, which cannot be looked into, serves its socket" {
+    need_tool ssh-agent
+    need_landlock_abi 9
+    alone
+    try cordon run ssh-agent ssh-add -l
+    expect_output 'The agent has no identities.'
 }
 
 @test "its abstract names are its own, and an older kernel still keeps it from the host's sockets" {
-    alone 'fs_write: [.]'
     put both.py 'import socket, sys, time
 names = "\0" + sys.argv[1], "host.socket"
 if sys.argv[2] == "serve":
@@ -161,8 +170,11 @@ socket.socket(socket.AF_UNIX).bind(names[0]); print("bound")'
     wait_for_output listening
     try /usr/bin/python3 both.py "$BOX" dial
     expect_output 'True True'
-    older_kernel run /usr/bin/python3 both.py "$BOX" dial
-    expect_success 'False False' bound
+    for network in false true; do
+        alone 'fs_write: [.]' "network: $network"
+        older_kernel run /usr/bin/python3 both.py "$BOX" dial
+        expect_success 'False False' bound
+    done
 }
 
 @test "a server of the host cannot share a published port, whatever options both set" {

@@ -99,8 +99,9 @@ refused() {
 
 @test "network: the host's Unix sockets do not answer" {
     alone_ceiling 'fs_write: [.]' 'network: true'
-    if (($(probe landlock-abi) >= 9)); then by_path=EACCES; else by_path=EPERM; fi
-    local abstract=${by_path/EACCES/ECONNREFUSED}
+    if (($(probe landlock-abi) >= 9)); then by_path=EACCES; else by_path=ECONNREFUSED; fi
+    local abstract=ECONNREFUSED
+    (($(probe landlock-abi) >= 4)) || by_path=EPERM abstract=EPERM
     serve "$OUTSIDE/socket"
     serve out/socket
     serve "@$BOX"
@@ -124,8 +125,11 @@ refused() {
     as_if_abi 6 run perl -e 'print socketpair(A, B, 1, $_, 0) ? "ok" : "no" for 1, 2, 3'
     expect_success oknono
     serve "$OUTSIDE/socket"
-    alone_ceiling "unix_sockets: [$OUTSIDE/socket]"
-    as_if_abi 6 run true
+    serve "$OUTSIDE/other"
+    alone_ceiling "unix_sockets: [$OUTSIDE/socket]" 'fs_read: [./bin]'
+    as_if_abi 6 run bash -c "bin/probe connect-unix $OUTSIDE/socket; bin/probe connect-unix $OUTSIDE/other"
+    expect_success ok ECONNREFUSED
+    as_if_abi 3 run true
     expect_error 125 'one Unix socket from another'
 }
 
