@@ -61,6 +61,8 @@ static void forget(Socket *socket)
 {
     size_t slot = (size_t)(socket - sockets);
     *link_to(socket->inode) = chained[slot];
+    if (socket->is_connecting)
+        socket_unwatch(socket->copy);
     fd_close(&socket->copy);
     fd_close(&socket->other);
     free(socket->inbox);
@@ -106,7 +108,7 @@ static void sweep(unsigned looks)
     }
     closedir(proc);
     for (Socket *socket = NULL; (socket = socket_after(socket));)
-        if (socket->absences >= looks && !socket->connecting.thread)
+        if (socket->absences >= looks)
             forget(socket);
     next_look = MIN(count + MAX(count / 4, FIRST_LOOK), MOST_SOCKETS);
 }

@@ -14,6 +14,14 @@ typedef struct {
     socklen_t length; /* 0 for none */
 } UnixName;
 
+/* The server's end of a TCP connection, if the command knows that server by another port. */
+typedef struct {
+    Place client;
+    unsigned real_port; /* 0 for none */
+    int family;
+    ino_t inode; /* 0 until it is known */
+} FarEnd;
+
 typedef struct {
     ino_t inode; /* 0 if the slot is free */
     SocketKind kind;
@@ -24,8 +32,10 @@ typedef struct {
     unsigned absences;     /* how many looks in a row have not found it */
     Place own, peer;       /* as the command sees them; port 0 for none */
     UnixName path, server; /* likewise */
-    Call connecting;       /* a TCP connect that blocks; thread 0 for none */
-    struct Inbox *inbox;   /* UDP's, from malloc */
+    FarEnd far;
+    bool is_connecting; /* TCP: a connect had to wait, and has not had its `outcome` */
+    int outcome;
+    struct Inbox *inbox; /* UDP's, from malloc */
 } Socket;
 
 enum { MOST_SOCKETS = 1 << 14 };

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "broker/accepted.h"
 #include "broker/servers.h"
 #include "broker/tcp.h"
 #include "broker/udp.h"
@@ -78,7 +79,11 @@ static int report_place(const Call *call, int family, Place place)
 /* A server outlasts its entry in the table, if its process cannot be looked into. */
 static int tcp_own_name(const Call *call, Socket *socket)
 {
-    const Server *server = servers_with_inode(socket ? socket->inode : call_socket(call));
+    ino_t inode = socket ? socket->inode : call_socket(call);
+    const Server *server = servers_with_inode(inode);
+    const Socket *client = socket || server ? NULL : accepted_from(inode);
+    if (client)
+        return report_place(call, client->far.family, client->peer);
     if (server)
         return report_place(call, server->family, server->place);
     return socket && socket->own.port ? report_place(call, socket->family, socket->own)

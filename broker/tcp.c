@@ -68,7 +68,7 @@ static bool is_published(unsigned port)
 
 int tcp_listen(const Call *call, Socket *socket)
 {
-    if (socket->copy < 0 || socket->connecting.thread)
+    if (socket->copy < 0 || socket->is_connecting)
         return CALL_CONTINUES;
     int result = socket->own.port ? 0 : reserve(socket, place_everywhere(socket->family));
     if (result < 0)
@@ -92,6 +92,14 @@ static int start_connecting(const Socket *socket, Place real, bool blocks)
     return result == -EALREADY ? -EINPROGRESS : result;
 }
 
+static int await_outcome(const Call *call, Socket *socket)
+{
+    socket->is_connecting = socket->copy >= 0;
+    int result = socket->is_connecting ? waiting_block(call, socket, await_outcome, SO_SNDTIMEO)
+                                       : socket->outcome;
+    return result == -EAGAIN ? -EINPROGRESS : result;
+}
+
 static int connect_to(const Call *call, Socket *socket, Place place)
 {
     const Server *server = place_is_loopback(place) ? servers_reached_at(place) : NULL;
@@ -111,10 +119,10 @@ static int connect_to(const Call *call, Socket *socket, Place place)
         result = -ECONNREFUSED;
     socket->own.port = 0;
     socket->peer = place;
-    if (result == -EINPROGRESS && blocks && socket_watch(socket, socket->copy, EPOLLOUT)) {
-        socket->connecting = *call;
-        return CALL_IS_TAKEN;
-    }
+    if (server && server->real_port != place.port)
+        socket->far = (FarEnd){place_bound(socket->copy), server->real_port};
+    if (result == -EINPROGRESS && blocks && socket_watch(socket, socket->copy, EPOLLOUT))
+        return await_outcome(call, socket);
     fd_close(&socket->copy);
     return result;
 }
@@ -124,17 +132,20 @@ int tcp_connect(const Call *call, Socket *socket)
     Place place;
     if (!socket_read_place(call, socket, call->arguments[1], (socklen_t)call->arguments[2], &place))
         return -errno;
-    if (socket->copy < 0 || socket->connecting.thread)
-        return socket->copy < 0 ? -EISCONN : -EALREADY;
+    if (socket->is_connecting) /* the call has been restarted after a signal */
+        return await_outcome(call, socket);
+    if (socket->copy < 0)
+        return -EISCONN;
     return place.port ? connect_to(call, socket, place_as_target(place)) : -ECONNREFUSED;
 }
 
+/* SO_ERROR is left for a caller that has stopped waiting. */
 void tcp_attend(Socket *socket)
 {
-    int error = ECONNABORTED;
-    getsockopt(socket->copy, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+    uint8_t state = TCP_CLOSE; /* the start of struct tcp_info */
+    getsockopt(socket->copy, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof state});
+    socket->outcome = state == TCP_CLOSE ? -ECONNREFUSED : 0;
     socket_unwatch(socket->copy);
     fd_close(&socket->copy);
-    call_answer(&socket->connecting, -error);
-    socket->connecting.thread = 0;
+    waiting_wake(socket);
 }

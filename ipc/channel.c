@@ -54,8 +54,9 @@ bool channel_send(int channel, uint32_t kind, const Buffer *body, int fd, int64_
         packet.msg_controllen = sizeof control;
     }
     while (parts[0].iov_len + parts[1].iov_len > 0) {
-        /* The tracing filter knows these flags, and lets its own listener pass by them. */
-        ssize_t sent = sendmsg(channel, &packet, MSG_NOSIGNAL | MSG_DONTWAIT);
+        /* A filter with a listener lets these flags pass, so that it can be handed over. MSG_EOR is
+         * only a mark. */
+        ssize_t sent = sendmsg(channel, &packet, MSG_NOSIGNAL | MSG_DONTWAIT | MSG_EOR);
         if (sent >= 0)
             skip_sent(&packet, (size_t)sent);
         else if (errno != EAGAIN || !interrupt_await(channel, POLLOUT, deadline_ms))

@@ -15,6 +15,7 @@
 #include "monitor/plan/system.h"
 #include "monitor/plan/trace_filter.h"
 #include "monitor/plan/trust.h"
+#include "policy/grant/judge.h"
 
 static const char *scratch_name(void)
 {
@@ -85,6 +86,8 @@ static void allow_grant(Sandbox *sandbox, Entries rules, bool judges_reads)
         judges_reads ? brokered_files_hidden_programs(sandbox) : hidden_guards(sandbox);
     EACH (rule, rules) {
         unsigned ops = rule->ops & (path_within(rule->text, "/sys") ? OPS_READING : ~0U);
+        if (ops & OP_CONNECT && grant_glob_refusal(sandbox->grant, OP_READ, rule->text, false))
+            ops &= ~(unsigned)OP_CONNECT;
         if (judges_reads && rules_ops_within(hidden, rule->text)) {
             PLAN(sandbox, STEP_RULE, rule->text, .ops = ops, .withheld = OP_EXECUTE);
             ops &= OP_EXECUTE;

@@ -138,6 +138,23 @@ same_as_namespaces() {
     same_as_namespaces waiting
 }
 
+@test "an accepted socket has its server's port, and a connect that waits can be cut short" {
+    same_as_namespaces streams
+}
+
+@test "deny beats unix_sockets, also for a datagram" {
+    put host.py 'import socket, subprocess, sys
+server = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); server.bind(sys.argv[1])
+sys.exit(subprocess.run(sys.argv[2:]).returncode)'
+    need_landlock_abi 9
+    for name in open denied; do
+        alone "unix_sockets: [$WS/$name]" 'deny: [denied]'
+        try /usr/bin/python3 host.py $name cordon run /usr/bin/python3 -c \
+            "import socket; print(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b'x', '$name'))"
+        if [[ $name == open ]]; then expect_success 1; else stderr_has PermissionError; fi
+    done
+}
+
 @test "a socket outlasts thousands of newer ones" {
     same_as_namespaces crowd
 }

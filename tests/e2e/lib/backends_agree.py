@@ -128,16 +128,24 @@ class Round:
         return [name, self.some_path(name in MAKES), other]
 
     def moved_names(self, source, target):
-        below = [] if (self.mounts.root / source).is_symlink() else self.mounts.names(source)
-        return [target] + [target + name[len(source) :] for name in below]
+        top = self.mounts.root / source
+        names = [source] + ([] if top.is_symlink() else self.mounts.names(source))
+        paths = {target + name[len(source) :]: self.mounts.root / name for name in names}
+        return {name: path.is_dir() and not path.is_symlink() for name, path in paths.items()}
 
     def new_names(self, name, path, other):
-        """The real names that the operation would bring into being."""
+        """The real names that the operation would bring into being, and whether each is a folder."""
         path, other = self.mounts.real(path, name == "write"), self.mounts.real(other, False)
         if name not in MOVES:
-            return [path] if name in MAKES else []
-        back = self.moved_names(other, path) if name == "exchange" else []
-        return self.moved_names(path, other) + back
+            return {path: name == "mkdir"} if name in MAKES else {}
+        back = self.moved_names(other, path) if name == "exchange" else {}
+        return self.moved_names(path, other) | back
+
+    def is_in_the_way(self, path):
+        """Of a glob. Whether a file or link there is a match depends on the kind of glob."""
+        globs = [glob.split("/") for glob in self.grant["deny"] + self.grant["protect"]]
+        ways = ["/".join(parts[:end]) for parts in globs for end in range(1, len(parts))]
+        return path in ways
 
     def is_beside_the_point(self, name, path, other):
         if name == "list":  # only with namespaces is the way to a grant listed
@@ -172,8 +180,11 @@ class Round:
         operation = self.some_operation(number)
         if self.is_beside_the_point(*operation):
             return
-        if any(map(self.is_held, self.new_names(*operation))):
+        new = self.new_names(*operation)
+        if any(map(self.is_held, new)):
             self.must_be_refused(operation)
+            return
+        if any(self.is_in_the_way(name) for name in new if not new[name]):
             return
         expected, got = self.mounts.make(operation), self.broker.make(operation)
         self.log.append([*operation, expected, got])

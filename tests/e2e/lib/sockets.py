@@ -31,7 +31,7 @@ def datagrams():
     other.connect((HERE, 7100))
     print(server.getsockname(), other.getpeername(), attempt(server.getpeername))
     one.sendto(b"first", (HERE, 7100))
-    one.sendmsg([b"sec", b"ond"], [], 0, (HERE, 7100))
+    one.sendmsg([b"sec", b"ond"], [], socket.MSG_NOSIGNAL | socket.MSG_DONTWAIT, (HERE, 7100))
     one.sendto(b"", (HERE, 7100))
     os.write(other.fileno(), b"written")
     print(os.read(server.fileno(), 99), server.recvfrom(99, socket.MSG_PEEK), server.recvmsg(3))
@@ -67,6 +67,19 @@ def crowd():
         print(old.getpeername())
     udp(7101).sendto(b"kept", (HERE, 7100))
     print(server.recvfrom(9))
+
+
+def streams():
+    server = socket.create_server(("::", 7100), family=socket.AF_INET6, dualstack_ipv6=True)
+    clients = [socket.create_connection((host, 7100)) for host in (HERE, "::1", "127.0.0.9")]
+    print([server.accept()[0].getsockname() for _ in clients])
+    full, first, second, third = socket.create_server((HERE, 7101), backlog=0), *(socket.socket() for _ in range(3))
+    first.connect((HERE, 7101))
+    second.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 0, 50000))
+    print(errno.errorcode[second.connect_ex((HERE, 7101))])
+    signal.signal(signal.SIGALRM, lambda *_: os.close(-1))
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    print(attempt(third.connect, full.getsockname()))
 
 
 def shared():
