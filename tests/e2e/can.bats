@@ -87,7 +87,7 @@ agrees() {
 @test "--json carries the answer, and a malformed question is an error" {
     try cordon explain --json --can edit:data/in.txt
     expect_status 1
-    expect_json '.allowed == false and (.reason | contains("no flag")) and .grant.confined'
+    expect_json '.allowed == false and (.reason | contains("outside the grant")) and .grant.confined'
     for question in data read: peek:data read,edit:data connect:a.test 'connect:*.test:80'; do
         try cordon explain --can "$question"
         expect_error 125 --can 'connect:HOST:PORT'
