@@ -4,7 +4,15 @@
  *   staged/diff          the unified diff, redacted while the secrets were known
  *   staged/N/upper       the new contents
  *   staged/name-*        links that spell out the paths which the list has redacted
- *   progress.json        how far a commit or discard has come
+ *   progress.json        how far a commit or discard has come; absent while they are only staged
+ *
+ * The list has `workspace` and sorted `changes`. Each has `path`, `before` (mode, inode, size,
+ * mtime, ctime, birth, links), `after` (mode, size) and `source` below staged/, and may have
+ * `silent` (a folder that is made or opened but not listed), `mode_only` and `refusal`. A path that
+ * holds a secret is {"link": NAME}, with the redacted `shown`.
+ *
+ * The progress has `phase`. From preparing to finishing it has the `folders` that hold drafts, from
+ * swapping on the `drafts`, and while swapping or restoring the `digests` of the old files.
  */
 #pragma once
 

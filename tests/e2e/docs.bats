@@ -7,11 +7,15 @@ load helpers
 # These build, install, measure or need systemd. install.bats, .ci/run and systemd.bats cover them.
 NOT_RUN='^(make|sudo make|systemd-run|scripts/[^ ]+)( |$)'
 # These would dial a real host or take one of this machine's ports, so they are only explained.
-ONLY_EXPLAINED='^cordon run .*(--net|--host-net|--listen|--ceiling agent) '
+ONLY_EXPLAINED='^cordon run .*(--net|--host-net|--listen) '
+# These change the reader's shell for the commands that follow.
+IN_THIS_SHELL='^(export |mkdir .* && cd )'
 # The rest must exit 0, unless they start with one of these.
 declare -gA STATUS_OF=(
     ['cordon run --trace ']=1
-    ['cordon explain --ceiling agent --can connect:']=1
+    ['cordon run --ceiling ceiling.yml skills/count/run.sh ../diary.txt']=1
+    ['cordon run --profile claude -- cat ']=1
+    ['cordon run --profile claude -- touch ']=1
     ["cordon run --json sh -c 'echo hello; exit 3'"]=3
     ['cordon run --json make install']=75
     ['cordon start ']=75
@@ -19,10 +23,6 @@ declare -gA STATUS_OF=(
 AN_ID='[0-9a-f]{16}'
 
 # Each prepare_PAGE adds what that page's commands need to a copy of examples/.
-prepare_README() {
-    put Makefile 'all: ; touch app'
-}
-
 prepare_commands() {
     put Makefile 'all: ; touch app'
     put migrate.sh 'touch migrated'
@@ -52,15 +52,6 @@ prepare_learn() {
     put skills/upload/run.sh "cat data/in.txt $HOME/.netrc .env 2>/dev/null"
     put skills/report/SKILL.md --- 'name: report' ---
     put skills/report/run.sh 'mkdir -p out && cat data/* >out/report.txt'
-}
-
-prepare_network() {
-    put ~/.ssh/id_ed25519 PRIVATE
-    put ~/.ssh/known_hosts ''
-}
-
-prepare_supervision() {
-    export API_TOKEN=not-a-real-token
 }
 
 prepare_workspace() {
@@ -108,7 +99,9 @@ check_command() {
     echo "${1#"$BLOCKS"/}: $command"
     [[ ! $command =~ $NOT_RUN ]] || return 0
     [[ ! $command =~ \ (ID|$AN_ID) ]] || command=${command/"${BASH_REMATCH[0]}"/ $LAST_ID}
-    if [[ $command =~ $ONLY_EXPLAINED ]]; then
+    if [[ $command =~ $IN_THIS_SHELL ]]; then
+        eval "$command"
+    elif [[ $command =~ $ONLY_EXPLAINED ]]; then
         try_line "cordon explain --json ${command#cordon run }"
         expect_json '.dropped == [] and (.grant | .network != false or .listen != [])'
     elif [[ -e $shown && $(<"$shown") == *'[y/N]' ]]; then
@@ -149,10 +142,10 @@ check_page() {
     stderr_lacks '#top'
 }
 
-@test "the README's table lists every page" {
+@test "the README links to every page" {
     local page
     for page in "$ROOT"/docs/*.md; do
-        grep -q "^| \[.*\](docs/${page##*/}) |" "$ROOT/README.md" || fail "the README lacks $page"
+        grep -qF "](docs/${page##*/})" "$ROOT/README.md" || fail "the README lacks $page"
     done
 }
 
@@ -184,7 +177,7 @@ check_page() {
 }
 
 @test "every command shown runs, with the status and output shown" {
-    need_tool make jq setsid
+    need_tool make jq setsid git curl
     local page
     for page in "$BLOCKS"/*; do
         ! compgen -G "$page/*.sh" >/dev/null || check_page "${page##*/}"
