@@ -110,7 +110,7 @@ static void plan_private_folder(Sandbox *sandbox, BrokeredFiles *files, const ch
     if (text_equal(spec->cwd, name))
         spec->cwd = private.folder;
     show(&private, spec->cwd == private.folder ? name : spec->cwd);
-    PLAN(sandbox, STEP_FOLDER, private.folder, .attributes = S_ISVTX | ACCESSPERMS, .ops = OPS_ALL);
+    PLAN(sandbox, STEP_FOLDER, private.folder, name, S_ISVTX | ACCESSPERMS, OPS_ALL);
     EACH (shown, private.shown)
         PLAN(sandbox, STEP_LINK, path_join(private.folder, *shown), path_join(name, *shown));
     show(&private, spec->scratch);

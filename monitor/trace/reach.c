@@ -7,6 +7,9 @@
 static bool step_provides(const Sandbox *sandbox, const MountStep *step, Operation op,
                           const char *path)
 {
+    if (step->kind == STEP_FOLDER && step->source) /* the name that a broker shows it by */
+        return op & (OP_CREATE | OP_LIST) &&
+               text_equal(op == OP_CREATE ? path_parent(path) : path, step->source);
     if (!sandbox->has_own_root)
         return step->kind == STEP_RULE && step->ops & op && path_within(path, step->target) &&
                !rules_ops_at(sandbox->grant->view, step->target);

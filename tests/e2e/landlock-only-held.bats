@@ -75,18 +75,18 @@ for code in sys.argv[1:]:
 
 @test "what another program adds or replaces during the run is held back too" {
     both
-    mkfifo go done
-    (read -r <go && put data/.env PRIVATE && put new PRIVATE && mv new .env && echo >done) 3>&- &
-    outcomes 'old = open(".env", O_PATH); write(open("go", O_WRONLY), b"\n"); read(open("done", 0), 1)' \
+    mkfifo go ready.fifo
+    (read -r <go && put data/.env PRIVATE && put new PRIVATE && mv new .env && echo >ready.fifo) 3>&- &
+    outcomes 'old = open(".env", O_PATH); write(open("go", O_WRONLY), b"\n"); read(open("ready.fifo", 0), 1)' \
         'open("data/.env", 0)' 'open(f"/proc/self/fd/{old}", 0)' 'open("data/in.txt", 0)'
     expect_success ok EACCES EACCES ok
 }
 
 @test "a workspace that another program moves is held as before" {
     both
-    mkfifo go done
-    (read -r <go && mv "$WS" "$WS.moved" && echo >done) 3>&- &
-    outcomes 'write(open("go", O_WRONLY), b"\n"); read(open("done", 0), 1)' 'open(".env", 0)' \
+    mkfifo go ready.fifo
+    (read -r <go && mv "$WS" "$WS.moved" && echo >ready.fifo) 3>&- &
+    outcomes 'write(open("go", O_WRONLY), b"\n"); read(open("ready.fifo", 0), 1)' 'open(".env", 0)' \
         'open(".git/config", O_RDWR)' 'rename(".git", "a")' 'open("free", O_RDWR)' 'rename("data", "a")'
     mv "$WS.moved" "$WS"
     expect_success ok EACCES EROFS EBUSY ok ok

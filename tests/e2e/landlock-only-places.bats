@@ -59,11 +59,11 @@ both_ways() {
         'signal.signal(signal.SIGALRM, lambda *_: 0); signal.siginterrupt(signal.SIGALRM, False)' \
         'signal.setitimer(signal.ITIMER_REAL, .001, .001)' \
         'def work(name):' '    for _ in range(50): os.mkdir(name); os.rmdir(name)' \
-        '    os.write(1, b"done\n")' \
+        '    os.write(1, b"end\n")' \
         'threads = [threading.Thread(target=work, args=["/tmp/" + n * 250]) for n in "bc"]' \
         '[thread.start() for thread in threads], work("/tmp/a"), [thread.join() for thread in threads]' \
         'signal.setitimer(signal.ITIMER_REAL, 0)'
-    both_ways '/usr/bin/python3 -u data/a.py' '[1, 2]' done done done
+    both_ways '/usr/bin/python3 -u data/a.py' '[1, 2]' end end end
 }
 
 @test "a path that changes during the call reaches nothing in the host's /tmp" {
@@ -98,6 +98,14 @@ print(os.ttyname(os.openpty()[1]), file=open("name", "w"), flush=True); time.sle
 @test "the end of a background job gives a shell no wrong answer about a file" {
     need_tool dash
     put data/a.sh 'for job in $(seq 150); do' ': &' \
-        'for try in 1 2 3 4 5 6 7 8 9; do [ -f data/a.sh ] || echo wrong; done' done 'echo end'
+        'for try in 1 2 3 4 5 6 7 8 9; do [ -f data/a.sh ] || echo wrong; done' 'done; echo end'
     both_ways 'dash data/a.sh' end
+}
+
+@test "explain knows that /tmp can be written, but not that another folder can" {
+    need_landlock_abi 4
+    try cordon explain --can create:/tmp/new
+    expect_status 0
+    try cordon explain --can create:/var/tmp/new
+    expect_status 1
 }

@@ -4,7 +4,7 @@
 load helpers
 load lib/landlock-only
 
-readonly AF_UNIX=1 SOCK_STREAM=1 CLONE_NEWUSER=0x10000000
+readonly AF_UNIX=1 CLONE_NEWUSER=0x10000000
 
 # inside ANSWER ACTION...: the confined probe gives this answer.
 inside() {
