@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "broker/fifos.h"
 #include "broker/held.h"
+#include "broker/inherited.h"
 #include "broker/terminals.h"
 
 static int outcome(long result)
@@ -45,10 +46,31 @@ static int hand_over(const Act *act, int opened)
 /* Opened without waiting, as a serial line would make it. */
 static int open_device(const Act *act, int flags)
 {
-    const char *link = terminals_link(act->call, act->at, held_has_rule_to_edit(act->at->path));
+    const char *link = terminals_link(act->call, act->at, held_has_rule(OP_EDIT, act->at->path));
     AUTO_FD fd = link ? open(link, flags | O_NONBLOCK) : -1;
     return fd >= 0 && fcntl(fd, F_SETFL, flags) == 0 && terminals_note(act->at, fd) ? fd_take(&fd)
                                                                                     : -1;
+}
+
+static bool may_open(const Found *found, int flags)
+{
+    int access = flags & O_ACCMODE;
+    bool writes = access != O_RDONLY || flags & O_TRUNC;
+    Operation op = writes ? OP_EDIT : S_ISDIR(found->info.st_mode) ? OP_LIST : OP_READ;
+    bool is_nameless =
+        *found->path != '/' || (!found->info.st_nlink && text_starts(found->path, "/memfd:"));
+    bool has_rule = is_nameless || terminals_include(found) || held_has_rule(op, found->path) ||
+                    inherited_allows(&found->info, op | (access == O_WRONLY ? 0U : OP_READ));
+    return has_rule ? may(op, found) : (errno = EACCES, false);
+}
+
+/* One with a lease on it must not hold the broker up. */
+static int open_file(const Act *act, int flags, mode_t mode)
+{
+    AUTO_FD fd = found_open(act->at, flags | O_NONBLOCK, mode);
+    if (fd < 0 && errno == EWOULDBLOCK && !(flags & O_NONBLOCK))
+        return fifos_open(act->call, act->at, flags & ~O_CREAT);
+    return fd < 0 || fcntl(fd, F_SETFL, flags) < 0 ? -errno : hand_over(act, fd_take(&fd));
 }
 
 int act_open(const Act *act, mode_t mode)
@@ -62,14 +84,13 @@ int act_open(const Act *act, mode_t mode)
                    : -errno;
     if (S_ISLNK(found->info.st_mode))
         return flags & O_DIRECTORY ? -ENOTDIR : -ELOOP;
-    if (!may(access == O_RDONLY && !(flags & O_TRUNC) ? OP_READ : OP_EDIT, found) ||
-        (is_unnamed && !call_adopt_umask(act->call)))
+    if (!may_open(found, flags) || (is_unnamed && !call_adopt_umask(act->call)))
         return -errno;
     if (S_ISFIFO(found->info.st_mode) && *found->path == '/' && !(flags & O_NONBLOCK) &&
         access <= O_WRONLY)
         return fifos_open(act->call, found, flags & ~O_CREAT);
-    return hand_over(act, S_ISCHR(found->info.st_mode) ? open_device(act, flags & ~O_CREAT)
-                                                       : found_open(found, flags, mode));
+    return S_ISCHR(found->info.st_mode) ? hand_over(act, open_device(act, flags & ~O_CREAT))
+                                        : open_file(act, flags, mode);
 }
 
 int act_truncate(const Act *act)

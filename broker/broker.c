@@ -12,6 +12,7 @@
 #include "base/fd.h"
 #include "broker/fifos.h"
 #include "broker/files.h"
+#include "broker/held.h"
 #include "broker/metadata.h"
 #include "broker/not_root.h"
 #include "broker/rewrite.h"
@@ -45,7 +46,11 @@ static void take_call(const Broker *broker)
     Call call = {broker->listener, trapped.id, (pid_t)trapped.pid};
     memcpy(call.arguments, trapped.data.args, sizeof call.arguments);
     const void *mark = arena_mark();
-    call_answer(&call, handle(&call, trapped.data.nr));
+    int result = handle(&call, trapped.data.nr);
+    const char *refused = held_take_first_refused();
+    if (refused)
+        notice_send(broker->channel, &(Notice){NOTICE_NAME_REFUSED, .text = refused}, -1);
+    call_answer(&call, result);
     arena_release(mark);
 }
 

@@ -12,7 +12,10 @@
 #include "base/fd.h"
 #include "base/text.h"
 
-enum { SMALLEST_PAGE = 4096 };
+enum {
+    SMALLEST_PAGE = 4096,
+    ERESTARTSYS = 512, /* the kernel's own: it restarts the call, or makes it EINTR */
+};
 
 /* Else the thread's number may have passed to another. */
 bool call_is_waiting(const Call *call)
@@ -110,13 +113,17 @@ bool call_adopt_umask(const Call *call)
     return mask >= 0 ? (umask((mode_t)mask), true) : (errno = EIO, false);
 }
 
-bool call_has_signal(const Call *call)
+/* One for the whole process goes to its first thread, unless that blocks it. */
+int call_interruption(const Call *call)
 {
     long own = proc_number(call->thread, "status", "SigPnd", 16);
-    long shared = call_process(call) == call->thread /* which the kernel tries first */
-                      ? proc_number(call->thread, "status", "ShdPnd", 16)
-                      : 0;
-    return (own | shared) && (own | shared) & ~proc_number(call->thread, "status", "SigBlk", 16);
+    long shared = proc_number(call->thread, "status", "ShdPnd", 16);
+    if (own == -1 || shared == -1)
+        return -EINTR;
+    long open = own | shared ? ~proc_number(call->thread, "status", "SigBlk", 16) : 0;
+    if (!((own | shared) & open))
+        return CALL_IS_TAKEN;
+    return own & open || call_process(call) == call->thread ? -ERESTARTSYS : -EINTR;
 }
 
 /* ENOENT means that the caller has gone. Any other would wait for ever, so it gets a second try. */

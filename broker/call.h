@@ -35,8 +35,9 @@ ino_t call_socket(const Call *call);
 /* Makes the caller's umask the broker's. */
 bool call_adopt_umask(const Call *call);
 pid_t call_process(const Call *call);
-/* Whether a signal would end the caller's wait, were it not for the broker. */
-bool call_has_signal(const Call *call);
+/* Once the broker has a call, only a fatal signal ends it. This gives the answer for one that waits
+ * while another is pending, and else CALL_IS_TAKEN. */
+int call_interruption(const Call *call);
 /* A field of its `stat` in /proc, or 0. */
 enum { STAT_TERMINAL = 7, STAT_ENVIRONMENT_END = 51 };
 uint64_t call_stat_field(const Call *call, size_t field);

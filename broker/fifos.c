@@ -10,7 +10,8 @@ enum { INTERVAL_MS = 2 };
 typedef struct {
     Call call;
     int flags;
-    int fd; /* a reader's own end; for a writer, O_PATH */
+    bool is_reader; /* of a FIFO */
+    int fd;         /* a reader's own end; else O_PATH */
 } Waiter;
 
 static Waiter waiters[256];
@@ -33,18 +34,19 @@ static bool has_writer(int reader)
 static bool try_answering(const Waiter *waiter)
 {
     const Call *call = &waiter->call;
-    bool reads = (waiter->flags & O_ACCMODE) == O_RDONLY;
     if (!call_is_waiting(call))
         return true;
-    AUTO_FD end = !reads ? found_open(&(Found){waiter->fd}, waiter->flags | O_NONBLOCK, 0)
+    AUTO_FD end = !waiter->is_reader
+                      ? found_open(&(Found){waiter->fd}, waiter->flags | O_NONBLOCK, 0)
                   : has_writer(waiter->fd) ? dup(waiter->fd)
                                            : (errno = ENXIO, -1);
     int result = end < 0 || fcntl(end, F_SETFL, waiter->flags) < 0
                      ? -errno
                      : call_answer_with_descriptor(call, end, waiter->flags & O_CLOEXEC);
-    if (result == -ENXIO && !call_has_signal(call))
+    if ((result == -ENXIO || result == -EWOULDBLOCK) &&
+        (result = call_interruption(call)) == CALL_IS_TAKEN)
         return false;
-    call_answer(call, result == -ENXIO ? -EINTR : result);
+    call_answer(call, result);
     return true;
 }
 
@@ -52,10 +54,11 @@ int fifos_open(const Call *call, const Found *fifo, int flags)
 {
     if (count == COUNT(waiters))
         return -ENFILE;
-    int fd = found_open(fifo, (flags & O_ACCMODE) == O_RDONLY ? flags | O_NONBLOCK : O_PATH, 0);
+    bool is_reader = S_ISFIFO(fifo->info.st_mode) && (flags & O_ACCMODE) == O_RDONLY;
+    int fd = found_open(fifo, is_reader ? flags | O_NONBLOCK : O_PATH, 0);
     if (fd < 0)
         return -errno;
-    waiters[count] = (Waiter){*call, flags, fd};
+    waiters[count] = (Waiter){*call, flags, is_reader, fd};
     if (try_answering(&waiters[count]))
         close(fd);
     else

@@ -11,7 +11,19 @@
 #include "broker/scripts.h"
 #include "broker/terminals.h"
 
-typedef enum { LOOK, EXECUTE, OPEN, TRUNCATE, MKDIR, MKNOD, SYMLINK, REMOVE, RENAME, LINK } Purpose;
+typedef enum {
+    LOOK,
+    ACCESS,
+    EXECUTE,
+    OPEN,
+    TRUNCATE,
+    MKDIR,
+    MKNOD,
+    SYMLINK,
+    REMOVE,
+    RENAME,
+    LINK
+} Purpose;
 
 /* Arguments count from 1 here, so that 0 means none. */
 typedef struct {
@@ -29,8 +41,8 @@ static const Row rows[] = {
     {SYS_newfstatat, LOOK, {{1, 2}}, 4},
     {SYS_statx, LOOK, {{1, 2}}, 3},
     {SYS_readlinkat, LOOK, {{1, 2}}, 0, AT_SYMLINK_NOFOLLOW},
-    {SYS_faccessat, LOOK, {{1, 2}}},
-    {SYS_faccessat2, LOOK, {{1, 2}}, 4},
+    {SYS_faccessat, ACCESS, {{1, 2}}},
+    {SYS_faccessat2, ACCESS, {{1, 2}}, 4},
     {SYS_chdir, LOOK, {{0, 1}}},
     {SYS_statfs, LOOK, {{0, 1}}},
     {SYS_getxattr, LOOK, {{0, 1}}},
@@ -39,7 +51,7 @@ static const Row rows[] = {
     {SYS_llistxattr, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
     {SYS_inotify_add_watch, LOOK, {{0, 2}}},
     {SYS_execve, EXECUTE, {{0, 1}}},
-    {SYS_execveat, LOOK, {{1, 2}}, 5},
+    {SYS_execveat, EXECUTE, {{1, 2}}, 5},
     {SYS_truncate, TRUNCATE, {{0, 1}}},
     {SYS_mkdirat, MKDIR, {{1, 2}}},
     {SYS_mknodat, MKNOD, {{1, 2}}},
@@ -54,7 +66,7 @@ static const Row rows[] = {
     {SYS_stat, LOOK, {{0, 1}}},
     {SYS_lstat, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
     {SYS_readlink, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
-    {SYS_access, LOOK, {{0, 1}}},
+    {SYS_access, ACCESS, {{0, 1}}},
     {SYS_mkdir, MKDIR, {{0, 1}}},
     {SYS_mknod, MKNOD, {{0, 1}}},
     {SYS_symlink, SYMLINK, {{0, 2}}},
@@ -102,6 +114,7 @@ static Ending ending_of(const Trapped *trapped, size_t operand)
     int flags = trapped->act.flags;
     switch (trapped->row->kind) {
     case LOOK:
+    case ACCESS:
     case EXECUTE:
     case TRUNCATE:
         return flags & AT_SYMLINK_NOFOLLOW ? END_UNFOLLOWED : END_FOLLOWED;
@@ -122,18 +135,29 @@ static bool read_paths(Trapped *trapped)
         if (!call_peek_text(call, argument(call, trapped->row->operands[i].path, 0),
                             trapped->texts[i], PATH_MAX))
             return false;
-        bool may_be_empty = trapped->row->kind == LINK && !i && trapped->act.flags & AT_EMPTY_PATH;
+        bool may_be_empty = (trapped->row->kind == LINK || trapped->row->kind == EXECUTE) && !i &&
+                            trapped->act.flags & AT_EMPTY_PATH;
         if (!*trapped->texts[i] && !may_be_empty)
             return errno = ENOENT, false;
     }
     return true;
 }
 
+/* What a call that is going to continue asks about, if that may be held back. This is for the errno
+ * alone: monitor/plan/brokered_files.c keeps denied programs out of the rules. */
+static unsigned asked_op(const Trapped *trapped)
+{
+    int mode = trapped->row->kind == ACCESS ? (int)*trapped->act.values : 0;
+    if (mode & W_OK && plan.anchors.count)
+        return OP_EDIT;
+    return (mode || trapped->row->kind == EXECUTE) && plan.judges_reads ? OP_READ : 0;
+}
+
 /* Most calls end here, at the cost of reading their text. */
 static bool needs_lookup(const Trapped *trapped)
 {
-    return trapped->must_be_made || (trapped->changes && plan.roots.count) ||
-           (trapped->row->kind == EXECUTE && (has_moved_any || plan.judges_reads)) ||
+    return trapped->must_be_made || (trapped->changes && plan.roots.count) || asked_op(trapped) ||
+           (trapped->row->kind == EXECUTE && has_moved_any) ||
            (trapped->opens && terminals_may_be_named(*trapped->texts)) ||
            private_may_be_entered(trapped->texts[0]) ||
            private_may_be_entered(trapped->texts[trapped->count - 1]);
@@ -164,7 +188,7 @@ static int repeat_if_moved(const Trapped *trapped)
 {
     const Act *act = &trapped->act;
     Rewrite rewrite = rewrite_begin(act->call);
-    bool is_script = trapped->row->kind == EXECUTE && has_moved_any &&
+    bool is_script = trapped->row->number == SYS_execve && has_moved_any &&
                      scripts_rewrite(act->call, act->at, *trapped->texts, 0, &rewrite);
     for (size_t i = 0; i < trapped->count && !is_script; i++) {
         const char *real = act->at[i].is_moved ? found_spelling(&act->at[i]) : NULL;
@@ -201,9 +225,9 @@ static int settle(Trapped *trapped)
         return open_found(trapped);
     if (is_held)
         return acts[trapped->row->kind](&trapped->act);
-    /* For the errno alone: monitor/plan/brokered_files.c keeps denied programs out of the rules. */
-    if (trapped->row->kind == EXECUTE && held_refusal(OP_READ, first->path, false))
-        return -EACCES;
+    if (asked_op(trapped) &&
+        (errno = held_refusal(asked_op(trapped), first->path, S_ISDIR(first->info.st_mode))))
+        return -errno;
     return repeat_if_moved(trapped);
 }
 

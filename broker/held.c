@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -18,6 +19,7 @@ typedef struct {
 static const SandboxSpec *spec;
 static const BrokeredFiles *plan;
 static VEC(Anchor) anchors;
+static char first_refused[PATH_MAX];
 
 bool held_begin(const SandboxSpec *sandbox, const BrokeredFiles *files)
 {
@@ -50,11 +52,11 @@ static const char *as_granted(const char *path)
     return path;
 }
 
-bool held_has_rule_to_edit(const char *path)
+bool held_has_rule(Operation op, const char *path)
 {
     path = as_granted(path);
     EACH (step, spec->steps)
-        if (step->ops & OP_EDIT && path_within(path, step->target))
+        if (step->ops & op && path_within(path, step->target))
             return true;
     return false;
 }
@@ -82,6 +84,8 @@ static bool is_held(Operation op, const char *path, bool is_folder)
 
 int held_refusal(Operation op, const char *path, bool is_folder)
 {
+    if (op == OP_CREATE && anchors.count && !held_has_rule(op, path))
+        return EACCES;
     path = as_granted(path);
     if (*path != '/' || folder_around(plan->own, path) || !is_held(op, path, is_folder))
         return 0;
@@ -93,7 +97,21 @@ int held_refusal(Operation op, const char *path, bool is_folder)
 int held_refusal_to_make(const char *path, mode_t type)
 {
     int refusal = held_refusal(OP_CREATE, path, S_ISDIR(type));
+    if (refusal && !*first_refused && !held_refusal(OP_CREATE, path_parent(path), true)) {
+        Answer answer = grant_judge(&plan->grant, BY_COMMIT, OP_CREATE, path, S_ISDIR(type));
+        if (answer.is_final)
+            snprintf(first_refused, sizeof first_refused, "%s: %s", path, answer.reason);
+    }
     return !refusal && S_ISLNK(type) ? held_refusal(OP_CREATE, path, true) : refusal;
+}
+
+const char *held_take_first_refused(void)
+{
+    static bool is_taken;
+    if (is_taken || !*first_refused)
+        return NULL;
+    is_taken = true;
+    return first_refused;
 }
 
 static bool holds_own_folder(const char *path)
@@ -104,7 +122,7 @@ static bool holds_own_folder(const char *path)
     return false;
 }
 
-/* Nothing that the command does can change the folder meanwhile: the broker does one thing at a
+/* Nothing that this command does can change the folder meanwhile: the broker does one thing at a
  * time. A folder that cannot be searched stays where it is. */
 static int refusal_below(const char *from, const char *to)
 {
@@ -139,5 +157,8 @@ int held_refusal_to_move(const char *from, const char *to, mode_t type)
         return refusal;
     bool may_hold = grant_holds_within(&plan->grant, as_granted(from)) ||
                     grant_holds_within(&plan->grant, as_granted(to));
-    return may_hold ? refusal_below(from, to) : 0;
+    if (!may_hold || (refusal = refusal_below(from, to)))
+        return refusal;
+    /* Another run could add such a name after the search. On EXDEV, mv copies. */
+    return grant_protects_more_below(&plan->grant, as_granted(to), as_granted(from)) ? EXDEV : 0;
 }

@@ -138,7 +138,7 @@ static int refusal(const Found *found, bool only_touches)
         return EACCES;
     if (found->info.st_nlink == 0 || (*found->path != '/' && (S_ISFIFO(type) || S_ISSOCK(type))))
         return 0;
-    if (!held_has_rule_to_edit(found->path))
+    if (!held_has_rule(OP_EDIT, found->path))
         return EACCES;
     return held_refusal(OP_EDIT, found->path, S_ISDIR(type)) ? EROFS : 0;
 }

@@ -64,7 +64,8 @@ bool private_may_be_entered(const char *path)
 void private_note_link(const char *target)
 {
     EACH (pair, pairs)
-        has_links |= path_within(target, pair->plan->name) && names_folder(pair, target);
+        has_links |= (path_within(target, pair->plan->name) || path_within(target, "..")) &&
+                     names_folder(pair, target);
 }
 
 int private_switch(const struct stat *folder, const char *rest)

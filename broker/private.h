@@ -1,5 +1,5 @@
 /* /tmp and /dev/shm: where a lookup leaves the host's folder for the run's own. The command's
- * Landlock rules close the host's, so none of this has to hold against a race. */
+ * Landlock rules close the host's files, so none of this has to hold against a race. */
 #pragma once
 
 #include "broker/call.h"

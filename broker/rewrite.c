@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/ptrace.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -16,7 +17,8 @@ enum {
     RESTART = 513, /* the kernel's ERESTARTNOINTR, which the thread never sees */
     RED_ZONE = 128,
     ROOM_ON_ANY_STACK = 256,
-    ROOM_PER_THREAD = 32 << 10,
+    STACK_END_MARGIN = 64 << 10,
+    DEEPEST_STACK = 1 << 30,
     STOP_INTERRUPTED = SIGTRAP | PTRACE_EVENT_STOP << 8,
     STOP_EXECUTED = SIGTRAP | PTRACE_EVENT_EXEC << 8,
     STOP_AT_CALL = SIGTRAP | 0x80,
@@ -26,9 +28,11 @@ typedef struct {
     Call call; /* thread 0 if the slot is free */
     Rewrite rewrite;
     bool has_entered;
+    uint64_t far_start, far_end; /* its part of the room at the end of the main stack */
 } Traced;
 
-static Traced threads[256];
+static Traced threads[4096];
+static size_t used;
 
 static bool trace(long request, pid_t thread, uintptr_t address, uintptr_t data)
 {
@@ -58,10 +62,10 @@ void rewrite_argument(Rewrite *rewrite, int index, const void *bytes, size_t len
 
 static Traced *find(pid_t thread)
 {
-    for (Traced *traced = threads; traced < threads + COUNT(threads); traced++)
+    for (Traced *traced = threads; traced < threads + used; traced++)
         if (traced->call.thread == thread)
             return traced;
-    return NULL;
+    return !thread && used < COUNT(threads) ? &threads[used++] : NULL;
 }
 
 static void release(Rewrite *rewrite)
@@ -92,7 +96,7 @@ static bool set_arguments(pid_t thread, const uint64_t values[6], bool has_retur
     if (!trace(PTRACE_GETREGSET, thread, NT_PRSTATUS, (uintptr_t)&place))
         return false;
 #ifdef __x86_64__
-    unsigned long long *registers[] = {&all.rdi, &all.rsi, &all.rdx, &all.r10, &all.r8, &all.r9};
+    typeof(all.rdi) *registers[] = {&all.rdi, &all.rsi, &all.rdx, &all.r10, &all.r8, &all.r9};
     for (size_t i = 0; i < COUNT(registers); i++)
         *registers[i] = values[i];
     (void)has_returned;
@@ -103,20 +107,35 @@ static bool set_arguments(pid_t thread, const uint64_t values[6], bool has_retur
     return trace(PTRACE_SETREGSET, thread, NT_PRSTATUS, (uintptr_t)&place);
 }
 
+/* The first gap that no other call in progress uses. */
+static void reserve_far_room(Traced *traced)
+{
+    uint64_t start = STACK_END_MARGIN, length = (traced->rewrite.memory.length + 15) / 16 * 16;
+    for (size_t i = 0; i < used; i++) {
+        const Traced *other = &threads[i];
+        if (other->call.thread && other->far_start < start + length && start < other->far_end)
+            start = other->far_end, i = SIZE_MAX;
+    }
+    traced->far_start = start;
+    traced->far_end = start + length;
+}
+
 /* Below the thread's stack. But one that a runtime has made, as Go does, may end just there, so
- * more than a little goes where the main stack would end if it grew to its limit. */
-static uint64_t choose_place(const Traced *traced, uint64_t stack)
+ * more than a little goes where the main stack would end if it grew to its limit. 0 for nowhere. */
+static uint64_t choose_place(Traced *traced, uint64_t stack)
 {
     size_t length = traced->rewrite.memory.length;
-    uint64_t offset = (uint64_t)(traced - threads + 2) * ROOM_PER_THREAD;
     struct rlimit limit;
-    if (length > ROOM_ON_ANY_STACK &&
-        prlimit(traced->call.thread, RLIMIT_STACK, NULL, &limit) == 0) {
-        uint64_t top = call_stat_field(&traced->call, STAT_ENVIRONMENT_END);
-        if (limit.rlim_cur < top && stack < top - limit.rlim_cur && offset < limit.rlim_cur / 8)
-            return top - limit.rlim_cur + offset;
-    }
-    return stack - RED_ZONE - length;
+    if (length <= ROOM_ON_ANY_STACK)
+        return stack - RED_ZONE - length;
+    uint64_t top = call_stat_field(&traced->call, STAT_ENVIRONMENT_END) & ~UINT64_C(15);
+    if (!top || prlimit(traced->call.thread, RLIMIT_STACK, NULL, &limit) < 0)
+        return 0;
+    uint64_t depth = MIN(limit.rlim_cur, DEEPEST_STACK) & ~UINT64_C(15);
+    if (stack > top - depth && stack < top)
+        return stack - RED_ZONE - length;
+    reserve_far_room(traced);
+    return traced->far_end < depth / 2 ? top - depth + traced->far_start : 0;
 }
 
 /* A word at a time, since only this way of writing grows a stack. */
@@ -143,7 +162,7 @@ static bool enter(Traced *traced)
         memcmp(now.entry.args, traced->call.arguments, sizeof now.entry.args) != 0)
         return false;
     uint64_t base = choose_place(traced, now.stack_pointer) & ~UINT64_C(15);
-    bool is_put = put(thread, base, rewrite);
+    bool is_put = base && put(thread, base, rewrite);
     for (size_t i = 0; i < COUNT(rewrite->arguments); i++)
         if (rewrite->moved >> i & 1)
             rewrite->arguments[i] = is_put ? base + rewrite->arguments[i] : 0;

@@ -9,7 +9,6 @@
 enum {
     MOST_WAITING = 1024,
     TICK_NS = 25000000,
-    ERESTARTSYS = 512, /* the kernel's own: it restarts the call, or makes it EINTR */
 };
 
 typedef struct {
@@ -74,8 +73,8 @@ static void try_again(ino_t inode)
                          ? waiter->handler(&waiter->call, socket)
                          : -EBADF;
         arena_release(mark);
-        if (result == CALL_IS_TAKEN && !inode && call_has_signal(&waiter->call))
-            result = -ERESTARTSYS;
+        if (result == CALL_IS_TAKEN && !inode)
+            result = call_interruption(&waiter->call);
         if (result == CALL_IS_TAKEN)
             continue;
         call_answer(&waiter->call, result);

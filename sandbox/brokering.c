@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "broker/broker.h"
 #include "broker/files.h"
+#include "broker/inherited.h"
 #include "broker/system_v.h"
 #include "ipc/spawn.h"
 #include "sandbox/filters.h"
@@ -61,6 +62,7 @@ static bool serve(Confinement *state, pid_t command, int to_command)
 {
     AUTO_MESSAGE(message);
     int kept[] = {state->channel, to_command, state->network};
+    inherited_note(state->spec);
     if (!fd_close_others(kept, COUNT(kept) - (state->network < 0)))
         return fail_errno("close_range");
     if (!files_begin(state->spec))

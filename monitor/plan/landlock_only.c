@@ -244,7 +244,7 @@ static void note_weaknesses(Sandbox *sandbox, const char *no_broker)
                                           "changed without a broker (%s)",
                                           no_broker)
                             : "names, modes and times outside the grant are visible");
-    strength_note(sandbox, "processes", "others are visible");
+    strength_note(sandbox, "processes", "others are visible, and yours can be reniced");
     if (sandbox->spec.landlock_abi < LANDLOCK_ABI_SCOPES)
         strength_note(sandbox, "signals", "your other processes can be signalled");
     if (sandbox->spec.shares_network)
@@ -272,7 +272,8 @@ static bool plan(Sandbox *sandbox)
     note_weaknesses(sandbox, no_broker);
     if (files.judges_reads)
         strength_note(sandbox, "denied_programs",
-                      "one that another process adds during the run may be started");
+                      "by a race, one that another process adds during the run may be started, "
+                      "or the #! line of a script read");
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/processes.h"
+#include "base/warning.h"
 #include "ipc/spawn.h"
 #include "monitor/plan/setgid.h"
 
@@ -133,6 +134,9 @@ static void on_message(void *owner)
         say("cannot trace the command, so refused paths will not be listed: %s", notice.text);
     } else if (notice.kind == NOTICE_LISTENER_REFUSED) {
         setgid_warn_of_listener(supervisor->sandbox);
+    } else if (notice.kind == NOTICE_NAME_REFUSED) {
+        warning("refused to create %s; with Landlock alone that holds for new names too",
+                notice.text);
     } else if (notice.kind == NOTICE_FAILED && !supervisor->outcome.error) {
         fail_with(notice.value, "%s", notice.text);
         outcome_from_error(&supervisor->outcome);

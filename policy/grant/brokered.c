@@ -65,13 +65,19 @@ void wire_brokered_files(Wire *wire, BrokeredFiles *files)
     }
 }
 
-static Verdict globs_hold_within(const Globs *globs, const char *path)
+static const GlobState *state_at_folder(const Globs *globs, const char *path)
 {
     GlobState *state = arena_alloc(globs_state_size(globs) * sizeof *state);
     Strings names = path_components(path);
     globs_start(globs, state);
     for (size_t depth = 0; depth < names.count; depth++)
         globs_step(globs, state, depth, names.at[depth], true, state);
+    return state;
+}
+
+static Verdict globs_hold_within(const Globs *globs, const char *path)
+{
+    const GlobState *state = state_at_folder(globs, path);
     Verdict most = globs_verdict(globs, state, NULL);
     for (size_t i = 0; i < globs->globs.count; i++)
         if (state[i] && !globs->globs.at[i].is_exception)
@@ -97,4 +103,15 @@ Verdict grant_holds_within(const Grant *grant, const char *path)
         most = MAX(most, links_hold_within(guard->links, path));
     }
     return most;
+}
+
+bool grant_protects_more_below(const Grant *grant, const char *path, const char *other)
+{
+    const Globs *globs = &grant->globs;
+    const GlobState *here = state_at_folder(globs, path), *there = state_at_folder(globs, other);
+    for (size_t i = 0; i < globs->globs.count; i++)
+        if (here[i] & ~there[i] && !globs->globs.at[i].is_exception &&
+            globs->lists.at[globs->globs.at[i].list] == VERDICT_PROTECTED)
+            return true;
+    return false;
 }

@@ -30,3 +30,5 @@ typedef struct {
 void wire_brokered_files(Wire *wire, BrokeredFiles *files);
 /* The most that a glob or a guard holds back at or below `path`, whatever may come to be there. */
 Verdict grant_holds_within(const Grant *grant, const char *path);
+/* Whether `protect` could match a name below the folder `path` that it would not below `other`. */
+bool grant_protects_more_below(const Grant *grant, const char *path, const char *other);

@@ -94,10 +94,41 @@ for code in sys.argv[1:]:
 
 @test "a granted folder that the command moves is judged by its new name" {
     need_landlock_abi 4
-    alone_ceiling 'protect: ["**/.tool/settings.json"]' \
+    alone_ceiling 'deny: ["**/.tool/settings.json"]' \
         'fs: [{path: ., allow: [list, read, create, edit, delete]}, {path: out, allow: [read, execute]}]'
     outcomes 'rename("out", ".tool")' 'open(".tool/settings.json", O_CREAT)' 'open(".tool/a", O_CREAT)'
-    expect_success ok EROFS ok
+    expect_success ok EACCES ok
+}
+
+@test "a second mount of the workspace leads to nothing that is held back" {
+    both
+    mkdir "$BOX/alias"
+    unshare -rm true || skip 'it takes a mount namespace to make one'
+    local code='cat "$0/.env" || echo x 1<>"$0/.git/config" || : <>"$0/.git/hooks/new" || cat free'
+    try unshare -rm sh -c 'mount --bind . "$1" && cordon run bash -c "$0" "$1"' "$code" "$BOX/alias"
+    expect_success -
+    expect_file .git/config KEPT
+    expect_absent .git/hooks/new
+    try unshare -rm sh -c 'mount --bind . "$1" && bash -c "$0" "$1"' "$code" "$BOX/alias"
+    expect_success PRIVATE
+}
+
+@test "access agrees with open, and a file that was handed over can be opened again" {
+    both
+    confined 'test -r .env; echo $?; test -w .git/config; echo $?; test -r .git/config -a -w free'
+    expect_success 1 1
+    put "$OUTSIDE/input" given
+    try sh -c 'cordon run sh -c "cat /dev/stdin; ! echo >/dev/stdin" <"$0"' "$OUTSIDE/input"
+    expect_success given
+}
+
+@test "a folder is copied, not renamed, to where protect would match more, as another run may fill it" {
+    both
+    outcomes 'rename("data", ".tool")'
+    expect_success EXDEV
+    confined 'mv data .tool && ls .tool; touch .tool/settings.json'
+    expect_output in.txt
+    stderr_has "refused to create $WS/.tool/settings.json: it matches protect: .tool/settings.json"
 }
 
 @test "a link cannot take the place of a protected folder that is missing" {
