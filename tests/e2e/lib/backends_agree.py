@@ -5,8 +5,8 @@ tree with namespaces and in the other with Landlock alone. Both get the same ran
 must succeed or fail alike, give the same, and leave equal trees. Errors may differ in name.
 
 The two differ by design in two ways. Only the broker holds names that appear after launch, so it
-alone is sent what would touch one, and must refuse. And only mounts keep a file from moving between
-two write grants.
+alone is sent what would touch one, or rename a folder to where `protect` would match more, and must
+refuse. And only mounts keep a file from moving between two write grants.
 """
 
 import collections
@@ -35,10 +35,10 @@ class Disagreement(Exception):
     pass
 
 
-def matches(globs, path):
+def matches(globs, path, below="(/.*)?"):
     parts = {"**/": "(.*/)?", "*": "[^/]*", "?": "[^/]", ".": r"\."}
     patterns = (re.sub(r"\*\*/|[*?.]", lambda part: parts[part[0]], glob) for glob in globs)
-    return any(re.fullmatch(pattern + "(/.*)?", path) for pattern in patterns)
+    return any(re.fullmatch(pattern + below, path) for pattern in patterns)
 
 
 def describe(path, root):
@@ -147,6 +147,17 @@ class Round:
         ways = ["/".join(parts[:end]) for parts in globs for end in range(1, len(parts))]
         return path in ways
 
+    def brings_under_protect(self, name, path, other):
+        ways = [glob[: at.end()] for glob in self.grant["protect"] for at in re.finditer("/", glob)]
+        ends = [self.mounts.real(end, False) for end in (path, other)]
+        moves = {"rename": [ends], "exchange": [ends, ends[::-1]]}.get(name, [])
+        return any(
+            matches([way], f"{target}/", "") and not matches([way], f"{source}/", "")
+            for source, target in moves
+            if (self.mounts.root / source).is_dir() and not (self.mounts.root / source).is_symlink()
+            for way in ways
+        )
+
     def is_beside_the_point(self, name, path, other):
         if name == "list":  # only with namespaces is the way to a grant listed
             return not self.granted_top(self.mounts.real(path, True), ("fs_read", "fs_write"))
@@ -181,7 +192,7 @@ class Round:
         if self.is_beside_the_point(*operation):
             return
         new = self.new_names(*operation)
-        if any(map(self.is_held, new)):
+        if any(map(self.is_held, new)) or self.brings_under_protect(*operation):
             self.must_be_refused(operation)
             return
         if any(self.is_in_the_way(name) for name in new if not new[name]):
