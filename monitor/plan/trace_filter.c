@@ -71,7 +71,7 @@ Filters trace_filter_lists(const Sandbox *sandbox)
     bool stands_in = spec->defers_filters && trace_filter_can_stand_in(sandbox);
     Filters lists = {0};
     for (size_t kind = 0; stands_in && kind < FILTER_KINDS; kind++)
-        if (spec->filters[kind])
+        if (spec->filters[kind] && known_lists[kind])
             PUSH(lists, *known_lists[kind]);
     if (sandbox->needs.is_traced && spec->setup == SETUP_BROKERED)
         PUSH(lists, *filter_trapping(spec->has_host_network, spec->outer_uid == 0));

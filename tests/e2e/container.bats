@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Real programs in a real container (lib/in-container), with the flags that suffice outside one.
 # Starting it takes root, so the root pass runs each test as root and then as another user.
+# shellcheck disable=SC2317
 
 load helpers
 
@@ -32,7 +33,6 @@ contained() {
 works() {
     local options code=$2 lines=("${@:3}")
     read -ra options <<<"$1"
-    # shellcheck disable=SC2317
     once() {
         contained cordon run "${options[@]}" bash -ec "$code"
         expect_success "${lines[@]}"
