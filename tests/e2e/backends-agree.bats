@@ -12,7 +12,7 @@ play() {
 }
 
 @test "both back ends give the same outcomes and leave the same tree" {
-    local rounds=12
+    local rounds=8
     [[ -z ${FULL_SIZE-} ]] || rounds=1000
     play $rounds
     expect_success

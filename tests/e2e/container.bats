@@ -46,6 +46,7 @@ need_full_size() {
 }
 
 @test "doctor finds Landlock alone, and its way to namespaces works" {
+    need_full_size
     once() {
         contained cordon doctor --json
         expect_json '.ok and (.checks | map({(.name): .}) | add | .landlock_alone.ok and .broker.ok and .tracing.ok

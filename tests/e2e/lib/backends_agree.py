@@ -73,8 +73,9 @@ class Side:
         return json.loads(answer)
 
     def names(self, top="."):
+        start = len(str(self.root)) + 1
         return sorted(
-            os.path.relpath(os.path.join(folder, name), self.root)
+            f"{folder}/{name}"[start:]
             for folder, folders, files in os.walk(self.root / top)
             for name in folders + files
         )
@@ -117,7 +118,7 @@ class Round:
         names = self.mounts.names() or TOPS
         if not is_new and self.chance.random() < 0.9:
             return "./" + self.chance.choice(names)
-        folders = [name for name in names if (self.mounts.root / name).is_dir()] or TOPS
+        folders = [name for name in names if os.path.isdir(f"{self.mounts.root}/{name}")] or TOPS
         return f"{self.chance.choice(folders)}/{self.chance.choice(FOLDERS + FILES)}"
 
     def some_operation(self, step):
