@@ -131,12 +131,12 @@ static const struct {
         },
         .by_broker = {
             {"tie the command to the broker", adopt_orphans},
+            {"join the cgroup", resources_join_cgroup},
             {"enter the working folder", mounts_enter_cwd},
             {"drop capabilities", privileges_drop},
             {"enforce Landlock", landlock_enforce},
         },
         .by_command = {
-            {"join the cgroup", resources_join_cgroup},
             {"fence off the broker", landlock_fence_off_broker},
             {"close descriptors", descriptors_close_others},
             {"filter system calls", filters_install_unless_deferred},

@@ -106,7 +106,9 @@ bool limits_begin(Limits *limits)
 {
     const Supervisor *supervisor = limits->supervisor;
     bool has_own = supervisor->sandbox->has_own_pids;
-    if (limits->method == LIMITS_CGROUP && has_own) /* only as PID 1 does init join */
+    /* PID 1 joins it, and so does a broker, since what it makes is the command's. */
+    if (limits->method == LIMITS_CGROUP &&
+        (has_own || supervisor->sandbox->spec.setup == SETUP_BROKERED))
         return cgroup_allow_one_more(&limits->cgroup);
     if (limits->method != LIMITS_RLIMITS)
         return true;
