@@ -9,11 +9,6 @@
 
 #include "base/path.h"
 
-/* The start of the kernel's struct sigaction. */
-typedef struct {
-    uint64_t handler, flags;
-} Action;
-
 /* Any other may count on that signal to end a wait. A version may follow the name. */
 static bool is_known(pid_t thread)
 {
@@ -31,7 +26,7 @@ static bool is_known(pid_t thread)
 void restart_after_child(int listener, const struct seccomp_notif *notice)
 {
     pid_t thread = (pid_t)notice->pid;
-    Action action;
+    KernelAction action;
     struct iovec ours = {&action, sizeof action};
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     struct iovec theirs = {(void *)notice->data.args[1], sizeof action};

@@ -4,6 +4,12 @@
 #pragma once
 
 #include <linux/seccomp.h>
+#include <stdint.h>
+
+/* The start of the kernel's struct sigaction. */
+typedef struct {
+    uint64_t handler, flags;
+} KernelAction;
 
 /* `notice` is an rt_sigaction for SIGCHLD that has not been answered yet. */
 void restart_after_child(int listener, const struct seccomp_notif *notice);

@@ -13,6 +13,7 @@
 #include "broker/fifos.h"
 #include "broker/files.h"
 #include "broker/held.h"
+#include "broker/interruptions.h"
 #include "broker/metadata.h"
 #include "broker/not_root.h"
 #include "broker/rewrite.h"
@@ -50,6 +51,8 @@ static void take_call(const Broker *broker)
     const char *refused = held_take_first_refused();
     if (refused)
         notice_send(broker->channel, &(Notice){NOTICE_NAME_REFUSED, .text = refused}, -1);
+    if (broker->forwarded < 0 && interruptions_are_suspected(call.id)) /* else the monitor tells */
+        notice_tell(broker->channel, NOTICE_CALL_INTERRUPTED, 0);
     call_answer(&call, result);
     arena_release(mark);
 }

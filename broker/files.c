@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/restart.h"
 #include "broker/acts.h"
 #include "broker/held.h"
+#include "broker/interruptions.h"
 #include "broker/private.h"
 #include "broker/scripts.h"
 #include "broker/terminals.h"
@@ -276,14 +276,6 @@ static int stay_dumpable(const Call *)
     return plan.roots.count || plan.judges_reads ? 0 : CALL_CONTINUES;
 }
 
-static int restart_calls(const Call *call)
-{
-    restart_after_child(call->listener,
-                        &(struct seccomp_notif){call->id, (uint32_t)call->thread,
-                                                .data.args[1] = call->arguments[1]});
-    return CALL_CONTINUES;
-}
-
 static const struct {
     int number;
     int (*handle)(const Call *call);
@@ -291,7 +283,7 @@ static const struct {
     {SYS_getcwd, private_tell_cwd},
     {SYS_ioctl, open_peer},
     {SYS_prctl, stay_dumpable},
-    {SYS_rt_sigaction, restart_calls},
+    {SYS_rt_sigaction, interruptions_note_handler},
     {SYS_landlock_create_ruleset, refuse_landlock},
     {SYS_landlock_restrict_self, refuse_landlock},
 };

@@ -21,6 +21,7 @@ typedef enum {
     NOTICE_TRACING,          /* carries the listener; or `text` says why there is none */
     NOTICE_LISTENER_REFUSED, /* the command asked for the one that init holds */
     NOTICE_NAME_REFUSED,     /* by the broker; `text` is the new name, and why */
+    NOTICE_CALL_INTERRUPTED, /* see broker/interruptions.h */
     NOTICE_TIMED_OUT,
     NOTICE_ENDED, /* every process is gone; `value` is the command's wait status */
 } NoticeKind;

@@ -137,6 +137,9 @@ static void on_message(void *owner)
     } else if (notice.kind == NOTICE_NAME_REFUSED) {
         warning("refused to create %s; with Landlock alone that holds for new names too",
                 notice.text);
+    } else if (notice.kind == NOTICE_CALL_INTERRUPTED) {
+        warning("a signal interrupted a call that waited for the broker, and a program whose "
+                "handler lacks SA_RESTART may have seen it fail with EINTR; namespaces avoid this");
     } else if (notice.kind == NOTICE_FAILED && !supervisor->outcome.error) {
         fail_with(notice.value, "%s", notice.text);
         outcome_from_error(&supervisor->outcome);
