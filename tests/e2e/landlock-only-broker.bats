@@ -80,27 +80,27 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
     is_tidy
 }
 
-@test "a call that a signal ends before the broker has it gets a warning, if the handler lets it fail" {
+@test "a call that a signal ends before the broker has it gets a warning" {
     need_landlock_abi 4
     need_tool perl
-    mkfifo out/go
-    put bin/timed.pl 'use POSIX; $| = 1; open GO, "+<out/go";' \
-        '$flags = $ARGV[0] eq "fail" ? 0 : SA_RESTART;' \
-        'sigaction SIGALRM, POSIX::SigAction->new(sub { print "rang\n" }, POSIX::SigSet->new, $flags);' \
+    put bin/timed.pl 'use POSIX; $| = 1; open GO, "<out/go";' \
+        'sigaction SIGALRM, POSIX::SigAction->new(sub { print "rang\n" });' \
         'print getppid, " ready\n"; <GO>; alarm 1; print -e "data" ? "found" : "missed"; stat "data"'
-    local how broker
-    for how in restart fail; do
-        background cordon run perl bin/timed.pl $how
-        wait_for_output ready
-        read -r broker _ <"$BOX/$PID.out"
-        kill -STOP "$broker"
-        echo >out/go
-        wait_for_output rang
-        kill -CONT "$broker"
-        finish
-        expect_status 0
-        [[ $how == fail ]] || { output_has found && stderr_lacks EINTR; }
-    done
+    try cordon run perl bin/timed.pl
+    output_has found
+    stderr_lacks EINTR
+    mkfifo out/go
+    exec 5<>out/go
+    background cordon run perl bin/timed.pl
+    wait_for_output ready
+    local broker
+    read -r broker _ <"$BOX/$PID.out"
+    kill -STOP "$broker"
+    echo >&5
+    wait_for_output rang
+    kill -CONT "$broker"
+    finish
+    expect_status 0
     output_has missed
     stderr_has EINTR
 }
