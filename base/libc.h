@@ -18,6 +18,7 @@
 
 #define ACCESSPERMS 0777
 #define ALLPERMS 07777
+#define DEFFILEMODE 0666
 
 #define TEMP_FAILURE_RETRY(call)                 \
     ({                                           \

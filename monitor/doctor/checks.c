@@ -25,10 +25,12 @@ static Check check_tracing(void)
 static Check check_broker(void)
 {
     const char *obstacle = brokering_obstacle(&(Sandbox){.spec.landlock_abi = landlock_abi()});
-    return (Check){"broker", !obstacle,
-                   obstacle ? text_format("Landlock alone cannot hold host lists, deny or protect: %s", obstacle)
-                            : "with Landlock alone, it can hold host lists, deny and protect",
-                   "remove that cause, or give cordon namespaces"};
+    return (Check){
+        "broker", !obstacle,
+        obstacle
+            ? text_format("Landlock alone cannot hold host lists, deny or protect: %s", obstacle)
+            : "with Landlock alone, it can hold host lists, deny and protect",
+        "remove that cause, or give cordon namespaces"};
 }
 
 static Check check_staging(void)
