@@ -32,12 +32,32 @@ static void show_prefix(Exposure *exposure, const char *program, bool only_if_ve
         expose(exposure, only_if_venv ? bin : path_join(prefix, "share"), prefix, (Strings){0});
 }
 
+static const char *start_of(const char *path)
+{
+    char start[START_LENGTH + 1] = "";
+    AUTO_FD file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return file < 0 || read(file, start, START_LENGTH) < 0 ? "" : text_format("%s", start);
+}
+
+static bool is_on_path(const char *path)
+{
+    return *path == '/' && strings_have(text_split(command_search_path(), ":"), path_parent(path));
+}
+
+/* A run bit is not enough: a key has one after `chmod -R 700`, as has every file on some file
+ * systems, and a shell would print it line by line. */
+static bool is_program(const char *path, const char *real)
+{
+    const char *start = start_of(real);
+    return text_starts(start, "#!") || text_starts(start, "\357\273\277#!") ||
+           text_starts(start, "\177ELF") || is_on_path(path);
+}
+
 /* The path that a script's first line starts, or NULL. */
 static const char *interpreter_of(const Grant *grant, const char *script)
 {
-    char start[START_LENGTH + 1] = "";
-    AUTO_FD file = open(script, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0 || read(file, start, START_LENGTH) < 0 || !text_starts(start, "#!"))
+    const char *start = start_of(script);
+    if (!text_starts(start, "#!"))
         return NULL;
     Strings words = text_split(text_copy(start + 2, strcspn(start + 2, "\r\n")), " \t");
     if (words.count && !text_equal(path_name(words.at[0]), "env"))
@@ -100,16 +120,13 @@ static void show_program(Exposure *exposure, const char *path, int depth)
         return;
     }
     bool is_shown = expose_is_needless(grant, found.real);
+    if (!is_shown && !is_program(path, found.real))
+        return;
     if (!is_shown)
         show_surroundings(exposure, found.real);
     if (!is_shown || found.links.count)
         expose(exposure, path, NULL, (Strings){0});
     show_interpreter(exposure, found.real, depth);
-}
-
-static bool is_on_path(const char *path)
-{
-    return *path == '/' && strings_have(text_split(command_search_path(), ":"), path_parent(path));
 }
 
 /* The file that a wrapper starts, or NULL. A line of shell is often a model's, so it can name only

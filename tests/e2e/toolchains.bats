@@ -247,6 +247,18 @@ layout() {
     done
 }
 
+@test "a key with a run bit is not shown for being named as the program" {
+    put ~/.ssh/id_test PRIVATE
+    put ~/odd/plain '#!/bin/sh' 'echo SHOWN'
+    chmod -R 700 ~/.ssh ~/odd
+    for wrapper in '' 'timeout 30'; do
+        # shellcheck disable=SC2086
+        [[ $(cordon run $wrapper ~/odd/plain) == SHOWN ]]
+        # shellcheck disable=SC2086
+        [[ $(cordon run $wrapper ~/.ssh/id_test 2>&1) != *PRIVATE* ]]
+    done
+}
+
 @test "a link on PATH whose end is hidden is named if another program takes its place" {
     program ~/odd/bin/sort 'echo mine'
     mkdir -p .venv/bin
