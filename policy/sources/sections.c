@@ -1,17 +1,23 @@
 #include "policy/sources/sections.h"
 
+#include "base/warning.h"
 #include "policy/keys/table.h"
 #include "policy/sources/shared_yaml.h"
 #include "policy/yaml/merge.h"
 
-/* As Rails chooses it. */
-static const char *environment_name(void)
+static const char *named_environment(void)
 {
     const char *names[] = {getenv("RAILS_ENV"), getenv("RACK_ENV")};
     for (size_t i = 0; i < COUNT(names); i++)
         if (names[i] && *names[i])
             return names[i];
-    return "development";
+    return NULL;
+}
+
+/* As Rails chooses it. */
+static const char *environment_name(void)
+{
+    return named_environment() ? named_environment() : "development";
 }
 
 static bool is_sandbox_key(const char *parent, const char *key)
@@ -68,6 +74,14 @@ static bool parse(const char *text, const char *origin, Node *root)
     return true;
 }
 
+static bool is_disabled(const Node *sandbox)
+{
+    const Node *enabled = node_member(sandbox, "enabled");
+    bool value = true;
+    return enabled && enabled->type == NODE_SCALAR && text_to_boolean(enabled->text, &value) &&
+           !value;
+}
+
 static bool choose_sandbox(Node *keys)
 {
     const Node *top, *own = NULL;
@@ -83,6 +97,11 @@ static bool choose_sandbox(Node *keys)
                        "there is no sandbox: for the environment \"%s\"; set RAILS_ENV, or "
                        "add one there or at the top level",
                        environment_name());
+    /* Such a file confined every run in the first release. */
+    if (top && own && !named_environment() && is_disabled(own) && !is_disabled(top))
+        warning("%s:%zu: the development section turns confinement off, and applies because "
+                "RAILS_ENV is not set",
+                own->file, own->line);
     *keys = !top ? *own : !own ? *top : node_overlay(top, own);
     return true;
 }

@@ -16,6 +16,15 @@ load helpers
     expect_json '.grant | [.network, .timeout] == [true, 60]'
 }
 
+@test "a section that nobody named does not turn confinement off in silence" {
+    unset RAILS_ENV RACK_ENV
+    ceiling 'sandbox: {enabled: true}' 'development: {sandbox: {enabled: false}}'
+    try cordon run true
+    stderr_has 'ceiling.yml:2: the development section turns confinement off'
+    try env RAILS_ENV=development cordon run true
+    expect_quiet
+}
+
 @test "a file of environments alone needs the current one, whatever else is broken in it" {
     ceiling 'production:' '  key: a: b' '  sandbox:' '    timeout: 9'
     try env RAILS_ENV=production cordon explain --json
