@@ -298,8 +298,10 @@ static void choose_uses(Folding *folder, const Inputs *inputs)
     EACH (use, folder->tracer->uses) {
         if (inputs_cover(inputs, use))
             continue;
+        Use next_time = *use;
+        next_time.ops |= inputs_name_output(inputs, use) ? OP_CREATE : 0;
         if (!use->routine || strings_have(wanted, use->routine))
-            PUSH(folder->uses, *use);
+            PUSH(folder->uses, next_time);
         else if (!use->is_look && !strings_have(left_out, use->routine))
             PUSH(left_out, use->routine);
     }

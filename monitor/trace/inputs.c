@@ -1,5 +1,7 @@
 #include "monitor/trace/inputs.h"
 
+#include <ctype.h>
+
 #include "policy/grant/arguments.h"
 
 typedef struct {
@@ -91,6 +93,26 @@ Inputs inputs_find(const Tracer *tracer)
             PUSH(inputs.links, link->path);
     }
     return inputs;
+}
+
+static bool holds_word(const char *name, const char *word)
+{
+    for (const char *at = name; *word && (at = strstr(at, word)); at++)
+        if ((at == name || !isalnum((unsigned char)at[-1])) &&
+            !isalnum((unsigned char)at[strlen(word)]))
+            return true;
+    return false;
+}
+
+bool inputs_name_output(const Inputs *inputs, const Use *use)
+{
+    EACH (path, inputs->paths) {
+        const char *name = path_name(*path);
+        if (use->may_be_there && use->ops & OP_EDIT &&
+            holds_word(path_name(use->path), text_copy(name, strcspn(name, "."))))
+            return true;
+    }
+    return false;
 }
 
 /* A look at a folder on the way needs no rule either. */

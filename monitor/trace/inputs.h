@@ -11,4 +11,6 @@ typedef struct {
 } Inputs;
 
 Inputs inputs_find(const Tracer *tracer);
+/* Whether this is an output that is named after an input, and so will be new for the next one. */
+bool inputs_name_output(const Inputs *inputs, const Use *use);
 bool inputs_cover(const Inputs *inputs, const Use *use);

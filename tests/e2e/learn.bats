@@ -195,21 +195,20 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     expect_success CACHED
 }
 
-@test "the README's three commands confine an undeclared skill" {
+@test "--trace, learn --update and --strict confine an undeclared skill" {
     cp -R "$ROOT/examples/workspace/." .
     cp -R "$ROOT/examples/skills" .
     unset CORDON_CEILING
     put skills/csv-summary/SKILL.md --- 'name: csv-summary' ---
-    mapfile -t commands < <(sed -n '/^## Learn/,/^## How/{/^cordon /p}' "$ROOT/README.md")
-    ((${#commands[@]} == 3))
-    try bash -c "${commands[0]}"
+    summarise=skills/csv-summary/scripts/summarise.py
+    try cordon run --trace "$summarise" data/sales.csv
     stderr_has 'refused read ./data/sales.csv'
-    bash -c "${commands[1]}"
+    cordon learn --update --ceiling workspace "$summarise" data/sales.csv
     rm -r out
-    try bash -c "${commands[2]}"
+    try cordon run --strict --ceiling workspace "$summarise" data/sales.csv
     expect_success 'wrote out/sales.md'
     cp data/sales.csv next.csv
-    try bash -c "${commands[2]/data\/sales/next}"
+    try cordon run --strict --ceiling workspace "$summarise" next.csv
     expect_success 'wrote out/next.md'
 }
 
@@ -229,6 +228,13 @@ print(installed.WORD, local.WORD, sibling.WORD)' run.py
     expect_file other.txt NEXT
     ceiling 'fs_read: [.]' 'fs_write: [./out]'
     learns 'fs_args: read' fs_write: '- ./out' -- "$SCRIPT" data/in.txt out/new.txt
+}
+
+@test "an output that is named after an input gives its folder, even if an earlier run left it" {
+    put out/in.txt.count OLD
+    put logs/index.log OLD
+    skill '' 'wc -w <"$1" >"out/${1##*/}.count"; echo ran >>logs/index.log'
+    learns 'fs_args: read' fs_write: '- ./logs/index.log' '- ./out' -- "$SCRIPT" data/in.txt
 }
 
 @test "learn says which targets cordon will make in the command's place" {
