@@ -142,6 +142,9 @@ static int dispatch(const char *family, Strings words)
     const char *nearest = words.count ? text_nearest(words.at[0], known) : NULL;
     if (nearest)
         fail("unknown command %s%s; did you mean %s%s?", family, words.at[0], family, nearest);
+    else if (words.count && !*family && (strchr(words.at[0], '/') || *words.at[0] == '-'))
+        fail("unknown command %s; to confine a program, write `cordon run` and then its options",
+             words.at[0]);
     else
         fail("%s; `cordon %s--help` describes %s",
              words.count ? text_format("unknown command %s%s", family, words.at[0])

@@ -49,6 +49,15 @@ static bool is_meant_for_image(const char *name)
     return !S_ISREG(on_host.type) || path_within(on_host.real, "/usr");
 }
 
+static const char *likely_meant(const Grant *grant, const char *name)
+{
+    if (*name && !strchr(name, '/') && access(path_join(grant->places.cwd, name), F_OK) == 0)
+        return text_format("; for the file in this folder, write ./%s", name);
+    if (name[strcspn(name, "/= ")] == '=')
+        return "; to set a variable, put --env before it";
+    return strchr(name, ' ') ? "; for a line of shell, put sh -c before it" : "";
+}
+
 /* Sets the program's path and real path to the first visible meaning of `name`. */
 static bool find_visible(const Grant *grant, const char *name, Program *program, Strings *notes)
 {
@@ -71,11 +80,7 @@ static bool find_visible(const Grant *grant, const char *name, Program *program,
     if (candidates.count && resolve(*candidates.at).type)
         return fail_with(strchr(name, '/') ? EXIT_REFUSED : EXIT_NOT_FOUND, "%s",
                          hint_for_program(grant, *candidates.at));
-    bool is_local =
-        *name && !strchr(name, '/') && access(path_join(grant->places.cwd, name), F_OK) == 0;
-    return fail_with(EXIT_NOT_FOUND, "%s: not found%s", name,
-                     is_local ? text_format("; for the file in this folder, write ./%s", name)
-                              : "");
+    return fail_with(EXIT_NOT_FOUND, "%s: not found%s", name, likely_meant(grant, name));
 }
 
 static Strings shebang_words(const char *line)

@@ -53,3 +53,14 @@ load helpers
     try cordon run --profile nope true
     expect_error 125 'there is no profile "nope"'
 }
+
+@test "a ceiling that was not typed is named when it takes something from a profile" {
+    put ~/.config/cordon/ceiling.yml 'fs_read: [.]'
+    unset CORDON_CEILING
+    try cordon run --profile workspace true
+    stderr_has '--profile workspace is clamped by your ceiling' cordon/ceiling.yml
+    try cordon run --profile workspace --ceiling default true
+    stderr_lacks 'is clamped'
+    try cordon run --profile default true
+    expect_quiet
+}

@@ -173,3 +173,12 @@ JS
     on_terminal -- cordon run bash -c 'echo out >/dev/stdout; echo tty >/dev/tty; test -t 1'
     expect_success out tty
 }
+
+@test "a line of shell, an assignment or a program in the wrong place gets the right form" {
+    run -127 --separate-stderr cordon run 'sh test.sh'
+    expect_error 127 'put sh -c before it'
+    run -127 --separate-stderr cordon run A=1 true
+    expect_error 127 'put --env before it'
+    try cordon ./test.sh
+    expect_error 125 'write `cordon run`'
+}
