@@ -4,7 +4,6 @@
 #include "monitor/plan/setgid.h"
 #include "monitor/plan/trace_filter.h"
 #include "monitor/secrets/stand_in.h"
-#include "monitor/trace/absent.h"
 
 CommandSpec plan_command(const Sandbox *sandbox)
 {
@@ -12,7 +11,7 @@ CommandSpec plan_command(const Sandbox *sandbox)
     const Grant *grant = sandbox->grant;
     /* With the host's network, only the command's own queries tell which names it uses. */
     bool wants_datagrams = needs->is_learning && sandbox->spec.has_host_network;
-    bool wants_calls = needs->is_traced || absent_is_planned(sandbox);
+    bool wants_calls = trace_filter_is_wanted(sandbox);
     bool diverts = needs->trust && sandbox->spec.has_host_network;
     CommandSpec command = {
         .path = needs->program.path,

@@ -267,7 +267,7 @@ static bool plan(Sandbox *sandbox)
         return false;
     plan_system_calls(sandbox);
     sandbox->spec.defers_filters =
-        !no_broker && sandbox->needs.is_traced && trace_filter_can_stand_in(sandbox);
+        !no_broker && trace_filter_is_wanted(sandbox) && trace_filter_can_stand_in(sandbox);
     pass_over_unreadable(sandbox);
     note_weaknesses(sandbox, no_broker);
     if (files.judges_reads)

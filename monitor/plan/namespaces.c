@@ -63,7 +63,7 @@ static void plan_system_calls(Sandbox *sandbox)
     const Policy *granted = &sandbox->grant->granted;
     bool is_nested = granted->syscalls == SYSCALLS_NESTED, is_root = sandbox->spec.outer_uid == 0;
     sandbox_choose_allow_list(sandbox, granted->syscalls);
-    sandbox->spec.defers_filters = sandbox->needs.is_traced;
+    sandbox->spec.defers_filters = trace_filter_is_wanted(sandbox);
     sandbox->spec.filters[FILTER_NO_SETGID] = false; /* sandbox/attributes.c sees to that */
     sandbox->spec.makes_setgid_folders = setgid_is_served(sandbox);
     sandbox->spec.filters[FILTER_NESTED_PINNED] = is_nested && sandbox->has_pins;

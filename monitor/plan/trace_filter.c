@@ -53,6 +53,12 @@ static Strings denied_names(const Sandbox *sandbox)
     return names;
 }
 
+bool trace_filter_is_wanted(const Sandbox *sandbox)
+{
+    return sandbox->needs.is_traced || (sandbox->needs.missing_arguments.count &&
+                                        sandbox->grant->granted.syscalls != SYSCALLS_NESTED);
+}
+
 bool trace_filter_can_stand_in(const Sandbox *sandbox)
 {
     Strings needed = text_split(handing_over, " "), denied = denied_names(sandbox);
@@ -73,7 +79,7 @@ Filters trace_filter_lists(const Sandbox *sandbox)
     for (size_t kind = 0; stands_in && kind < FILTER_KINDS; kind++)
         if (spec->filters[kind] && known_lists[kind])
             PUSH(lists, *known_lists[kind]);
-    if (sandbox->needs.is_traced && spec->setup == SETUP_BROKERED)
+    if (trace_filter_is_wanted(sandbox) && spec->setup == SETUP_BROKERED)
         PUSH(lists, *filter_trapping(spec->has_host_network, spec->outer_uid == 0));
     if (stands_in && lists.count)
         PUSH(lists, denying(denied_names(sandbox)));

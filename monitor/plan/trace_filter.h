@@ -11,6 +11,9 @@
 
 typedef VEC(Filter) Filters;
 
+/* A missing argument is hidden by tracing that reports nothing (monitor/trace/absent.h), unless the
+ * command may want the kernel's one listener. */
+bool trace_filter_is_wanted(const Sandbox *sandbox);
 bool trace_filter_can_stand_in(const Sandbox *sandbox);
 /* The command's lists, in the order of loading, less those that the kernel is to apply itself. The
  * broker's is always among them, since it needs the listener. */

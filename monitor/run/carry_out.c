@@ -47,7 +47,7 @@ static bool watch_lost_writes(Run *run)
 static bool begin_services(Run *run)
 {
     tracer_begin(&run->tracer, &run->supervisor, &run->denied);
-    if (absent_is_doubtful(run->sandbox))
+    if (run->needs.missing_arguments.count)
         run->writes.targets.originals = originals_take(run->grant);
     held_back_begin(&run->held_back, run->sandbox, run->supervisor.root);
     return streams_begin(&run->streams) && limits_begin(&run->limits) &&

@@ -12,19 +12,6 @@
 enum { MOST_HIDDEN = 32 };           /* each takes a descriptor */
 enum { GOES_ON = -1, IS_SENT = -2 }; /* beside 0 and the errnos */
 
-bool absent_is_planned(const Sandbox *sandbox)
-{
-    return sandbox->needs.missing_arguments.count && sandbox->spec.setup != SETUP_BROKERED &&
-           (sandbox->needs.is_traced || sandbox->grant->granted.syscalls != SYSCALLS_NESTED);
-}
-
-/* A host that refuses namespaces is often a container, whose runtime may have the listener. */
-bool absent_is_doubtful(const Sandbox *sandbox)
-{
-    size_t count = sandbox->needs.missing_arguments.count;
-    return count && (count > MOST_HIDDEN || !sandbox->has_own_root || !absent_is_planned(sandbox));
-}
-
 static bool hide(Absent *absent, const char *path)
 {
     const Sandbox *sandbox = absent->sandbox;

@@ -20,10 +20,6 @@ typedef struct {
     bool is_incomplete; /* the command may have seen a placeholder */
 } Absent;
 
-/* Whether there is something to hide, and the kernel's one listener is free for that. */
-bool absent_is_planned(const Sandbox *sandbox);
-/* Whether the command may get to see a placeholder, as far as can be told before it starts. */
-bool absent_is_doubtful(const Sandbox *sandbox);
 /* Before the command starts. `root` is the sandbox's. */
 void absent_begin(Absent *absent, const Sandbox *sandbox, int root);
 /* True if it has answered the call. */

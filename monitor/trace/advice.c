@@ -272,10 +272,6 @@ static void say_suspects(const Tracer *tracer)
     if (tracer->unsearched.count)
         say("it looked for libraries or a project in %s, which %s not granted",
             text_join(tracer->unsearched, ", "), tracer->unsearched.count > 1 ? "are" : "is");
-    if (tracer->interrupted)
-        say("a signal interrupted %zu of its calls while they waited to be traced; a program that "
-            "does not retry takes that for a failure",
-            tracer->interrupted);
 }
 
 static void say_none_refused(const Tracer *tracer, bool has_failed)

@@ -7,6 +7,7 @@
 
 #include "base/fd.h"
 #include "base/restart.h"
+#include "base/warning.h"
 #include "monitor/net/diversion.h"
 #include "monitor/net/dns.h"
 #include "monitor/plan/setgid.h"
@@ -164,12 +165,12 @@ static void on_descriptor(void *owner, int fd)
 void tracer_begin(Tracer *tracer, Supervisor *supervisor, Attempts *denied)
 {
     const Sandbox *sandbox = supervisor->sandbox;
-    if (!sandbox->needs.is_traced && !absent_is_planned(sandbox))
+    if (!trace_filter_is_wanted(sandbox))
         return;
     *tracer = (Tracer){
         .supervisor = supervisor,
         .sandbox = sandbox,
-        .denied = denied,
+        .denied = sandbox->needs.is_traced ? denied : &tracer->routine_calls, /* never listed */
         .listener = WATCH(-1, on_call, tracer),
         .recent = arena_alloc(RECENT_SLOTS * sizeof *tracer->recent),
         .unasked = rules_normalise(sandbox->grant->unasked),
@@ -192,6 +193,10 @@ void tracer_finish(Tracer *tracer)
     loop_close(&tracer->listener);
     forward_finish();
     absent_end(&tracer->absent);
+    if (tracer->interrupted && tracer->supervisor->outcome.exit_status)
+        warning("a signal interrupted %zu of the command's calls while they waited to be traced; a "
+                "program that does not retry takes that for a failure",
+                tracer->interrupted);
     if (!tracer->sandbox->needs.is_traced)
         return;
     dns_stop();

@@ -92,13 +92,14 @@ declares() {
     stderr_lacks kept
 }
 
-@test "with Landlock alone a mistyped input costs nothing either" {
+@test "with Landlock alone a mistyped input looks missing too" {
     need_landlock_abi 3
     put keep.txt KEEP
     skill "$(declares 'fs_args: write')" 'text=$(cat "$1") && echo "$text" >"$2"'
     ceiling 'fs_write: [.]' 'isolation: landlock'
     try cordon run --json "$SCRIPT" typo.txt keep.txt
-    expect_file "$(jq -r '.warnings[-1] // "" | split("kept as ")[1] // "keep.txt"' <<<"$output")" KEEP
+    expect_json '.stderr | contains("typo.txt: No such file")'
+    expect_file keep.txt KEEP
     expect_absent typo.txt
     cordon run "$SCRIPT" data/in.txt new.txt
     expect_file new.txt INPUT
