@@ -176,6 +176,23 @@ static void warn_of_overlay(const Outcome *outcome)
                 "--no-hardlinks), and --write-mode direct can");
 }
 
+/* A commit finds a folder's placeholder in place, so one that stays empty would count as unused. */
+static bool commit_and_keep_folders(Run *run)
+{
+    Strings made = {0};
+    EACH (path, run->writes.targets.arguments) {
+        const Change *change = changes_find(run->writes.journal.changes, *path);
+        if (change && S_ISDIR(change->after) && !change->is_silent)
+            PUSH(made, *path);
+    }
+    if (!commit_now(run))
+        return false;
+    EACH (path, made)
+        if (run->outcome.exit_status == 0)
+            utimensat(AT_FDCWD, *path, NULL, AT_SYMLINK_NOFOLLOW);
+    return true;
+}
+
 static bool settle_staged(Run *run)
 {
     Journal *journal = &run->writes.journal;
@@ -195,7 +212,7 @@ static bool settle_staged(Run *run)
         if (mode == WRITE_STAGED || (is_not_its_fault && journal->changes.count))
             return keep_for_review(run);
         if (mode == WRITE_ATOMIC && has_succeeded)
-            return commit_now(run);
+            return commit_and_keep_folders(run);
         if (journal->changes.count)
             say_changes(run, mode == WRITE_ATOMIC ? "; discarded, because the command failed"
                                                   : "; discarded");

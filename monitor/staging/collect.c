@@ -295,11 +295,23 @@ static bool read_folder(Collector *collector, Pair *pair, Pairs *children, bool 
     return true;
 }
 
+/* A missing argument's folder gets a new time when the command makes it, and may stay empty. */
+static bool was_made(const Collector *collector, const Pair *pair)
+{
+    if (pair->path != collector->layer->path || !is_marked_placeholder(&pair->real) ||
+        pair->staged.mtime_ns == collector->layer->copy.mtime_ns)
+        return false;
+    EACH (rule, collector->grant->asked.fs)
+        if (rule->is_argument && text_equal(rule->text, pair->path))
+            return true;
+    return false;
+}
+
 static Change folder_change(const Collector *collector, const Pair *pair, bool was_copied)
 {
     Change change = change_of(pair);
     bool stays_folder = S_ISDIR(pair->real.mode) && S_ISDIR(change.after);
-    if (stays_folder && !has_set_mode(collector, pair)) {
+    if (stays_folder && !was_made(collector, pair) && !has_set_mode(collector, pair)) {
         change.is_silent = true;
         change.after = pair->real.mode;
     }

@@ -61,18 +61,15 @@ static bool is_untouched(const AbsentPath *hidden)
            now.size == hidden->before.size;
 }
 
-/* A new time keeps it from being removed as unused. */
-static void reveal(AbsentPath *hidden)
+/* Its own mode shows the umask. A new time keeps it from being removed as unused. */
+static void reveal(AbsentPath *hidden, mode_t asked)
 {
-    utimensat(AT_FDCWD, text_format("/proc/self/fd/%d", hidden->fd), NULL, 0);
+    const char *path = text_format("/proc/self/fd/%d", hidden->fd);
+    mode_t now = hidden->before.mode;
+    mode_t allowed = S_ISDIR(now) ? now & 0777 : (now & 0666) | (now & 0444) >> 2;
+    chmod(path, (asked & allowed) | (S_ISDIR(now) ? now & S_ISGID : 0)); /* if it can have one */
+    utimensat(AT_FDCWD, path, NULL, 0);
     fd_close(&hidden->fd);
-}
-
-/* The placeholder's own mode shows the umask. */
-static void take_mode(int fd, const AbsentPath *hidden, mode_t asked)
-{
-    mode_t allowed = hidden->before.mode & 0666;
-    fchmod(fd, asked & (allowed | (allowed & 0444) >> 2)); /* some file systems have no modes */
 }
 
 /* The kernel would refuse O_EXCL, and ignore the mode. */
@@ -81,8 +78,7 @@ static int create_file(AbsentPath *hidden, const Access *access, int listener, u
     AUTO_FD fd = held_file_reopen(hidden->fd, access->open_flags & (O_ACCMODE | O_SYNC));
     if (fd < 0 || fcntl(fd, F_SETFL, access->open_flags & (O_APPEND | O_NONBLOCK)) < 0)
         return errno;
-    take_mode(fd, hidden, access->mode);
-    reveal(hidden);
+    reveal(hidden, access->mode);
     struct seccomp_notif_addfd gift = {.id = id,
                                        .flags = SECCOMP_ADDFD_FLAG_SEND,
                                        .srcfd = (uint32_t)fd,
@@ -112,7 +108,7 @@ static int result_of(const Absent *absent, AbsentPath *hidden, const Access *acc
         return refuse_other_type(absent, hidden);
     if (!makes_folder)
         return create_file(hidden, access, listener, id);
-    reveal(hidden);
+    reveal(hidden, access->mode);
     return 0;
 }
 

@@ -171,7 +171,8 @@ static void decode_path(const struct seccomp_notif *notice, const Shape *shape, 
     access->mode = DEFFILEMODE;
     if (shape->intent == INTENT_NONE || shape->intent == INTENT_WRITE) /* the second is creat */
         read_open_flags(shape->intent ? O_WRONLY | O_CREAT | O_TRUNC : flags, access);
-    if (access->open_flags & O_CREAT && shape->number != SYS_openat2)
+    if (shape->intent == INTENT_CREATE_FOLDER ||
+        (access->open_flags & O_CREAT && shape->number != SYS_openat2))
         access->mode = (mode_t)arguments[MAX(shape->path, shape->flags) + 1];
     /* find opens the current folder only to be able to come back to it. */
     if (access->intent == INTENT_READ && !(flags & O_DIRECTORY) && text_equal(name, ".") &&

@@ -30,7 +30,7 @@ typedef struct {
     char path[PATH_MAX]; /* absolute, as the command sees it */
     pid_t pid;           /* of the caller, or 0 */
     int open_flags;      /* 0 unless it is an open call */
-    mode_t mode;         /* of the file that it would create */
+    mode_t mode;         /* of what it would create */
 } Access;
 
 typedef enum { DIAL_NONE, DIAL_BIND, DIAL_STREAM, DIAL_DATAGRAM } DialKind;

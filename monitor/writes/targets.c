@@ -223,6 +223,11 @@ void targets_remove_unused(Targets *targets)
 {
     EACH (held, targets->held)
         fd_close(&held->folder);
+    /* One that looked missing has lost its mark only if the command made it, empty or not. */
+    EACH (target, targets->placeholders)
+        if (targets->were_hidden && is_marked_placeholder(&target->as_made) &&
+            strings_have(targets->arguments, target->path))
+            target->as_made = (Stamp){0};
     SORT(targets->placeholders, compare_targets);
     while (targets->placeholders.count > 0)
         placeholder_remove_if_unused(&targets->placeholders.at[--targets->placeholders.count]);

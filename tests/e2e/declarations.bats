@@ -60,6 +60,25 @@ declares() {
     [[ $(stat -c %a direct.txt) == 700 ]]
 }
 
+@test "a missing folder gets the mode that mkdir asks for, and stays though it is empty" {
+    skill "$(declares 'fs_args: write')" 'perl -e "mkdir shift, 0700 or die" "$1"; mkdir "$2"'
+    umask 022
+    for mode in direct atomic; do
+        cordon run --ceiling workspace --write-mode "$mode" "$SCRIPT" own/ open/ unused/
+        [[ $(stat -c %a own open) == $'700\n755' ]]
+        expect_absent unused
+        rmdir own open
+    done
+}
+
+@test "beside a missing argument a folder can be setgid, and what is refused stays so, unlisted" {
+    skill "$(declares 'fs_args: write')" 'mkdir "$1"; cd "$1"; mkdir d; : >f; chmod g+s d
+        chmod g+s f || chmod u+s f || unshare -U true || echo REFUSED'
+    try cordon run --ceiling workspace --json --fail-on-denied "$SCRIPT" new/
+    expect_json '.exit_code == 0 and .stdout == "REFUSED\n" and .denied == []'
+    [[ -g new/d && ! -g new/f && ! -u new/f ]]
+}
+
 @test "a missing argument of the other type fails, and says what to do" {
     skill "$(declares 'fs_args: write')" 'cp "$1" "$2"'
     try cordon run --ceiling workspace "$SCRIPT" data/in.txt data/Makefile
