@@ -3,7 +3,7 @@
 need_tool() {
     local tool
     for tool; do
-        command -v "$tool" >/dev/null || skip "$tool is not installed"
+        command -v "$tool" >/dev/null || skip "$tool is not in the system's folders, nor in TOOLS_PATH"
     done
 }
 
