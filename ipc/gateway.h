@@ -18,13 +18,13 @@ typedef struct {
 typedef enum {
     /* To the gateway. */
     GATEWAY_ROOTS,           /* the host's trusted certificates, as PEM; before they are needed */
-    GATEWAY_MAKE_JAVA_STORE, /* carries a JKS file to add to; without one, the roots are taken */
+    GATEWAY_MAKE_JAVA_STORE, /* carries a store to add to; without one, the roots are taken */
     GATEWAY_CLIENT,          /* carries the command's socket */
     GATEWAY_SERVER,          /* carries its peer's, and a GatewayNote with the id, host and port */
     GATEWAY_FINISH,          /* the command has ended */
     /* From it. The first two come before the command starts; the others hold a GatewayNote. */
     GATEWAY_AUTHORITY,  /* the certificate, as PEM */
-    GATEWAY_JAVA_STORE, /* one for each that was asked for */
+    GATEWAY_JAVA_STORE, /* one for each that was asked for; empty if its file was unreadable */
     GATEWAY_REFUSED,    /* a request, as `subject`, and why, as `text` */
     GATEWAY_UNRULED,    /* the same, where a rule would allow it */
     GATEWAY_WARNING,    /* `text` */
@@ -38,9 +38,6 @@ typedef struct {
 } GatewayNote;
 
 enum { GATEWAY_MOST_LINKS = 4096, GATEWAY_LARGEST_STORE = 4 << 20 };
-
-/* How a JKS file of version 2 starts. */
-#define JAVA_STORE_MAGIC "\xfe\xed\xfe\xed\0\0\0\2"
 
 void wire_gateway_spec(Wire *wire, GatewaySpec *spec);
 void wire_gateway_note(Wire *wire, GatewayNote *note);

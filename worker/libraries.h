@@ -39,7 +39,7 @@
     F(X509_get_issuer_name) F(X509_NAME_get0_der) F(OPENSSL_sk_num) F(OPENSSL_sk_value) \
     F(CRYPTO_memcmp) F(SSL_CTX_set_default_read_buffer_len) F(SSL_set0_wbio) F(BIO_meth_new) \
     F(BIO_meth_set_write) F(BIO_meth_set_ctrl) F(BIO_set_data) F(BIO_get_data) F(BIO_set_flags) \
-    F(BIO_clear_flags)
+    F(BIO_clear_flags) F(ASN1_get_object)
 
 #define HTTP_PARSER_FUNCTIONS(F) \
     F(http_parser_init) F(http_parser_execute) F(http_parser_pause) F(http_should_keep_alive) \

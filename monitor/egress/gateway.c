@@ -27,7 +27,7 @@ struct Gateway {
     HttpLists lists;
     Trust trust;
     Buffer roots; /* freed once the worker has them */
-    size_t stores_asked;
+    bool awaits_store;
     Connection *links[GATEWAY_MOST_LINKS];
     size_t link_count;
     Strings warnings;
@@ -71,20 +71,26 @@ static void send_roots(Gateway *gateway)
     buffer_free(&gateway->roots);
 }
 
-/* A store that cannot be added to is made from the roots, if `may_send_roots`. */
-static void ask_for_java_store(Gateway *gateway, bool may_send_roots)
+static void ask_for_java_store(Gateway *gateway, size_t index)
 {
-    char magic[sizeof JAVA_STORE_MAGIC - 1];
-    AUTO_FD file = open(gateway->trust.java_stores.at[gateway->stores_asked], O_RDONLY | O_CLOEXEC);
-    if (file < 0 || pread(file, magic, sizeof magic, 0) != sizeof magic ||
-        memcmp(magic, JAVA_STORE_MAGIC, sizeof magic) != 0) {
-        if (!may_send_roots)
-            return;
-        fd_close(&file);
-        send_roots(gateway);
-    }
-    send_early(gateway, GATEWAY_MAKE_JAVA_STORE, NULL, file);
-    gateway->stores_asked++;
+    AUTO_FD file = open(gateway->trust.java_stores.at[index], O_RDONLY | O_CLOEXEC);
+    if (file >= 0)
+        send_early(gateway, GATEWAY_MAKE_JAVA_STORE, NULL, file);
+    gateway->awaits_store = file >= 0;
+}
+
+static bool receive_java_store(Gateway *gateway, size_t index, Message *reply)
+{
+    if (gateway->awaits_store && !expect(gateway, GATEWAY_JAVA_STORE, reply))
+        return false;
+    if (gateway->awaits_store && reply->body.length)
+        return true;
+    warning("%s is encrypted or unreadable, so Java trusts the system's roots in its place; put "
+            "what else it holds in cordon's SSL_CERT_FILE, or convert it to JKS",
+            gateway->trust.java_stores.at[index]);
+    send_roots(gateway);
+    send_early(gateway, GATEWAY_MAKE_JAVA_STORE, NULL, -1);
+    return expect(gateway, GATEWAY_JAVA_STORE, reply);
 }
 
 /* The worker loads its libraries and makes the authority while the sandbox is built. */
@@ -98,7 +104,7 @@ static bool launch(Gateway *gateway, const Grant *grant)
     gateway->worker.setup = NULL;
     gateway->trust.java_stores = trust_java_stores(grant);
     if (is_launched && gateway->trust.java_stores.count)
-        ask_for_java_store(gateway, false);
+        ask_for_java_store(gateway, 0);
     return is_launched && trust_read_roots(&gateway->roots);
 }
 
@@ -114,9 +120,9 @@ static bool fill_trust(Gateway *gateway, const Supervisor *supervisor)
         !trust_fill_bundle(supervisor->sandbox, supervisor->root, &reply.body, &gateway->roots))
         return false;
     for (size_t i = 0; i < gateway->trust.java_stores.count; i++) {
-        if (i == gateway->stores_asked)
-            ask_for_java_store(gateway, true);
-        if (!expect(gateway, GATEWAY_JAVA_STORE, &reply) ||
+        if (i > 0)
+            ask_for_java_store(gateway, i);
+        if (!receive_java_store(gateway, i, &reply) ||
             !trust_fill_java_store(supervisor->sandbox, supervisor->root, i, &reply.body))
             return false;
     }

@@ -178,16 +178,23 @@ load lib/api
     expect_bearer 1
 }
 
-@test "Java still trusts what only its own store held, and gets the roots if that is no JKS file" {
+@test "Java still trusts what only its own store held, or cordon says that it does not" {
     need_tool keytool
     mkdir -p jdk/lib/security
     local store=(-keystore jdk/lib/security/cacerts -storepass changeit -J-XX:TieredStopAtLevel=1)
-    keytool -importcert -noprompt -alias company -file "$API/ca.crt" -storetype JKS "${store[@]}"
-    JAVA_HOME=$WS/jdk confined "${HIDDEN[@]}" --read . "keytool -list ${store[*]}"
-    output_has '2 entries' company, cordon-
-    echo other >jdk/lib/security/cacerts
-    JAVA_HOME=$WS/jdk confined "${HIDDEN[@]}" --read . "keytool -list ${store[*]}"
-    output_has '2 entries' root0, cordon-
+    list_store_of_type() {
+        rm -f jdk/lib/security/cacerts
+        keytool -importcert -noprompt -alias company -file "$API/server.crt" -storetype "$@" "${store[@]}"
+        JAVA_HOME=$WS/jdk confined "${HIDDEN[@]}" --read . "keytool -list -v ${store[*]}"
+    }
+    list_store_of_type JKS
+    output_has '2 entries' company cordon-
+    list_store_of_type PKCS12 -J-Dkeystore.pkcs12.{certProtection,mac}Algorithm=NONE # as JDK 18 has it
+    output_has '2 entries' CN=server cordon-
+    expect_quiet
+    list_store_of_type PKCS12
+    output_has '2 entries' root0 cordon-
+    stderr_has 'cacerts is encrypted'
 }
 
 @test "a server is verified against the one root that it needs, among many" {
