@@ -27,7 +27,7 @@ struct Gateway {
     HttpLists lists;
     Trust trust;
     Buffer roots; /* freed once the worker has them */
-    bool awaits_store;
+    bool awaits_store, has_warned_of_fronting;
     Connection *links[GATEWAY_MOST_LINKS];
     size_t link_count;
     Strings warnings;
@@ -272,6 +272,39 @@ static void take(void *owner, Connection *connection, int client, int server, co
     relay_release(connection);
 }
 
+/* A host with rules that the server there may also serve, or NULL. Under "*" the command can pick
+ * any address, and a CDN serves its sites at all of them. */
+static const char *frontable_host(const Gateway *gateway, Endpoint dialled)
+{
+    const Network *network = gateway->network;
+    EACH (answer, network->answered)
+        if (addresses_have(&answer->addresses, &dialled.address) &&
+            http_governs(gateway->lists, (Site){answer->name, dialled.port}))
+            return answer->name;
+    if (address_is_loopback(&dialled.address) ||
+        !network_find(network->grant->granted.network, "*", dialled.port))
+        return NULL;
+    EACH (rules, gateway->lists)
+        EACH (rule, *rules)
+            if (!host_is_loopback(rule->site.host) &&
+                http_governs(gateway->lists, (Site){rule->site.host, dialled.port}))
+                return rule->site.host;
+    return NULL;
+}
+
+/* Until such a connection is made the rules have held, and there is nothing to say. */
+static void note_unread(void *owner, Endpoint dialled)
+{
+    Gateway *gateway = owner;
+    const char *host = gateway->has_warned_of_fronting ? NULL : frontable_host(gateway, dialled);
+    if (!host)
+        return;
+    gateway->has_warned_of_fronting = true;
+    warning("the `http` rules cannot be held on a connection to another host, whose server may "
+            "also serve %s; give that host a rule too, or narrow `network`",
+            host);
+}
+
 static void stop_waiting(void *owner)
 {
     loop_close(&((Gateway *)owner)->timer);
@@ -304,6 +337,6 @@ bool gateway_begin(Gateway *gateway, Network *network)
     gateway->network = network;
     gateway->channel = WATCH(gateway->worker.channel, on_report, gateway);
     gateway->timer = WATCH(-1, stop_waiting, gateway);
-    network->interceptor = (Interceptor){wants, take, finish, gateway};
+    network->interceptor = (Interceptor){wants, take, note_unread, finish, gateway};
     return loop_want(&gateway->channel, EPOLLIN) || fail_errno("cannot watch the gateway");
 }

@@ -25,6 +25,14 @@ static Ruling allow(Inspection *inspection, uint64_t count)
     return CLIENT_PASSES;
 }
 
+static Ruling allow_unread(const Network *network, Inspection *inspection)
+{
+    const Interceptor *interceptor = &network->interceptor;
+    if (interceptor->note_unread)
+        interceptor->note_unread(interceptor->owner, inspection->route.dialled);
+    return allow(inspection, UINT64_MAX);
+}
+
 static Ruling refuse(Network *network, const Inspection *inspection, const char *reason)
 {
     network_deny(network, inspection->route.host, inspection->route.dialled.port, NULL, reason);
@@ -35,7 +43,7 @@ static Ruling refuse(Network *network, const Inspection *inspection, const char 
 static Ruling rule_on_unreadable(Network *network, Inspection *inspection, const char *reason)
 {
     return inspection->route.is_by_name ? refuse(network, inspection, reason)
-                                        : allow(inspection, UINT64_MAX);
+                                        : allow_unread(network, inspection);
 }
 
 static bool may_state(Network *network, const Route *route, const char *name, unsigned port)
@@ -67,7 +75,7 @@ static Ruling rule_on_whole(Network *network, Inspection *inspection, const Read
         if (!may_state(network, route, reading->names[i].text, port))
             return CLIENT_REFUSED;
     if (is_tls)
-        return allow(inspection, UINT64_MAX);
+        return allow_unread(network, inspection);
     if (reading->length <= inspection->passed_length)
         return refuse(network, inspection, "the end of an HTTP request is unclear");
     uint64_t rest = reading->length - inspection->passed_length;
@@ -163,7 +171,7 @@ static Ruling rule(Network *network, Inspection *inspection, Buffer *unit, bool 
     if (reading.kind == READING_UNDECIDED)
         return pass_undecided(network, inspection, unit);
     if (reading.kind == READING_OTHER && inspection->expected == THEN_ANYTHING)
-        return allow(inspection, UINT64_MAX);
+        return allow_unread(network, inspection);
     return rule_on_unreadable(network, inspection,
                               is_tls ? "its ClientHello is malformed, or over 64 KiB"
                                      : "an HTTP request is malformed, or its head is over 64 KiB");

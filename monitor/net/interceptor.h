@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "monitor/net/endpoint.h"
+
 typedef struct Connection Connection;
 
 /* All NULL if the run has none. `host` is a granted name or address, in canonical form. */
@@ -15,6 +17,8 @@ typedef struct {
      * until relay_release, which is owed. */
     void (*take)(void *owner, Connection *connection, int client, int server, const char *host,
                  unsigned port);
+    /* A connection that it did not want goes on in TLS, or in another protocol that is not read. */
+    void (*note_unread)(void *owner, Endpoint dialled);
     /* After the run, when no more will be taken: delivers the rest, and releases them all. */
     void (*finish)(void *owner);
     void *owner;

@@ -93,3 +93,18 @@ socket.gethostbyname('granted.test')
 print(passes(hello('granted.test'), host='a.granted.test'), passes(head(b'a.granted.test')))"
     expect_json '.connections | map([.host, .count]) == [["granted.test", 1], ["a.granted.test", 1]]'
 }
+
+@test "a run says so once its rules could have been fronted, and not before" {
+    make_certificates
+    export SSL_CERT_FILE=$WS/ca.crt
+    local rule=(--read . --http 'GET granted.test/**') ruled='curl -sS https://granted.test'
+    confined "${rule[@]}" --net '*' "$ruled; curl -sS other.test"
+    expect_success 'HELLO from 203.0.113.'{7,8}
+    expect_quiet
+    confined "${rule[@]}" --net other.test "$ruled; curl -sSk https://other.test"
+    expect_quiet
+    confined "${rule[@]}" --net '*' 'curl -sSk https://other.test'
+    stderr_has 'may also serve granted.test'
+    confined "${rule[@]}" --net a.granted.test "$ruled; curl -sSk https://a.granted.test"
+    stderr_has 'may also serve granted.test'
+}
