@@ -29,6 +29,12 @@ void warnings_set_quiet(bool is_quiet)
     is_silenced = is_quiet;
 }
 
+void warnings_forget(void)
+{
+    while (count)
+        free((void *)given[--count]);
+}
+
 Strings warnings_given(void)
 {
     return (Strings){given, count, 0};

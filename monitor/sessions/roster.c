@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/warning.h"
 #include "monitor/net/relay.h"
 #include "monitor/sessions/bridge.h"
 #include "monitor/sessions/link.h"
@@ -231,6 +232,9 @@ void roster_settle(void)
 {
     dismiss_members(false);
     roster.network->sender = 0;
+    /* The next command must hear the same again. Each drops its own repeats. */
+    warnings_forget();
+    roster.network->has_blamed_proxy = false;
     if (!roster.listener.events && !roster.is_resting)
         roster.is_resting = true;
     else if (!roster.listener.events)
@@ -254,6 +258,7 @@ bool roster_open(const Session *session, Network *network, Attempts *denied, int
     network->traffic.divert = on_connection;
     denied->divert = on_refusal;
     say_through(on_line);
+    warnings_set_quiet(false);
     bridge_open(&roster.loopback, granted->network);
     return (roster.listener.fd >= 0 && loop_want(&roster.listener, EPOLLIN)) ||
            fail_errno("cannot listen for the session's commands");

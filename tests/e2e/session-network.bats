@@ -122,3 +122,14 @@ s = socket.socket(type=socket.SOCK_DGRAM); s.bind((\"\", 3001)); print(\"bound\"
     try cordon watch --json "$JOB"
     expect_json '[.connections[].count, .denied[].target] == [2, "job.test"]'
 }
+
+@test "each command gets the shared relay's warnings, not only the first" {
+    serve tcp # which is no proxy
+    open_session --quiet --net example.test --proxy "http://127.0.0.1:$PORT"
+    for _ in first second; do
+        inside 'curl -s example.test'
+        stderr_has 'through the proxy'
+    done
+    inside --quiet 'curl -s example.test'
+    expect_quiet
+}
