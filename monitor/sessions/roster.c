@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
@@ -12,7 +13,7 @@
 #include "monitor/sessions/sockets.h"
 
 enum { LOOK_MS = 10, LOOK_EACH_MS = 5, LARGEST_HELLO = 1 << 20, MOST_EXPLAINED = 8 };
-enum { LAST_TURNS = 256, SEND_BUFFER = 4 << 20 };
+enum { REST_PER_LOOK = 9, LONGEST_REST_MS = 1000, LAST_TURNS = 256, SEND_BUFFER = 4 << 20 };
 
 typedef struct Member {
     uint64_t id;
@@ -125,7 +126,8 @@ static void explain(void *owner, unsigned port, const char *reason)
 }
 
 /* No event says that a server has begun to listen. Each new command gets a look before it starts;
- * for those that run already, and for published ports, there is a timer. */
+ * for those that run already, and for published ports, there is a timer. A command can make a look
+ * slow with very many sockets, so the holder rests in proportion, and stays free for the relay. */
 static void look_for_servers(void *)
 {
     int64_t apart = 0;
@@ -135,8 +137,12 @@ static void look_for_servers(void *)
         apart += member->loopback.owner != NULL;
         has_company |= member->has_company;
     }
+    int64_t began_ms = clock_ms();
     bridge_update();
-    if (!apart || !has_company || !loop_set_timer(&roster.look, LOOK_MS + apart * LOOK_EACH_MS))
+    int64_t spent_ms = clock_ms() - began_ms;
+    int64_t rest_ms =
+        MAX(LOOK_MS + apart * LOOK_EACH_MS, MIN(spent_ms * REST_PER_LOOK, LONGEST_REST_MS));
+    if (!apart || !has_company || !loop_set_timer(&roster.look, rest_ms))
         loop_close(&roster.look);
 }
 
