@@ -55,6 +55,22 @@ static bool check_can_last(const Options *options, const Run *run)
     return true;
 }
 
+static bool fail_as_open(const char *name)
+{
+    return fail("session %s is open already; close it, or choose another name", name);
+}
+
+/* Ahead of the rehearsal, which would blame a port that the open one has published. */
+static bool check_not_open(const char *name)
+{
+    Session session;
+    if (!session_find(name, &session))
+        return true;
+    bool is_open = session_is_open(&session, &(pid_t){0});
+    session_release(&session);
+    return !is_open || fail_as_open(name);
+}
+
 static bool take_name(const char *name, Session *session)
 {
     while (!session_create(name, session)) {
@@ -62,7 +78,7 @@ static bool take_name(const char *name, Session *session)
             return false;
         if (session->folder >= 0 && !review_remove_if_spent(session))
             return session_is_open(session, &(pid_t){0})
-                       ? fail("session %s is open already; close it, or choose another name", name)
+                       ? fail_as_open(name)
                        : fail("session %s is closed, but has staged changes; commit or discard "
                               "them with --session %s, or choose another name",
                               name, name);
@@ -78,6 +94,8 @@ static bool open_session(const Options *options, Session *session)
                     "then commit");
     if (options->changes)
         return fail("--changes is about one command; give it to `cordon run --session`");
+    if (!check_not_open(options->operands.at[0]))
+        return false;
     const Run *run = run_rehearse(options);
     Strings layers = {0};
     /* A session's commands write wherever its grant says, so all of that must be staged. */

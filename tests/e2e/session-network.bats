@@ -71,6 +71,8 @@ start_server() {
     local port=$((20000 + RANDOM % 10000))
     put reads.yml 'fs_read: [.]'
     open_session --listen "$port"
+    try cordon session open --listen "$port" s
+    expect_error 125 'open already'
     start_server "$port" 127.0.0.1
     curl -fs "127.0.0.1:$port/data/in.txt"
     cordon kill "$JOB"
