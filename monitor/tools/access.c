@@ -23,10 +23,30 @@ static Subject spell(const Tool *tool, const char *verb)
     return (Subject){verb, written, private ? private : spelled};
 }
 
+/* A link that a command made to /tmp or the home means the session's. */
+static Resolved resolve_as_command(const Tool *tool, const char *path)
+{
+    enum { MOST_LINKS = 40 };
+    Resolved found = resolve(path);
+    for (size_t known = 0; found.links.count > known && known < MOST_LINKS;) {
+        if (private_folders_find(tool->folders, found.real) ||
+            path_within(found.real, resolve(tool->grant->places.state).real) ||
+            !(path = private_folders_locate(tool->folders, tool->grant, found.real)))
+            break;
+        Links links = found.links;
+        known = links.count;
+        found = resolve(path);
+        EACH (link, found.links)
+            PUSH(links, *link);
+        found.links = links;
+    }
+    return found;
+}
+
 Subject access_locate(const Tool *tool, const char *verb)
 {
     Subject subject = spell(tool, verb);
-    subject.found = resolve(subject.spelled);
+    subject.found = resolve_as_command(tool, subject.spelled);
     return subject;
 }
 
@@ -37,7 +57,7 @@ Subject access_locate_name(const Tool *tool, const char *verb)
     if (!*name || text_equal(name, ".") || text_equal(name, ".."))
         return access_locate(tool, verb);
     struct stat info;
-    subject.found = resolve(path_parent(subject.spelled));
+    subject.found = resolve_as_command(tool, path_parent(subject.spelled));
     subject.found.real = path_join(subject.found.real, name);
     subject.found.type = lstat(subject.found.real, &info) == 0 ? info.st_mode & S_IFMT : 0;
     return subject;

@@ -17,6 +17,21 @@ load lib/sessions
     expect_output ''
 }
 
+@test "file tools follow a link to /tmp or the home as a command does" {
+    put .env HIDDEN
+    open_session --write . --deny .env
+    inside 'mkdir /tmp/d; echo one >~/file; ln -s ~/file /tmp/d/link; ln -s /tmp/d folder
+        ln -s "$PWD/.env" /tmp/d/env; ln -s /tmp/loop /tmp/loop'
+    cordon fs edit --session s --old one --new two folder/link
+    cordon fs delete --session s folder/link
+    inside 'cat ~/file; ls /tmp/d'
+    expect_success two env
+    for name in folder/env /tmp/loop; do
+        try cordon fs read --session s "$name"
+        expect_error 126 refused
+    done
+}
+
 @test "file tools reach the session's /tmp and home, and no further" {
     put ~/.tool granted
     put ~/.other PRIVATE
