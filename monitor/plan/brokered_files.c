@@ -1,5 +1,6 @@
 #include "monitor/plan/brokered_files.h"
 
+#include <ctype.h>
 #include <elf.h>
 
 #include "base/fd.h"
@@ -81,6 +82,21 @@ Entries brokered_files_hidden_programs(const Sandbox *sandbox)
         has_warned |= ops & OPS_WRITING;
     }
     return programs;
+}
+
+/* The broker judges names, and one on a share from macOS or Windows has many spellings. */
+const char *brokered_files_caseless_mask(const Sandbox *sandbox)
+{
+    EACH (mask, sandbox->needs.masks.rules) {
+        char *other = text_format("%s", mask->text);
+        struct stat one, twin;
+        for (char *at = strrchr(other, '/'); *at; at++)
+            *at = (char)(isupper(*at & 0xff) ? tolower(*at & 0xff) : toupper(*at & 0xff));
+        if (!text_equal(other, mask->text) && lstat(other, &twin) == 0 &&
+            lstat(mask->text, &one) == 0 && one.st_ino == twin.st_ino && one.st_dev == twin.st_dev)
+            return mask->text;
+    }
+    return NULL;
 }
 
 static void show(PrivateFolder *private, const char *path)

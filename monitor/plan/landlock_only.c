@@ -191,7 +191,13 @@ static const char *beyond_landlock(const Sandbox *sandbox, const char *no_broker
     for (size_t i = 0; i < COUNT(tasks); i++)
         if (tasks[i].is_needed)
             return tasks[i].task;
-    return no_broker ? mask_beyond_landlock(sandbox, no_broker) : NULL;
+    if (no_broker)
+        return mask_beyond_landlock(sandbox, no_broker);
+    const char *caseless = brokered_files_caseless_mask(sandbox);
+    return caseless ? text_format("hold back %s on a file system that ignores case; work in a copy "
+                                  "on another, such as a volume",
+                                  places_shorten(&sandbox->grant->places, caseless))
+                    : NULL;
 }
 
 /* The system's git files are there but unreadable, which git finds fatal. */

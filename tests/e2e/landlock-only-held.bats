@@ -213,3 +213,14 @@ for code in sys.argv[1:]:
     confined --isolation landlock --profile claude 'cat ~/note'
     expect_success kept
 }
+
+@test "a match that the other case of its name also reaches stops the run" {
+    both
+    put .ENV another
+    try cordon run cat .ENV
+    expect_success another
+    ln -f .env .ENV # as every name is where case is ignored
+    try cordon run cat .ENV
+    expect_error 125 ./.env 'ignores case'
+    output_lacks PRIVATE
+}
