@@ -22,6 +22,7 @@ typedef enum {
     NOTICE_LISTENER_REFUSED, /* the command asked for the one that init holds */
     NOTICE_NAME_REFUSED,     /* by the broker; `text` is the new name, and why */
     NOTICE_CALL_INTERRUPTED, /* see broker/interruptions.h */
+    NOTICE_BROKER_KILLED,    /* by the signal `value` */
     NOTICE_TIMED_OUT,
     NOTICE_ENDED, /* every process is gone; `value` is the command's wait status */
 } NoticeKind;

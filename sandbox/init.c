@@ -47,10 +47,7 @@ static void reap(Init *init)
             init->status = status;
             init->command_ended = true;
         } else if (child == init->state->broker && WIFSIGNALED(status) && !init->is_killing) {
-            fail("the broker was killed by signal %d, so the calls that it makes for the command "
-                 "failed from then on",
-                 WTERMSIG(status));
-            exec_report_failure(init->state);
+            notice_tell(init->state->channel, NOTICE_BROKER_KILLED, WTERMSIG(status));
         }
     }
 }

@@ -127,7 +127,13 @@ static void read_cgroup(Limits *limits, bool has_failed, Outcome *outcome)
     limits->reached_pids = cgroup_read(cgroup, "pids.events", "max ") > 0;
     outcome->peak_memory = MAX(outcome->peak_memory, cgroup_read(cgroup, "memory.peak", ""));
     outcome->cpu_ms = MAX(outcome->cpu_ms, cgroup_read(cgroup, "cpu.stat", "usage_usec ") / 1000);
-    if (has_failed && cgroup_read(cgroup, "memory.events", "oom_kill ") > 0)
+    bool was_killed = (has_failed || outcome->has_lost_broker) &&
+                      cgroup_read(cgroup, "memory.events", "oom_kill ") > 0;
+    if (was_killed && outcome->has_lost_broker) { /* the kernel ends the whole cgroup */
+        outcome->error = NULL;
+        outcome_from_signal(outcome, SIGKILL);
+    }
+    if (was_killed)
         outcome->status = STATUS_MEMORY;
     if (outcome->error && cgroup_read(cgroup, "memory.events", "oom ") > 0)
         outcome->error = text_format(

@@ -1,6 +1,7 @@
 /* How a run ended. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
     const char *error;
     int64_t duration_ms, cpu_ms, peak_memory;
     int64_t tasks_left; /* by a command that failed under a pids limit */
+    bool has_lost_broker;
 } Outcome;
 
 const char *status_name(Status status);

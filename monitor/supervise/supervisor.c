@@ -143,6 +143,12 @@ static void on_message(void *owner)
     } else if (notice.kind == NOTICE_FAILED && !supervisor->outcome.error) {
         fail_with(notice.value, "%s", notice.text);
         outcome_from_error(&supervisor->outcome);
+    } else if (notice.kind == NOTICE_BROKER_KILLED && !supervisor->outcome.error) {
+        fail("the broker was killed by signal %d, so the calls that it makes for the command "
+             "failed from then on",
+             notice.value);
+        outcome_from_error(&supervisor->outcome);
+        supervisor->outcome.has_lost_broker = true;
     } else if (notice.kind == NOTICE_TIMED_OUT) {
         supervisor->cause = STATUS_TIMEOUT;
     } else if (notice.kind == NOTICE_STOPPED) {
