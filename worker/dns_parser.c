@@ -12,7 +12,7 @@ enum { OFFSET_FLAGS = 2, FLAG_REPLY = 0x80, FLAGS_OPCODE = 0x78 };
 #ifdef __GLIBC__
 #include <gnu/lib-names.h>
 #else
-#define LIBRESOLV_SO "libresolv.so" /* musl answers to this name itself */
+#define LIBRESOLV_SO NULL /* musl has the parser itself */
 #endif
 
 static __typeof__(ns_initparse) *parse_message;

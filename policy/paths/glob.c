@@ -255,7 +255,7 @@ Verdict globs_judge(const Globs *globs, const char *path, bool is_folder, const 
     size_t depth = 0;
     globs_start(globs, state);
     for (char *name = strtok_r(copy, "/", &rest); name; name = strtok_r(NULL, "/", &rest))
-        globs_step(globs, state, depth++, name, is_folder || *rest, state);
+        globs_step(globs, state, depth++, name, is_folder || (rest && *rest), state);
     Verdict verdict = globs_verdict(globs, state, deciding);
     free(copy);
     free(state);
