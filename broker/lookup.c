@@ -55,11 +55,12 @@ const char *found_spelling(const Found *found)
     return folder ? path_join(folder, found->name) : NULL;
 }
 
+/* /proc always answers. A share such as 9p may not, for a link. */
 static bool is_in_proc(const Found *found)
 {
     struct statfs system;
     return found->file >= 0 && major(found->info.st_dev) == 0 &&
-           (fstatfs(found->file, &system) < 0 || system.f_type == PROC_SUPER_MAGIC);
+           fstatfs(found->file, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
 /* The kernel would let the broker into its own part of /proc, which another mount could hide under

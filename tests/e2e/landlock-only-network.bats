@@ -244,6 +244,7 @@ server = socket.create_server(("127.0.0.1", 7006), reuse_port=True); print("list
 }
 
 @test "a Unix socket's path is the run's own in /tmp, and cannot be a protected name" {
+    need_landlock_abi 9 # for datagrams
     put bind.py 'import os, socket, sys
 for kind in socket.SOCK_STREAM, socket.SOCK_DGRAM:
     server, client = (socket.socket(socket.AF_UNIX, kind) for _ in range(2))
