@@ -1,11 +1,19 @@
-"""The relay and the loopback with Landlock alone, beside the same with namespaces."""
+"""With Landlock alone: the relay and the loopback beside namespaces, and compile jobs."""
 
-from ..harness import Bench, Trial, interleaved_medians, print_table
+import shutil
+from pathlib import Path
+
+from ..harness import Bench, Trial, interleaved_medians, print_table, print_times
 from .network import STREAM, TOTAL_MIB, run_client, serve_stream, server
 
 ROUNDS = 5
 TIMES = 2000
 ISOLATIONS = "namespaces", "landlock"
+COMPILE_ROUNDS = 9
+BASE = Path(__file__).resolve().parents[3] / "base"
+MAKE = ("make", "--silent", "--always-make", "CPPFLAGS=-std=gnu2x -D_GNU_SOURCE -I.")
+# The broker's cost is per path, so the job that does least besides reading headers suffers most.
+COMPILE_JOBS = {"some of cordon's base/, -O2 -g": "CFLAGS=-O2 -g", "the same, -O0": "CFLAGS=-O0"}
 
 # Each times one use of the command's own loopback.
 LOOP = f"""
@@ -56,7 +64,25 @@ def compare_calls(bench: Bench) -> None:
     print_table(rows)
 
 
+def compare_compile_jobs(bench: Bench) -> None:
+    shutil.copytree(BASE, bench.workspace / "base")
+    bench.write("Makefile", "objects: $(patsubst %.c,%.o,$(wildcard base/[p-t]*.c))\n")
+    alone = (bench.cordon, "run", "--quiet", "--isolation", "landlock", "--write", ".")
+    prefixes = {
+        "unconfined": ("/usr/bin/env",),
+        "Landlock alone": alone,
+        "with protect": (*alone, "--protect", ".git/hooks"),
+        "with deny": (*alone, "--deny", "**/.env"),
+    }
+    for title, flags in COMPILE_JOBS.items():
+        print(f"  make, {title}")
+        trials = {name: bench.timed(*argv, *MAKE, flags) for name, argv in prefixes.items()}
+        print_times(interleaved_medians(trials, COMPILE_ROUNDS), baseline="unconfined")
+
+
 def run(bench: Bench) -> None:
     compare_throughput(bench)
     print()
     compare_calls(bench)
+    print()
+    compare_compile_jobs(bench)

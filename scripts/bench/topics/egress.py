@@ -1,6 +1,6 @@
 """Ended TLS beside nginx as a reverse proxy, the relay beside the last release, and the launch.
 
-CORDON_RELEASED names the binary of the last release, where the unprivileged user can run it.
+BASELINE names the binary of the last release, where the unprivileged user can run it.
 """
 
 import os
@@ -166,12 +166,12 @@ def measure_ended_tls(bench: Bench) -> None:
 
 
 def compare_with_release(bench: Bench) -> None:
-    released = os.environ.get("CORDON_RELEASED")
+    released = os.environ.get("BASELINE")
     if not released:
-        print("  plain relay: not measured; name the last release's binary in CORDON_RELEASED")
+        print("  plain relay: not measured; name the last release's binary in BASELINE")
         return
     if not os.access(released, os.X_OK):
-        raise BenchError(f"user {os.getuid()} cannot run CORDON_RELEASED, {released}")
+        raise BenchError(f"user {os.getuid()} cannot run BASELINE, {released}")
     rows = [("plain relay", "released", "cordon", "× released")]
     with server(serve_stream) as port:
         for way in "upload", "download":

@@ -1,22 +1,15 @@
-"""A staged launch and `start`, with one kept job and with 600; compile jobs with Landlock alone."""
+"""A staged launch and `start`, with one kept job and with 600."""
 
-import shutil
 import statistics
 from dataclasses import replace
-from pathlib import Path
 
-from ..harness import Bench, Trial, interleaved_medians, print_table, print_times
+from ..harness import Bench, Trial, print_table
 
 MANY = 600
 ROUNDS = 200
 STAGED = ("run", "--quiet", "--json", "--write", ".", "--write-mode", "staged")
 LAUNCHES = {"staged run": (*STAGED, "true"), "start": ("start", "true")}
 HOLDS_CHANGES = (*STAGED, "touch", "new")
-COMPILE_ROUNDS = 5
-BASE = Path(__file__).resolve().parents[3] / "base"
-MAKE = ("make", "--silent", "--always-make", "CPPFLAGS=-std=gnu2x -D_GNU_SOURCE -I.")
-# The broker's cost is per path, so the job that does least besides reading headers suffers most.
-COMPILE_JOBS = {"some of cordon's base/, -O2 -g": "CFLAGS=-O2 -g", "the same, -O0": "CFLAGS=-O0"}
 
 
 def launch(bench: Bench, arguments: tuple[str, ...]) -> Trial:
@@ -33,23 +26,7 @@ def with_jobs(bench: Bench, name: str, count: int, maker: tuple[str, ...]) -> Be
     return own
 
 
-def compare_compile_jobs(bench: Bench) -> None:
-    shutil.copytree(BASE, bench.workspace / "base")
-    bench.write("Makefile", "objects: $(patsubst %.c,%.o,$(wildcard base/[p-t]*.c))\n")
-    alone = (bench.cordon, "run", "--quiet", "--isolation", "landlock", "--write", ".")
-    prefixes = {
-        "unconfined": ("/usr/bin/env",),
-        "Landlock alone": alone,
-        "with protect": (*alone, "--protect", ".git/hooks"),
-        "with deny": (*alone, "--deny", "**/.env"),
-    }
-    for title, flags in COMPILE_JOBS.items():
-        print(f"  make, {title}")
-        trials = {name: bench.timed(*argv, *MAKE, flags) for name, argv in prefixes.items()}
-        print_times(interleaved_medians(trials, COMPILE_ROUNDS), baseline="unconfined")
-
-
-def compare_launches(bench: Bench) -> None:
+def run(bench: Bench) -> None:
     few = with_jobs(bench, "few", 1, HOLDS_CHANGES)
     states = {
         "1 job": few,
@@ -72,8 +49,3 @@ def compare_launches(bench: Bench) -> None:
             figures = (statistics.median(samples[name]) * 1000, mean * 1000, mean / means["1 job"])
             rows.append((f"{label}, {name}", *(f"{figure:.2f}" for figure in figures)))
     print_table(rows)
-
-
-def run(bench: Bench) -> None:
-    compare_launches(bench)
-    compare_compile_jobs(bench)
