@@ -38,7 +38,7 @@ agrees() {
 @test "what the sandbox brings itself is allowed, and so is everything when unconfined" {
     answers 0 create:/tmp/new 'the sandbox has its own'
     answers 0 edit:/dev/null 'the sandbox has its own'
-    answers 1 create:/tmp/new 'no: ' --isolation landlock
+    answers 1 create:/var/tmp/new 'no: ' --isolation landlock
     answers 0 edit:/dev/null 'yes: ' --isolation landlock
     answers 1 "edit:$OUTSIDE/file" 'no: '
     answers 0 "edit:$OUTSIDE/file" 'not confined' --ceiling off

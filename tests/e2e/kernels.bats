@@ -172,13 +172,15 @@ PY
     stderr_has 'not enforced' unix_sockets
 }
 
-@test "ABI 6 alone fences signals and gives no Unix sockets" {
+@test "ABI 6 alone fences signals, and leaves the host's Unix sockets to the broker" {
     use_abi 6
     background sleep 50
     alone --json --host-net "data/probe signal $PID
         data/probe socket $AF_UNIX $SOCK_STREAM; data/probe socket $AF_INET $SOCK_STREAM"
-    expect_json '.stdout == "EPERM\nEPERM\nok\n" and .unenforced == ["metadata", "processes"]'
+    expect_json '.stdout == "EPERM\nok\nok\n" and .unenforced == ["metadata", "processes"]'
     serve data/socket
-    alone --unix-socket data/socket 'echo ran'
-    expect_error 125 'Landlock alone cannot' 'Unix socket'
+    alone 'data/probe connect-unix data/socket'
+    expect_output ECONNREFUSED
+    alone --unix-socket data/socket 'data/probe connect-unix data/socket'
+    expect_output ok
 }
