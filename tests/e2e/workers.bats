@@ -28,7 +28,7 @@ start_endless_search() {
         not cat "/proc/$WORKER/environ"
         return
     fi
-    need_no_sanitizer
+    need_no_sanitizer 'a sanitized worker keeps stderr, and has no bound on memory'
     grep -qa PATH= "/proc/$PID/environ"
     not grep -qa = "/proc/$WORKER/environ"
     try find "/proc/$WORKER/fd" -type l -printf '%l\n'
@@ -51,7 +51,7 @@ start_endless_search() {
 
 @test "the death of the diff's worker loses no change" {
     need_tool strace
-    need_no_sanitizer
+    need_no_sanitizer 'a sanitized worker keeps stderr, and has no bound on memory'
     # Only a worker sets this timer.
     try strace -f -o /dev/null -e trace=setitimer -e inject=setitimer:signal=KILL \
         cordon run --json --write . --write-mode staged -- sh -c 'echo NEW >new'
@@ -89,7 +89,7 @@ print(asker.recv(512)[:2].decode())'
 
 @test "a worker starts only when a run needs it" {
     need_tool strace
-    need_no_sanitizer
+    need_no_sanitizer 'a sanitized worker keeps stderr, and has no bound on memory'
     local watch=(strace -f -o "$BOX/calls" -e trace=execve cordon run --write .)
     "${watch[@]}" -- touch one
     not grep -q cordon-worker "$BOX/calls"

@@ -25,8 +25,8 @@ def traced_calls() -> list[str]:
     for line in CALL_LIST.read_text().splitlines():
         words = line.removeprefix(f"on {platform.machine()} ").partition(" if ")[0].split()
         if words[:1] == ["notify"]:
-            calls += words[1:]
-    return [call for call in calls if call != "rt_sigaction"]  # strace would stop for every signal
+            calls += [f"?{word.rstrip('?')}" for word in words[1:]]  # ? passes over an unknown one
+    return [call for call in calls if call != "?rt_sigaction"]  # strace would stop for every signal
 
 
 def fill_workspace(bench: Bench) -> None:
