@@ -51,7 +51,7 @@ start_endless_search() {
 
 @test "the death of the diff's worker loses no change" {
     need_tool strace
-    need_no_sanitizer 'a sanitized worker keeps stderr, and has no bound on memory'
+    need_no_sanitizer 'LeakSanitizer cannot run under strace'
     # Only a worker sets this timer.
     try strace -f -o /dev/null -e trace=setitimer -e inject=setitimer:signal=KILL \
         cordon run --json --write . --write-mode staged -- sh -c 'echo NEW >new'
@@ -89,7 +89,7 @@ print(asker.recv(512)[:2].decode())'
 
 @test "a worker starts only when a run needs it" {
     need_tool strace
-    need_no_sanitizer 'a sanitized worker keeps stderr, and has no bound on memory'
+    need_no_sanitizer 'LeakSanitizer cannot run under strace'
     local watch=(strace -f -o "$BOX/calls" -e trace=execve cordon run --write .)
     "${watch[@]}" -- touch one
     not grep -q cordon-worker "$BOX/calls"
