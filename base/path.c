@@ -99,6 +99,14 @@ const char **paths_find(Strings sorted, const char *path)
                         : NULL;
 }
 
+const char *paths_around(Strings folders, const char *path)
+{
+    EACH (folder, folders)
+        if (path_within(path, *folder))
+            return *folder;
+    return NULL;
+}
+
 Strings paths_distinct(Strings paths)
 {
     Strings sorted = {0}, distinct = {0};

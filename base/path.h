@@ -25,5 +25,7 @@ int path_compare(const char *a, const char *b);
 void paths_sort(Strings *paths);
 /* The place of `path` among paths sorted that way, or NULL. */
 const char **paths_find(Strings sorted, const char *path);
+/* The first of `folders` that `path` lies within, or NULL. */
+const char *paths_around(Strings folders, const char *path);
 /* The first of each, in the order given. */
 Strings paths_distinct(Strings paths);

@@ -61,18 +61,10 @@ bool held_has_rule(Operation op, const char *path)
     return false;
 }
 
-static const char *folder_around(Strings folders, const char *path)
-{
-    EACH (folder, folders)
-        if (path_within(path, *folder))
-            return *folder;
-    return NULL;
-}
-
 const char *held_root(const char *path)
 {
     path = as_granted(path);
-    return folder_around(plan->own, path) ? NULL : folder_around(plan->roots, path);
+    return paths_around(plan->own, path) ? NULL : paths_around(plan->roots, path);
 }
 
 static bool is_held(Operation op, const char *path, bool is_folder)
@@ -87,7 +79,7 @@ int held_refusal(Operation op, const char *path, bool is_folder)
     if (op == OP_CREATE && anchors.count && !held_has_rule(op, path))
         return EACCES;
     path = as_granted(path);
-    if (*path != '/' || folder_around(plan->own, path) || !is_held(op, path, is_folder))
+    if (*path != '/' || paths_around(plan->own, path) || !is_held(op, path, is_folder))
         return 0;
     if (op == OP_DELETE && !is_held(OP_CREATE, path_parent(path), true))
         return EBUSY;

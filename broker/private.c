@@ -36,10 +36,7 @@ bool private_begin(const BrokeredFiles *files)
 static bool starts_with_hosts(const Pair *pair, const char *rest)
 {
     rest += strspn(rest, "/");
-    EACH (name, pair->plan->shown)
-        if (path_within(rest, *name))
-            return true;
-    return path_within(rest, "..");
+    return paths_around(pair->plan->shown, rest) || path_within(rest, "..");
 }
 
 static bool names_folder(const Pair *pair, const char *path)

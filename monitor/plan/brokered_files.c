@@ -12,21 +12,13 @@
 
 enum { MOST_SEARCHED = 20000 };
 
-static bool lies_in(Strings folders, const char *path)
-{
-    EACH (folder, folders)
-        if (path_within(path, *folder))
-            return true;
-    return false;
-}
-
 /* Where nothing can be written, the rules themselves go around a hidden guard. */
 BrokeredFiles brokered_files_within(const Grant *grant, Entries rules)
 {
     BrokeredFiles files = {{.view = grant->view, .globs = grant->globs, .guards = grant->guards}};
     const Grant *globs_alone = &(Grant){.globs = grant->globs};
     EACH (rule, rules) {
-        if (lies_in(files.roots, rule->text))
+        if (paths_around(files.roots, rule->text))
             continue; /* the command may move this one, so it cannot be an anchor */
         bool writes = rule->ops & OPS_WRITING;
         Verdict most = grant_holds_within(writes ? grant : globs_alone, rule->text);
@@ -147,7 +139,7 @@ void brokered_files_plan(Sandbox *sandbox, BrokeredFiles *files)
     if (sandbox->needs.kept_home.path)
         PUSH(files->own, sandbox->home);
     EACH (step, spec->steps)
-        if (lies_in(files->roots, step->target) && !lies_in(files->own, step->target))
+        if (paths_around(files->roots, step->target) && !paths_around(files->own, step->target))
             step->withheld |= OPS_WRITING;
     Buffer bytes = {0};
     wire_brokered_files(&WIRE_WRITING(&bytes), files);

@@ -4,20 +4,12 @@
 #include "policy/grant/drops.h"
 #include "policy/keys/lists.h"
 
-static bool is_listed(Strings folders, const char *path)
-{
-    EACH (folder, folders)
-        if (path_within(path, *folder))
-            return true;
-    return false;
-}
-
 static bool has_link_in_working_tree(const Grant *grant, Links links, Strings except)
 {
     const char *workspace = grant->places.workspace;
     EACH (link, links)
         if (!text_equal(workspace, "/") && path_within(link->path, workspace) &&
-            !is_listed(except, link->path))
+            !paths_around(except, link->path))
             return true;
     return false;
 }
@@ -25,7 +17,7 @@ static bool has_link_in_working_tree(const Grant *grant, Links links, Strings ex
 const char *entitle_objection(const Grant *grant, Strings folders, const char *list)
 {
     const Command *command = &grant->command;
-    if (!grant->skill.folder || !is_listed(folders, grant->skill.folder))
+    if (!grant->skill.folder || !paths_around(folders, grant->skill.folder))
         return text_format("%s does not list this skill's folder", list);
     if (grant->wrappers && grant->skill.script)
         return "a wrapper could run code from outside the skill; start the script without one";
