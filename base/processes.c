@@ -90,3 +90,13 @@ size_t processes_signal_own(int signal, uint64_t since_ticks)
     }
     return signalled;
 }
+
+const char *process_program(pid_t pid, char path[PATH_MAX])
+{
+    char link[64];
+    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    path[length < 0 ? 0 : length] = '\0';
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,6 +1,7 @@
 /* The descendants of a process, as /proc shows them. */
 #pragma once
 
+#include <limits.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -14,6 +15,8 @@ typedef struct {
 
 /* `proc` is a descriptor of some /proc, or AT_FDCWD for the one at that path. */
 bool process_read(int proc, pid_t pid, Process *process);
+/* The file name of the program that it runs, kept in `path`; "" if that cannot be read. */
+const char *process_program(pid_t pid, char path[PATH_MAX]);
 /* Fills `found` with Process records and returns how many there are. */
 size_t processes_below(int proc, pid_t ancestor, Buffer *found);
 /* Signals a process unless its pid has since passed to another. */

@@ -2,23 +2,21 @@
 
 #include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/path.h"
+#include "base/processes.h"
+#include "base/text.h"
 
 /* Any other may count on that signal to end a wait. A version may follow the name. */
 static bool is_known(pid_t thread)
 {
     static const char *const programs[] = {"dash", "busybox", "zsh", "ruby"};
-    char link[64], path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/%d/exe", thread);
-    if (readlink(link, path, sizeof path - 1) < 0)
-        return false;
+    char path[PATH_MAX];
+    const char *program = process_program(thread, path);
     for (size_t i = 0; i < COUNT(programs); i++)
-        if (text_starts(path_name(path), programs[i]))
+        if (text_starts(program, programs[i]))
             return true;
     return false;
 }

@@ -3,7 +3,8 @@
 #include <sys/syscall.h>
 
 #include "base/fd.h"
-#include "base/path.h"
+#include "base/processes.h"
+#include "base/text.h"
 #include "broker/lookup.h"
 #include "ipc/broker_messages.h"
 
@@ -15,11 +16,10 @@ static bool has_told_any;
 
 static bool refuses_root(const Call *call)
 {
-    char path[PATH_MAX] = "";
-    if (readlink(text_format("/proc/%d/exe", call->thread), path, sizeof path - 1) < 0)
-        return false;
+    char path[PATH_MAX];
+    const char *program = process_program(call->thread, path);
     for (size_t i = 0; i < COUNT(programs); i++)
-        if (text_equal(path_name(path), programs[i]))
+        if (text_equal(program, programs[i]))
             return has_told_any = true;
     return false;
 }

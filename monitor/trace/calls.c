@@ -10,6 +10,7 @@
 
 #include "base/fd.h"
 #include "base/path.h"
+#include "base/processes.h"
 #include "base/syscall_names.h"
 #include "base/text.h"
 
@@ -257,10 +258,8 @@ bool call_decode(const struct seccomp_notif *notice, Call *call)
 
 bool call_is_from(const struct seccomp_notif *notice, const char *program)
 {
-    char link[64], path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/%u/exe", notice->pid);
-    const char *slash = readlink(link, path, sizeof path - 1) > 0 ? strrchr(path, '/') : NULL;
-    return slash && text_equal(slash + 1, program);
+    char path[PATH_MAX];
+    return text_equal(process_program((pid_t)notice->pid, path), program);
 }
 
 bool call_mkdir_goal(const Access *access, Access *goal)
