@@ -4,14 +4,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/exit_status.h"
 
-/* One malloc per block, so that AddressSanitizer still sees every boundary. */
+/* AddressSanitizer sees a boundary only where a block ends. */
+#ifdef __SANITIZE_ADDRESS__
+enum { LEAST_BLOCK = 1, ALIGNMENT = 1 };
+#else
+enum { LEAST_BLOCK = 32 << 10, ALIGNMENT = _Alignof(max_align_t) };
+#endif
+
 typedef struct Block {
     struct Block *previous;
-    max_align_t data[];
+    size_t used, size;
+    _Alignas(max_align_t) char data[];
 } Block;
 
 static _Thread_local Block *newest;
@@ -25,12 +33,23 @@ void *must_have(void *allocation)
     return allocation;
 }
 
+/* A large one comes zeroed and untouched, so that it takes memory only as it is used. */
+static Block *add_block(size_t size)
+{
+    Block *block = must_have(size < LEAST_BLOCK    ? malloc(sizeof *block + LEAST_BLOCK)
+                             : size < SIZE_MAX / 2 ? calloc(1, sizeof *block + size)
+                                                   : NULL);
+    *block = (Block){newest, 0, size < LEAST_BLOCK ? LEAST_BLOCK : size};
+    return newest = block;
+}
+
 void *arena_alloc(size_t size)
 {
-    Block *block = must_have(size < SIZE_MAX / 2 ? calloc(1, sizeof *block + size) : NULL);
-    block->previous = newest;
-    newest = block;
-    return block->data;
+    bool fits = newest && newest->used < newest->size && size < newest->size - newest->used;
+    Block *block = fits ? newest : add_block(size);
+    char *start = block->data + block->used;
+    block->used = MIN(block->used + roundup(size, (size_t)ALIGNMENT), block->size);
+    return size < LEAST_BLOCK ? memset(start, 0, size) : start;
 }
 
 void *arena_grow(void *items, size_t count, size_t *room, size_t item_size)
@@ -44,16 +63,18 @@ void *arena_grow(void *items, size_t count, size_t *room, size_t item_size)
 
 const void *arena_mark(void)
 {
-    return newest;
+    return newest ? newest->data + newest->used : NULL;
 }
 
 void arena_release(const void *mark)
 {
-    while (newest && newest != mark) {
+    while (newest && (uintptr_t)mark - (uintptr_t)newest->data > newest->used) {
         Block *block = newest;
         newest = block->previous;
         free(block);
     }
+    if (newest)
+        newest->used = (size_t)((const char *)mark - newest->data);
 }
 
 void arena_reset(void)

@@ -15,13 +15,18 @@ char *text_copy(const char *text, size_t length)
 
 char *text_vformat(const char *format, va_list arguments)
 {
-    char *formatted = NULL;
-    if (vasprintf(&formatted, format, arguments) < 0)
-        formatted = NULL;
-    formatted = must_have(formatted);
-    char *kept = text_copy(formatted, strlen(formatted));
-    free(formatted);
-    return kept;
+    char usual[256];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(usual, sizeof usual, format, arguments);
+    size_t size = (size_t)length + 1;
+    char *text = must_have(length < 0 ? NULL : arena_alloc(size));
+    if (size <= sizeof usual)
+        memcpy(text, usual, size);
+    else
+        vsnprintf(text, size, format, again);
+    va_end(again);
+    return text;
 }
 
 char *text_format(const char *format, ...)

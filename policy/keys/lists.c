@@ -94,7 +94,8 @@ Strings list_texts(Entries list)
 
 Entries list_concat(Entries a, Entries b)
 {
-    Entries both = {0};
+    Entries both = {.room = a.count + b.count};
+    both.at = both.room ? arena_alloc(both.room * sizeof *both.at) : NULL;
     EACH (entry, a)
         PUSH(both, *entry);
     EACH (entry, b)

@@ -102,7 +102,7 @@ unsigned rules_ops_within(Entries rules, const char *path)
 
 Entries rules_normalise(Entries rules)
 {
-    Entries sorted = list_concat(rules, (Entries){0}), kept = {0};
+    Entries sorted = list_concat(rules, (Entries){0}), kept = {sorted.at};
     SORT(sorted, compare_rules);
     EACH (rule, sorted) {
         unsigned inherited = rules_ops_at(kept, rule->text);
@@ -111,9 +111,9 @@ Entries rules_normalise(Entries rules)
         rule->ops |= inherited;
         if (kept.count && text_equal(kept.at[kept.count - 1].text, rule->text))
             kept.count--;
-        PUSH(kept, *rule);
+        kept.at[kept.count++] = *rule;
     }
-    return kept;
+    return (Entries){kept.at, kept.count, kept.count};
 }
 
 static bool intersect_rules(const Key *, Entries a, Entries b, Entries *common)

@@ -126,6 +126,60 @@ static void removing_a_wide_and_deep_tree_keeps_no_memory(void **)
     assert_int_equal(access("top", F_OK), -1);
 }
 
+static void released_memory_comes_back_zeroed_and_the_rest_stays(void **)
+{
+    static const size_t sizes[] = {0, 1, 15, 16, 17, 4000, 32767, 32768, 32769, 1 << 20};
+    EACH_ROW (before, sizes) {
+        EACH_ROW (size, sizes) {
+            char *kept = memset(arena_alloc(*before), 'k', *before);
+            const void *mark = arena_mark();
+            for (int round = 0; round < 6; round++) {
+                char *bytes = arena_alloc(*size);
+                assert_int_equal((uintptr_t)bytes % _Alignof(max_align_t), 0);
+                assert_null(memchr(bytes, 'x', *size));
+                memset(bytes, 'x', *size);
+                if (round % 3 == 2)
+                    arena_release(mark);
+            }
+            assert_ptr_equal(arena_mark(), mark);
+            assert_null(memchr(kept, 'x', *before));
+        }
+    }
+}
+
+static void formatted_text_of_any_length_is_whole(void **)
+{
+    for (int width = 250; width < 260; width++) {
+        const char *text = text_format("%*s", width, "end");
+        assert_true(strlen(text) == (size_t)width && text_ends(text, " end"));
+    }
+}
+
+/* There are more names than places, and some too long for one. */
+static void remembered_lookups_agree_with_fresh_ones(void **)
+{
+    static const char *const endings[] = {"",    "/file",    "/file/.",    "/missing/more",
+                                          "/up", "/up/0/up", "/../0/file", "/missing/.."};
+    Lookups lookups = {0};
+    for (int i = 0; i < 150; i++) {
+        const char *folder = text_format("%0*d", i + 1, i);
+        tree_file(path_join(folder, "file"), "");
+        tree_link(path_join(folder, "up"), "..");
+    }
+    for (int i = 0; i < 300; i++) {
+        EACH_ROW (ending, endings) {
+            const char *path =
+                text_format("%s/%0*d%s", tree_path("."), i % 150 + 1, i % 150, *ending);
+            Resolved fresh = resolve(path), remembered = lookup(&lookups, path);
+            expect_text(path, remembered.real, fresh.real);
+            expect(remembered.type == fresh.type && !remembered.problem == !fresh.problem &&
+                       remembered.links.count == fresh.links.count,
+                   "%s differs", path);
+        }
+    }
+    assert_true(lookups_check(&lookups));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +192,9 @@ int main(void)
         cmocka_unit_test(broken_utf8_is_found_and_replaced),
         cmocka_unit_test(buffers_stay_terminated),
         cmocka_unit_test(context_keeps_the_cause_and_status),
+        cmocka_unit_test(released_memory_comes_back_zeroed_and_the_rest_stays),
+        cmocka_unit_test(formatted_text_of_any_length_is_whole),
+        tree_test(remembered_lookups_agree_with_fresh_ones),
         tree_test(a_listing_stops_at_its_budget),
         tree_test(removing_a_wide_and_deep_tree_keeps_no_memory),
     };
