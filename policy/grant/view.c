@@ -2,15 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <glob.h>
 
 #include "policy/keys/lists.h"
 #include "policy/sources/builtin.h"
 
-static void add_readable(Grant *grant, Entries *rules, const char *path)
+static void add_resolved(Grant *grant, Entries *rules, const char *path, Resolved resolved)
 {
-    Resolved resolved = lookup(grant->places.lookups, path);
     if (!resolved.type)
         return;
     PUSH(
@@ -18,6 +16,11 @@ static void add_readable(Grant *grant, Entries *rules, const char *path)
         (Entry){.text = resolved.real, .spelled = path, .ops = OPS_READING, .type = resolved.type});
     EACH (link, resolved.links)
         PUSH(grant->links, *link);
+}
+
+static void add_readable(Grant *grant, Entries *rules, const char *path)
+{
+    add_resolved(grant, rules, path, lookup(grant->places.lookups, path));
 }
 
 static void add_matches(Grant *grant, Entries *rules, const char *pattern)
@@ -31,18 +34,27 @@ static void add_matches(Grant *grant, Entries *rules, const char *pattern)
     globfree(&found);
 }
 
+/* What follows the first component of `line`, if that matches; else NULL. It may end in a star. */
+static const char *rest_after(const char *line, const char *name)
+{
+    while (*name && *line == *name && *line != '*')
+        line++, name++;
+    return *line == '*' ? line + 1 : !*name && (!*line || *line == '/') ? line : NULL;
+}
+
 /* Most of the list is absent on any one system, and some of it is patterns: read /etc once. */
 static void add_from_etc(Grant *grant, Entries *rules, Strings wanted)
 {
+    bool is_real = !lookup(grant->places.lookups, "/etc").links.count;
     DIR *etc = opendir("/etc");
     for (const struct dirent *entry; etc && (errno = 0, entry = readdir(etc));) {
         EACH (line, wanted) {
-            if (**line != *entry->d_name ||
-                strncmp(*line, entry->d_name, strcspn(*line, "/*")) != 0)
-                continue;
-            const char *below = strchrnul(*line, '/');
-            if (fnmatch(text_copy(*line, (size_t)(below - *line)), entry->d_name, 0) == 0)
-                add_matches(grant, rules, text_format("/etc/%s%s", entry->d_name, below));
+            const char *rest = **line == *entry->d_name ? rest_after(*line, entry->d_name) : NULL;
+            const char *path = rest ? text_format("/etc/%s%s", entry->d_name, rest) : NULL;
+            if (path && !*rest && is_real && (entry->d_type == DT_REG || entry->d_type == DT_DIR))
+                add_resolved(grant, rules, path, (Resolved){path, DTTOIF(entry->d_type)});
+            else if (path)
+                add_matches(grant, rules, path);
         }
     }
     if (errno)

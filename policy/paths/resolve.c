@@ -47,6 +47,28 @@ bool lookup_stat(Lookups *lookups, const char *path, struct stat *info)
     return lstat(path, info) == 0 || lookup_failed(lookups, path);
 }
 
+static bool may_be_known(const Lookups *lookups, const char *path)
+{
+    return lookups && strlen(path) < sizeof lookups->known->path;
+}
+
+/* The S_IFMT bits, or 0 with errno set. */
+static mode_t type_of(Lookups *lookups, const char *path)
+{
+    struct stat info;
+    KnownName *known = may_be_known(lookups, path)
+                           ? &lookups->known[(text_hash(path) >> 16) % COUNT(lookups->known)]
+                           : NULL;
+    if (known && text_equal(known->path, path))
+        return errno = ENOENT, known->type;
+    mode_t type = lookup_stat(lookups, path, &info) ? info.st_mode & S_IFMT : 0;
+    if (known && (type || errno == ENOENT)) {
+        memcpy(known->path, path, strlen(path) + 1);
+        known->type = type;
+    }
+    return type;
+}
+
 /* Most paths hold no link, and the kernel can say so in one call, also of one that is missing. */
 static bool resolve_plain(const char *absolute, Resolved *resolved)
 {
@@ -99,8 +121,8 @@ static Resolved resolve_stepwise(Lookups *lookups, const void *tree, Placer *pla
                                  const char *absolute)
 {
     Resolved at = {.type = S_IFDIR};
-    AUTO_BUFFER real = {
-        0}; /* empty at the root; edited in place, as there may be a million steps */
+    /* Empty at the root. It is edited in place, as there may be a million steps. */
+    AUTO_BUFFER real = {0};
     size_t written_left = strlen(absolute); /* how much of `rest` is not some link's target */
     for (const char *rest = absolute; *(rest += strspn(rest, "/"));) {
         size_t length = strcspn(rest, "/"), folder_length = real.length;
@@ -108,18 +130,17 @@ static Resolved resolve_stepwise(Lookups *lookups, const void *tree, Placer *pla
         buffer_add(&real, rest, length);
         const char *next = real.data, *target = NULL;
         bool inside_link = strlen(rest) > written_left;
-        struct stat info;
-        if (!spend_step_on(lookups, next))
+        if ((at.links.count || !may_be_known(lookups, next)) && !spend_step_on(lookups, next))
             return (Resolved){.real = absolute, .problem = "too many links to follow"};
         const char *seen = place ? place(tree, path_normalise(next)) : next;
-        if (!lookup_stat(lookups, seen, &info) ||
-            (S_ISLNK(info.st_mode) && !(target = read_link(lookups, seen))))
+        mode_t type = type_of(lookups, seen);
+        if (!type || (S_ISLNK(type) && !(target = read_link(lookups, seen))))
             return stop_at(arrived_at(at, &real, folder_length), rest, inside_link);
         rest += length;
         written_left = inside_link ? written_left : strlen(rest);
         if (!target) {
             settle_dots(&real, folder_length);
-            at.type = info.st_mode & S_IFMT;
+            at.type = type;
             continue;
         }
         if (at.links.count == MAX_LINKS)
@@ -136,7 +157,7 @@ static Resolved resolve_stepwise(Lookups *lookups, const void *tree, Placer *pla
 static Resolved follow(Lookups *lookups, const void *tree, Placer *place, const char *absolute)
 {
     Resolved resolved;
-    if (place || !resolve_plain(absolute, &resolved))
+    if (place || may_be_known(lookups, absolute) || !resolve_plain(absolute, &resolved))
         resolved = resolve_stepwise(lookups, tree, place, absolute);
     EACH (link, resolved.links)
         link->leads_to = resolved.real;

@@ -6,9 +6,16 @@
 #include "base/error.h"
 #include "base/path.h"
 
-/* The account of a series of lookups that something is built on. Its owner starts it at zero and
- * calls lookups_check at the end. Every function that takes one also takes NULL. */
 typedef struct {
+    char path[124];
+    mode_t type; /* 0 if it is missing */
+} KnownName;
+
+/* The account of a series of lookups that something is built on. Its owner starts it at zero,
+ * changes nothing on disk meanwhile, and calls lookups_check at the end. Every function that takes
+ * one also takes NULL. */
+typedef struct {
+    KnownName known[64]; /* by hash: most paths share their folders, and many come twice */
     size_t steps;
     const char *doubt; /* the first failure, such as EIO, that says nothing about its path */
 } Lookups;

@@ -141,11 +141,11 @@ static void warn_near_misses(const Node *root, const Node *metadata, Strings *wa
 {
     Strings known = key_names(SIDE_DECLARATION), inner = {0};
     EACH (member, root->items) {
-        const char *meant = text_nearest(member->name, known);
-        if (text_equal(member->name, "cordon"))
-            meant = "its keys";
-        if (meant && !is_top_level_key(member->name) &&
-            (strlen(meant) > 4 || text_equal(meant, member->name)))
+        const char *meant = is_top_level_key(member->name) ? NULL
+                            : text_equal(member->name, "cordon")
+                                ? "its keys"
+                                : text_nearest(member->name, known);
+        if (meant && (strlen(meant) > 4 || text_equal(meant, member->name)))
             warn_near_miss(member, meant, warnings);
     }
     PUSH(inner, "cordon");
