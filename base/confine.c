@@ -2,8 +2,10 @@
 
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
+#include <linux/securebits.h>
 #include <sys/capability.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,17 +35,25 @@ static bool holds_none(void)
     return is_empty;
 }
 
-/* libcap's NOPRIV mode empties all five sets and locks the securebits, but takes CAP_SETPCAP. For
- * others, no_new_privs keeps an exec from bringing anything back. libcap does not report every
- * failure, so the outcome is read back. */
+/* Nothing, not even being root, brings a capability back after this. The bits are the low eight,
+ * each with its lock; keeping capabilities is off. */
+static bool lock_bounds(void)
+{
+    for (cap_value_t bit = 0; bit < cap_max_bits(); bit++)
+        if (prctl(PR_CAPBSET_DROP, bit, 0, 0, 0) < 0)
+            return false;
+    return prctl(PR_SET_SECUREBITS, 0xff & ~SECBIT_KEEP_CAPS, 0, 0, 0) == 0;
+}
+
+/* The bounds take CAP_SETPCAP. For others, no_new_privs keeps an exec from bringing anything back.
+ * The ambient set empties with the permitted one. */
 bool confine_drop_capabilities(void)
 {
     cap_t held = cap_get_proc();
     cap_flag_value_t may_bound = CAP_CLEAR;
-    bool is_dropped =
-        held && cap_get_flag(held, CAP_SETPCAP, CAP_PERMITTED, &may_bound) == 0 &&
-        (may_bound ? cap_set_mode(CAP_MODE_NOPRIV) == 0 && cap_get_mode() == CAP_MODE_NOPRIV
-                   : cap_clear(held) == 0 && cap_set_proc(held) == 0);
+    bool is_dropped = held && cap_get_flag(held, CAP_SETPCAP, CAP_EFFECTIVE, &may_bound) == 0 &&
+                      (!may_bound || lock_bounds()) && cap_clear(held) == 0 &&
+                      cap_set_proc(held) == 0;
     cap_free(held);
     return (is_dropped && holds_none()) || fail("some capabilities are still held");
 }
