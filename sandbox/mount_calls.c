@@ -4,6 +4,8 @@
 
 #include "base/fd.h"
 
+enum { CALL_OPEN_TREE_ATTR = 467 }; /* since Linux 6.15 */
+
 bool mount_move(int mount, int folder, const char *name)
 {
     return mount >= 0 && folder >= 0 &&
@@ -22,7 +24,17 @@ int mount_clone_at(int folder, const char *name, unsigned attributes)
 {
     unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH |
                      AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
-    AUTO_FD tree = folder < 0 ? -1 : (int)syscall(SYS_open_tree, folder, name, flags);
+    static bool takes_two_calls;
+    struct mount_attr change = {.attr_set = attributes | MOUNT_ATTR_NOSUID};
+    if (folder < 0)
+        return -1;
+    if (!takes_two_calls) {
+        int tree = (int)syscall(CALL_OPEN_TREE_ATTR, folder, name, flags, &change, sizeof change);
+        if (tree >= 0)
+            return tree;
+        takes_two_calls = true; /* the older ones then give the cause, if there is another */
+    }
+    AUTO_FD tree = (int)syscall(SYS_open_tree, folder, name, flags);
     return mount_restrict(tree, attributes, AT_RECURSIVE) ? fd_take(&tree) : -1;
 }
 

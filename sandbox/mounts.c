@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/mount.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
@@ -15,34 +16,22 @@
 
 enum { DETACH = 2 /* MNT_DETACH; its header clashes with linux/mount.h */ };
 
-/* Steps come sorted by path, so the next one is likely to need the same folder. */
 typedef struct {
     const char *path; /* NULL if there is none */
     int fd;
 } OpenFolder;
 
+/* Steps come sorted by path, so the next one is likely to need a folder that is still open. */
 typedef struct {
     Confinement *state;
     int root;
     VEC(dev_t) own_devices; /* the only file systems in which anything is ever created */
     int masks[2];           /* a file and a folder, both unreadable */
     unsigned spare_files;
-    OpenFolder made_in;    /* where something was last made, until that is covered */
+    OpenFolder way[4]; /* own folders, each within the one before, to where the last step was */
+    size_t depth;
     OpenFolder taken_from; /* the host's folder that held the last source */
 } Builder;
-
-static bool holds(const OpenFolder *folder, const char *path)
-{
-    const char *name = folder->path && path[1] ? path_relative(path, folder->path) : "/";
-    return !strchr(name, '/') && !text_equal(name, ".");
-}
-
-static int keep_as_parent(OpenFolder *folder, const char *path, int *fd)
-{
-    fd_close(&folder->fd);
-    folder->path = *fd < 0 ? NULL : path_parent(path);
-    return folder->fd = fd_take(fd);
-}
 
 static bool is_own(const Builder *builder, int fd)
 {
@@ -70,38 +59,52 @@ static bool make_entry(int parent, const char *path, mode_t type)
                            errno == EEXIST);
 }
 
-static int make_folder(Builder *builder, const char *path);
-
-/* The folder that is to hold `path`, which the builder keeps open. Fails with EXDEV if that is the
- * host's. */
-static int own_parent(Builder *builder, const char *path)
+/* Closes the folders that do not lead to `path`. Returns its own descriptor, if that is open. */
+static int turn_to(Builder *builder, const char *path)
 {
-    if (holds(&builder->made_in, path))
-        return builder->made_in.fd;
-    AUTO_FD parent = make_folder(builder, path_parent(path));
-    return parent < 0 || !is_own(builder, parent)
-               ? -1
-               : keep_as_parent(&builder->made_in, path, &parent);
+    while (builder->depth && !path_within(path, builder->way[builder->depth - 1].path))
+        fd_close(&builder->way[--builder->depth].fd);
+    if (builder->depth && text_equal(path, builder->way[builder->depth - 1].path))
+        return builder->way[builder->depth - 1].fd;
+    return path[1] ? -1 : builder->root;
 }
 
-/* Opens `path`, first making it if it is missing. */
-static int make_folder(Builder *builder, const char *path)
+/* Takes over `fd`, and lends it back. Fails with EXDEV if it is the host's. */
+static int keep_if_own(Builder *builder, const char *path, int fd)
 {
-    if (!holds(&builder->made_in, path)) {
-        int fd = open_inside(builder, path);
-        if (fd >= 0 || errno != ENOENT)
-            return fd;
-    }
-    int parent = own_parent(builder, path);
-    return make_entry(parent, path, S_IFDIR)
-               ? openat(parent, path_name(path), O_PATH | O_NOFOLLOW | O_CLOEXEC)
-               : -1;
+    if (fd < 0 || !is_own(builder, fd))
+        return fd_close(&fd), -1;
+    if (builder->depth == COUNT(builder->way))
+        fd_close(&builder->way[--builder->depth].fd);
+    builder->way[builder->depth++] = (OpenFolder){path, fd};
+    return fd;
+}
+
+/* Lends a descriptor of `path`, which is made if it is missing. Fails with EXDEV if it is the
+ * host's, or missing in a folder of the host's, and with ELOOP behind a link. */
+static int own_folder(Builder *builder, const char *path)
+{
+    int fd = turn_to(builder, path);
+    if (fd >= 0)
+        return fd;
+    int parent = own_folder(builder, path_parent(path));
+    if (parent < 0 ? errno != EXDEV : !make_entry(parent, path, S_IFDIR))
+        return -1;
+    fd = parent < 0 ? open_inside(builder, path)
+                    : open_without_links(parent, path_name(path), O_PATH, 0);
+    if (fd < 0 && errno == ENOENT && parent < 0)
+        errno = EXDEV;
+    return keep_if_own(builder, path, fd);
+}
+
+static int own_parent(Builder *builder, const char *path)
+{
+    return own_folder(builder, path_parent(path));
 }
 
 static bool mount_at(Builder *builder, int mount, int target, const MountStep *step)
 {
-    if (builder->made_in.path && path_within(builder->made_in.path, step->target))
-        builder->made_in.path = NULL;
+    turn_to(builder, path_parent(step->target)); /* what is open within it gets covered */
     return mount_move(mount, target, "");
 }
 
@@ -169,9 +172,10 @@ static bool do_devpts(Builder *builder, const MountStep *step)
 static bool do_bind(Builder *builder, const MountStep *step)
 {
     OpenFolder *folder = &builder->taken_from;
-    if (!holds(folder, step->source)) {
-        AUTO_FD parent = open_without_links(AT_FDCWD, path_parent(step->source), O_PATH, 0);
-        keep_as_parent(folder, step->source, &parent);
+    const char *parent = path_parent(step->source);
+    if (!folder->path || !text_equal(folder->path, parent)) {
+        fd_close(&folder->fd);
+        *folder = (OpenFolder){parent, open_without_links(AT_FDCWD, parent, O_PATH, 0)};
     }
     AUTO_FD tree = mount_clone_at(folder->fd, path_name(step->source), step->attributes);
     return attach(builder, tree, step);
@@ -304,16 +308,19 @@ static bool do_link(Builder *builder, const MountStep *step)
 
 static bool do_folder(Builder *builder, const MountStep *step)
 {
-    AUTO_FD folder = make_folder(builder, step->target);
-    return folder < 0 ? errno == ELOOP && !step->ops : add_rule(builder, folder, step);
+    int own = own_folder(builder, step->target);
+    AUTO_FD hosts = own < 0 && errno == EXDEV ? open_inside(builder, step->target) : -1;
+    return own < 0 && hosts < 0 ? errno == ELOOP && !step->ops
+                                : add_rule(builder, MAX(own, hosts), step);
 }
 
 static bool do_mode(Builder *builder, const MountStep *step)
 {
-    AUTO_FD folder = open_inside(builder, step->target);
-    return (folder >= 0 && is_own(builder, folder) &&
-            fchmodat(folder, ".", step->attributes, 0) == 0) ||
-           errno == ENOENT || is_already_shown();
+    int folder = turn_to(builder, step->target);
+    if (folder < 0)
+        folder = keep_if_own(builder, step->target, open_inside(builder, step->target));
+    return (folder >= 0 && fchmodat(folder, ".", step->attributes, 0) == 0) || errno == ENOENT ||
+           is_already_shown();
 }
 
 static bool do_rule(Builder *builder, const MountStep *step)
@@ -377,8 +384,7 @@ bool mounts_make_private(Confinement *)
 /* Descriptors are left open here; a later step closes all of them. */
 bool mounts_build_root(Confinement *state)
 {
-    Builder builder = {
-        .state = state, .root = -1, .masks = {-1, -1}, .made_in.fd = -1, .taken_from.fd = -1};
+    Builder builder = {.state = state, .root = -1, .masks = {-1, -1}, .taken_from.fd = -1};
     mode_t callers_mask = umask(022);
     EACH (step, state->spec->steps)
         if (!actions[step->kind].carry_out(&builder, step))

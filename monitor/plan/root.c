@@ -152,6 +152,30 @@ static void plan_listing(Sandbox *sandbox)
         PLAN(sandbox, STEP_RULE, "/", .ops = OP_LIST);
 }
 
+static bool may_be_read_whole(const MountStep *step)
+{
+    if (step->kind == STEP_BIND && !text_equal(step->target, "/etc"))
+        return (step->ops & OPS_READING) == OPS_READING;
+    return step->kind == STEP_FILE || step->kind == STEP_LINK || step->kind == STEP_MODE;
+}
+
+/* The sandbox's own /etc holds dozens of mounts. If all may be read, one rule does for them. */
+static void share_rule_in_etc(Sandbox *sandbox)
+{
+    bool is_shared = false;
+    EACH (step, sandbox->spec.steps)
+        if (path_within(step->target, "/etc") && !may_be_read_whole(step))
+            return;
+    EACH (step, sandbox->spec.steps) {
+        if (path_within(step->target, "/etc") && step->ops == OPS_READING) {
+            step->ops = 0;
+            is_shared = true;
+        }
+    }
+    if (is_shared)
+        PLAN(sandbox, STEP_RULE, "/etc", .ops = OPS_READING);
+}
+
 static const char *unused_name(const Grant *grant)
 {
     const char *name = "/.sandbox";
@@ -184,6 +208,7 @@ bool plan_root(Sandbox *sandbox)
         PLAN(sandbox, STEP_FOLDER, grant_inside(grant, grant->call.cwd)); /* for `cd DIR &&` */
     plan_modes(sandbox);
     plan_listing(sandbox);
+    share_rule_in_etc(sandbox);
     EACH (skeleton, skeletons)
         PLAN(sandbox, STEP_SEAL, *skeleton);
     return true;

@@ -40,6 +40,14 @@ share_in() {
     expect_success SHARED
 }
 
+@test "a working folder deep in /tmp can be entered beside a grant of single operations" {
+    share_in /tmp
+    put "$SHARED/a/b/c/own" OWN
+    cd "$SHARED/a/b/c"
+    confined --allow "read:$SHARED" "cat own $SHARED/file"
+    expect_success OWN SHARED
+}
+
 @test "a state folder in /tmp stays unreadable when it is named beside /" {
     share_in /tmp
     export XDG_STATE_HOME=$SHARED
