@@ -87,6 +87,8 @@ static bool remove_below(int folder, const char *name, int top, int depth)
         return true;
     if (errno != EISDIR)
         return false;
+    if (unlinkat(folder, name, AT_REMOVEDIR) == 0)
+        return true;
     if (faccessat(folder, name, R_OK | W_OK | X_OK, 0) < 0 &&
         fchmodat(folder, name, 0700, AT_SYMLINK_NOFOLLOW) < 0)
         return errno == ENOENT;
@@ -100,8 +102,10 @@ static bool remove_below(int folder, const char *name, int top, int depth)
                 return false;
         if (errno)
             break;
+        if (unlinkat(folder, name, AT_REMOVEDIR) == 0)
+            return true;
         if (is_empty)
-            return unlinkat(folder, name, AT_REMOVEDIR) == 0 || errno == ENOENT;
+            break;
     }
     return errno == ENOENT;
 }

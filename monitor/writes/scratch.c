@@ -16,13 +16,19 @@ static bool unlock(int fd)
            chmod(text_format("/proc/self/fd/%d", fd), S_IRWXU) == 0;
 }
 
-int scratch_open(int folder, const char *name)
+static int open_unlocking(int folder, const char *name)
 {
     const char *first = text_copy(name, strcspn(name, "/")), *rest = name + strlen(first);
     AUTO_FD fd = openat(folder, first, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 && unlock(folder))
         fd = openat(folder, first, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    return fd >= 0 && *rest ? scratch_open(fd, rest + 1) : fd_take(&fd);
+    return fd >= 0 && *rest ? open_unlocking(fd, rest + 1) : fd_take(&fd);
+}
+
+int scratch_open(int folder, const char *name)
+{
+    int fd = open_without_links(folder, name, O_PATH | O_NOFOLLOW, 0);
+    return fd < 0 && errno == EACCES ? open_unlocking(folder, name) : fd;
 }
 
 int scratch_read(int fd)
@@ -50,8 +56,9 @@ static Planned find_planned(const Sandbox *sandbox)
 
 static DIR *open_listing(int fd)
 {
-    struct stat info;
-    AUTO_FD readable = fstat(fd, &info) == 0 && S_ISDIR(info.st_mode) ? scratch_read(fd) : -1;
+    AUTO_FD readable = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (readable < 0 && unlock(fd))
+        readable = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *listing = readable < 0 ? NULL : fdopendir(readable);
     if (listing)
         fd_take(&readable);
