@@ -19,7 +19,7 @@ bool resources_join_cgroup(Confinement *state)
 bool resources_unshare(Confinement *state)
 {
     bool has_network = state->spec->has_host_network || state->spec->joins_network;
-    return unshare(CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWUTS |
+    return unshare(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWUTS |
                    (has_network ? 0 : CLONE_NEWNET)) == 0 ||
            fail_errno("unshare");
 }

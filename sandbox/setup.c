@@ -61,10 +61,10 @@ static const struct {
         .by_init = {
             {"tie the sandbox to cordon", act_as_pid_1},
             {"map the user and group", privileges_map_ids, BARRIER_ID_MAP},
-            {"make the mounts private", mounts_make_private, BARRIER_MOUNT},
             {"join the cgroup", resources_join_cgroup},
             {"bound the number of processes", resources_bound_processes},
             {"enter the other namespaces", resources_unshare, BARRIER_CLONE},
+            {"make the mounts private", mounts_make_private, BARRIER_MOUNT},
             {"bring up the loopback", network_raise_loopback},
             {"open the relay's sockets", network_share_sockets},
             {"keep inputs read-only", descriptors_keep_read_only},

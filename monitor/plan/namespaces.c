@@ -101,5 +101,5 @@ static void announce(const Sandbox *sandbox, const char *, bool is_quiet)
             "grant; run cordon as another user if it is needed");
 }
 
-const Backend backend_namespaces = {"namespaces", SETUP_NAMESPACES,
-                                    CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID, plan, announce};
+const Backend backend_namespaces = {"namespaces", SETUP_NAMESPACES, CLONE_NEWUSER | CLONE_NEWPID,
+                                    plan, announce};
