@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "cli/dispatch.h"
-#include "ipc/spawn.h"
+#include "cli/standby.h"
+#include "ipc/standby.h"
 #include "monitor/writes/cleanup.h"
 #include "sandbox/init.h"
 #include "worker/worker.h"
@@ -47,5 +48,10 @@ int main(int argc, char **argv)
         fail("only cordon itself starts %s; call this program by another name", argv[0]);
         return say_error();
     }
-    return commands_dispatch((Strings){(const char **)argv + 1, (size_t)argc - 1, 0});
+    int channel = standby_fork_if_likely(argv);
+    if (channel >= 0)
+        return init_main(channel);
+    int status = commands_dispatch((Strings){(const char **)argv + 1, (size_t)argc - 1, 0});
+    standby_dismiss();
+    return status;
 }

@@ -116,9 +116,9 @@ static bool keep_descriptor(const Option *, const char *value, Options *options)
 {
     char *end;
     long fd = strtol(value, &end, 10);
-    struct stat info;
     errno = EBADF;
-    if (!*value || *end || fd < 0 || fd > INT_MAX || fstat((int)fd, &info) < 0)
+    /* One that closes on exec cannot have been inherited, so it is cordon's own. */
+    if (!*value || *end || fd < 0 || fd > INT_MAX || fcntl((int)fd, F_GETFD) != 0)
         return errno == EBADF ? fail("%s is not an open descriptor", value)
                               : fail_errno("%s", value);
     PUSH(options->kept, (int)fd);

@@ -158,12 +158,17 @@ pid_t spawn(const Spawn *how, int *channel)
     return pid;
 }
 
-int spawn_channel(int argc, char **argv)
+void spawn_forget_environment(void)
 {
-    int channel = argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1;
     for (char **variable = environ; *variable; variable++)
         explicit_bzero(*variable, strlen(*variable));
     clearenv();
+}
+
+int spawn_channel(int argc, char **argv)
+{
+    int channel = argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1;
+    spawn_forget_environment();
     prctl(PR_SET_NAME, argv[0]);
     return channel > STDERR_FILENO && fcntl(channel, F_SETFD, FD_CLOEXEC) == 0 ? channel : -1;
 }

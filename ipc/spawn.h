@@ -22,3 +22,4 @@ typedef struct {
 pid_t spawn(const Spawn *how, int *channel);
 /* In the child: its end of that channel, from the arguments; or -1. */
 int spawn_channel(int argc, char **argv);
+void spawn_forget_environment(void);

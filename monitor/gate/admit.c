@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/stamp.h"
 #include "base/warning.h"
+#include "ipc/standby.h"
 #include "monitor/gate/approvals.h"
 #include "monitor/gate/audit.h"
 #include "monitor/gate/prompt.h"
@@ -180,6 +181,7 @@ static bool ask(Admission *admission, const cJSON *request, const char *reason)
                          "approval is needed: %s; after `cordon approvals approve %s`, the same "
                          "command runs once",
                          reason, admission->approval);
+    standby_dismiss(); /* Ctrl-C is a usual answer, and would leave it an orphan */
     if (!prompt_ask(terminal, request))
         return refuse(admission, request, "declined at the prompt");
     if (!text_equal(identity, identity_of(admission)))

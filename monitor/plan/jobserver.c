@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/fd.h"
+#include "ipc/standby.h"
 #include "policy/keys/lists.h"
 
 /* make names the descriptors also in recipes for which it has closed them. cordon's own, which
@@ -36,6 +37,7 @@ static bool open_fifo(const char *path, int ends[2])
     AUTO_FD writing = is_inherited_end(reading, O_WRONLY, &info) ? dup(reading) : -1;
     if (writing < 0)
         return false;
+    standby_dismiss();
     ends[0] = fd_take(&reading);
     ends[1] = fd_take(&writing);
     return true;

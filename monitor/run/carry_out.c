@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/interrupt.h"
 #include "base/warning.h"
+#include "ipc/standby.h"
 #include "monitor/jobs/kept_home.h"
 #include "monitor/net/denials.h"
 #include "monitor/net/network.h"
@@ -152,6 +153,7 @@ static void hand_over(void *owner)
 
 static void finish(Run *run)
 {
+    standby_dismiss(); /* it holds the caller's streams, and main may not be reached again */
     interrupt_handle(hand_over, run, BACKGROUND_AFTER_MS);
     tidy_up(run);
     interrupt_handle(NULL, NULL, 0);

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "base/stamp.h"
 #include "base/warning.h"
+#include "ipc/standby.h"
 #include "monitor/sessions/link.h"
 #include "monitor/sessions/locks.h"
 #include "monitor/sessions/own_globs.h"
@@ -76,6 +77,7 @@ static bool adopt_options(const Session *session, Options *options)
 static bool enter_namespaces(const Session *session)
 {
     pid_t pid;
+    standby_expect_session();
     if ((self.holder = session_reach_holder(session, &pid)) < 0)
         return false;
     const char *number = read_small_file(session->folder, SESSION_HOLDER);

@@ -13,7 +13,7 @@
 #include "base/fd.h"
 #include "base/processes.h"
 #include "base/warning.h"
-#include "ipc/spawn.h"
+#include "ipc/standby.h"
 #include "monitor/plan/setgid.h"
 
 /* How long after its own deadline an init that has been stopped is killed from here. */
@@ -197,7 +197,9 @@ bool supervisor_spawn(Supervisor *supervisor, const Backend *backend, HostSympto
     supervisor->started_ms = clock_ms();
     if (adopts_orphans && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return fail_errno("cannot start the sandbox: prctl");
-    pid_t init = spawn(&how, &supervisor->channel.fd);
+    pid_t init = standby_take(&how, &supervisor->channel.fd);
+    if (!init)
+        init = spawn(&how, &supervisor->channel.fd);
     if (init < 0 && backend->namespaces)
         *symptom = (HostSymptom){BARRIER_CLONE, errno};
     if (init < 0)

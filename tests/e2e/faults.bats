@@ -81,7 +81,8 @@ sweep() {
     usual_ceiling 'isolation: landlock'
     local layers=$(($(probe landlock-abi) < 6 ? 2 : 3)) # the grant, the broker, signals
     sweep run "${PROTECTIONS[@]/below:1/below:$layers}" -write:"$SKILL/SKILL.md"
-    output_has 'exited with 19 answers and 5 threads'
+    # A sixth is the init that stood by for namespaces, which a sanitizer's build goes without.
+    [[ $output == *'exited with 19 answers and '[56]' threads'* ]]
 }
 
 @test "the broker at work" {

@@ -33,6 +33,13 @@ always_ask() {
     expect_decisions refused refused refused allowed
 }
 
+@test "Ctrl-C at the prompt leaves no process for another to reap" {
+    always_ask
+    on_terminal 'expect:[y/N] ' 'send:\x03' -- /usr/bin/python3 "$ROOT/tests/e2e/lib/reaper.py" \
+        cordon run true
+    output_has '-2 alone'
+}
+
 @test "stdin is no answer and reaches the command whole; redirected output holds no prompt" {
     always_ask
     on_terminal 'expect:[y/N] ' 'send:\n' 'expect:[y/N] ' 'send:y\n' -- bash -c \

@@ -245,6 +245,7 @@ CODE
     need_no_sanitizer "a sanitizer's memory is too large to read"
     local how found=() ways=("--secret=KEY" "--secret=KEY@localhost")
     ((EUID)) || ways+=("--secret=KEY@localhost --ceiling=alone.yml") # only root can read that init
+    ((EUID == 0)) || export LD_ORIGIN_PATH=/                            # or one that is not executed
     put alone.yml 'isolation: landlock' 'fs_write: [.]' "network: [\"$SECURE\"]" 'secrets: {KEY: KEY}'
     mkfifo hold
     for how in "${ways[@]}"; do

@@ -14,8 +14,9 @@ slowly() {
     background strace -D -qq -o /dev/null -e "trace=$1" -e "inject=$1:delay_enter=10ms" cordon "${@:2}"
 }
 
+# Not all of them, as for the moment in which init is forked.
 has_blocked_signals() {
-    [[ $(<"/proc/$PID/comm") == cordon ]] && ! grep -q '^SigBlk:\s0*$' "/proc/$PID/status"
+    [[ $(<"/proc/$PID/comm") == cordon ]] && grep -q '^SigBlk:\s00*[1-9a-f]' "/proc/$PID/status"
 }
 
 sandbox_is_gone() {
@@ -48,6 +49,21 @@ count_files() {
     try cordon run --changes --write many --write new/deep -- touch new/deep/ran
     expect_success
     [[ -e new/deep/ran ]]
+}
+
+@test "a set-up that is given up ends the init that was forked for it" {
+    mkdir many && touch many/{1..2000}
+    unset "${!LD_@}" "${!GLIBC_@}"
+    slowly statx run --changes --write many -- true
+    wait_until has_blocked_signals
+    init=$(pgrep -P "$PID" -x cordon)
+    # shellcheck disable=SC2034
+    BACKGROUND_PIDS[init]=$init
+    kill -STOP "$init" # or it might end by itself before anyone looks
+    signal_and_finish TERM
+    expect_status 143
+    [[ ! -e /proc/$init ]]
+    unset 'BACKGROUND_PIDS[init]'
 }
 
 @test "a signal while staged writes are read keeps them for review, in both modes" {

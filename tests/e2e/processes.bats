@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What cordon's own processes hold and leave, and that `explain` foresees what `run` does.
 load helpers
+load lib/sessions
 
 # memory_has PID TEXT. Init is not dumpable, so only root can look.
 memory_has() {
@@ -21,16 +22,61 @@ PYTHON
     ((EUID == 0)) || skip "only root can read init's memory"
     need_no_sanitizer 'its shadow memory is too large to read'
     export UNGRANTED=private-value GRANTED=granted-text
-    for isolation in namespaces landlock; do
-        background cordon run --isolation "$isolation" --env GRANTED -- bash -c 'echo ready; sleep 50'
-        wait_for_output ready
-        init=$(pgrep -P "$PID" -x sandbox-init)
-        memory_has "$PID" private-value
-        memory_has "$init" granted-text
-        not memory_has "$init" private-value
-        kill "$PID"
-        finish
+    open_session --env GRANTED
+    # The loader copies the last two, so with either of them init is executed anew.
+    for variable in OTHER LD_ORIGIN_PATH GLIBC_TUNABLES; do
+        for way in --isolation=namespaces --isolation=landlock --session=s; do
+            export "$variable=/private-copy"
+            background cordon run "$way" --env GRANTED --agent private-word -- bash -c 'echo ready; sleep 50'
+            unset "$variable"
+            wait_for_output ready
+            init=$(pgrep -P "$PID" -x sandbox-init)
+            words=$(tr -d '\0' <"/proc/$init/cmdline")
+            [[ $variable:$words == OTHER:sandbox-init || $variable:$words == [LG]*:sandbox-init[0-9]* ]]
+            memory_has "$init" granted-text
+            for text in private-value private-copy private-word; do
+                memory_has "$PID" "$text"
+                not memory_has "$init" "$text"
+            done
+            kill "$PID"
+            finish
+        done
     done
+}
+
+@test "a run that starts nothing, or another init than was guessed, leaves no process unreaped" {
+    need_landlock_abi 3
+    echo 'isolation: landlock' >landlock.yml
+    local reaper=(/usr/bin/python3 "$ROOT/tests/e2e/lib/reaper.py")
+    [[ $("${reaper[@]}" sh -c 'true & exit 3') == '3 left'* ]]
+    [[ $("${reaper[@]}" cordon run --no-such-option true) == '125 alone' ]]
+    [[ $("${reaper[@]}" cordon run no-such-program) == '127 alone' ]]
+    [[ $("${reaper[@]}" cordon run --help) == '0 alone' ]]
+    [[ $("${reaper[@]}" cordon run --ceiling landlock.yml true) == '0 alone' ]]
+    open_session
+    [[ $("${reaper[@]}" cordon run --session s true) == '0 alone' ]]
+    [[ $("${reaper[@]}" cordon run --session none true) == '125 alone' ]]
+    [[ $("${reaper[@]}" cordon run true --session s) == '0 alone' ]]
+}
+
+@test "a command is in a session as its options say, whatever its bare words suggest" {
+    open_session --write . --write-mode staged
+    cordon run --deny -- --session s touch shared
+    cordon run --deny -- --session s --fail-on-denied touch apart
+    inside 'ls shared apart'
+    expect_success apart shared
+    expect_absent shared apart
+    try cordon run --read . sh -c 'test ! -e shared' --session s
+    expect_success
+}
+
+@test "--keep-fd never hands over a descriptor of cordon's own" {
+    for fd in 3 4; do
+        run -125 bash -c "cordon run --keep-fd $fd -- true 3>&- 4>&-"
+        [[ $output == *"$fd is not an open descriptor"* ]]
+    done
+    run -0 bash -c 'cordon run --keep-fd 3 -- sh -c "cat <&3" 3<<<held'
+    [[ $output == held ]]
 }
 
 @test "a traced server serves a client that came before it listened" {
@@ -47,6 +93,7 @@ while True: server.accept()[0].sendall(b'hi\n')"
 }
 
 @test "a run that is short of descriptors leaves no private folder" {
+    need_landlock_abi 3
     need_tool prlimit
     need_no_sanitizer 'it needs descriptors of its own'
     export TMPDIR=$BOX/tmp
@@ -121,6 +168,7 @@ agree() {
 }
 
 @test "explain foresees a host without namespaces" {
+    need_landlock_abi 3
     need_tool unshare
     without_namespaces() {
         unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"' - cordon "$@"
