@@ -126,3 +126,35 @@ PY
     confined --timeout 20 'orphan=$(true & echo $!); while [[ -e /proc/$orphan ]]; do sleep 0.02; done'
     expect_success
 }
+
+has_grandchild() {
+    local init
+    init=$(pgrep -P "$PID" -x sandbox-init) && pgrep -P "$init" >/dev/null
+}
+
+# An exec waits 45 s for the holder of a lease, as it would for a mount that has stalled.
+@test "a signal, the timeout and cordon kill all reach a command whose exec waits" {
+    cp /usr/bin/true leased
+    background /usr/bin/python3 -c '
+import fcntl, os, signal
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+fcntl.fcntl(os.open("leased", os.O_RDONLY), fcntl.F_SETLEASE, fcntl.F_WRLCK)
+print("held", flush=True)
+signal.pause()'
+    wait_for_output held
+    holder=$PID
+    background setsid cordon run --timeout none ./leased
+    wait_until has_grandchild
+    kill -INT "$PID"
+    wait_until not has_grandchild
+    finish
+    expect_status 130
+    try setsid -w cordon run --json --timeout 0.1 ./leased
+    expect_result '.status == "timeout" and .signal == 15'
+    job=$(cordon start --json --wait 0 ./leased | jq -r .job)
+    try cordon kill --json "$job"
+    expect_json '.signal == 15'
+    kill "$holder"
+    try cordon run ./leased
+    expect_success
+}
