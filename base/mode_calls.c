@@ -5,10 +5,10 @@
 #include <linux/openat2.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "base/listener.h"
 #include "base/path.h"
 
 enum { NONE = -1, CALL_FCHMODAT2 = 452, PROC_PREFIX_MAX = 64, MOST_TRIES = 16 };
@@ -203,8 +203,7 @@ int mode_call_make(int listener, const struct seccomp_notif *request, bool share
     AUTO_FD target =
         open_as(caller, call->folder == NONE ? AT_FDCWD : (int)arguments[call->folder], path,
                 O_PATH | O_CLOEXEC | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0), shares_root);
-    if (target < 0 || fstat(target, &info) < 0 ||
-        ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id) < 0)
+    if (target < 0 || fstat(target, &info) < 0 || !listener_is_waiting(listener, request->id))
         return errno;
     /* Root's monitor could change anyone's, which the command cannot. */
     if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid())

@@ -2,10 +2,10 @@
 
 #include <limits.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/listener.h"
 #include "base/processes.h"
 #include "base/text.h"
 
@@ -31,8 +31,7 @@ void restart_after_child(int listener, const struct seccomp_notif *notice)
     /* While the call waits, its process id cannot have passed to another process. */
     if (!theirs.iov_base || !is_known(thread) ||
         process_vm_readv(thread, &ours, 1, &theirs, 1, 0) != sizeof action ||
-        action.handler <= (uintptr_t)SIG_IGN ||
-        ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice->id) < 0)
+        action.handler <= (uintptr_t)SIG_IGN || !listener_is_waiting(listener, notice->id))
         return;
     action.flags |= SA_RESTART;
     process_vm_writev(thread, &ours, 1, &theirs, 1, 0); /* or the program does without */

@@ -1,10 +1,8 @@
 #include "broker/call.h"
 
 #include <errno.h>
-#include <linux/seccomp.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -14,13 +12,13 @@
 
 enum {
     SMALLEST_PAGE = 4096,
+    USUAL_PATH = 256,
     ERESTARTSYS = 512, /* the kernel's own: it restarts the call, or makes it EINTR */
 };
 
-/* Else the thread's number may have passed to another. */
 bool call_is_waiting(const Call *call)
 {
-    return ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
+    return listener_is_waiting(call->listener, call->id);
 }
 
 static bool copy(typeof(process_vm_readv) *move, const Call *call, uint64_t address,
@@ -45,11 +43,12 @@ bool call_write(const Call *call, uint64_t address, const void *bytes, size_t le
            copy(process_vm_writev, call, address, (struct iovec){(void *)bytes, length});
 }
 
-/* A page at a time, since the next may not be mapped. */
+/* A little at first, and never past a page, since the next may not be mapped. */
 bool call_peek_text(const Call *call, uint64_t address, char *text, size_t room)
 {
     for (size_t at = 0, part; at < room; at += part) {
-        part = MIN(room - at, SMALLEST_PAGE - (address + at) % SMALLEST_PAGE);
+        part = MIN(at ? room - at : MIN(room, USUAL_PATH),
+                   SMALLEST_PAGE - (address + at) % SMALLEST_PAGE);
         if (!copy(process_vm_readv, call, address + at, (struct iovec){text + at, part}))
             return false;
         if (memchr(text + at, '\0', part))
@@ -126,27 +125,13 @@ int call_interruption(const Call *call)
     return own & open || call_process(call) == call->thread ? -ERESTARTSYS : -EINTR;
 }
 
-/* ENOENT means that the caller has gone. Any other would wait for ever, so it gets a second try. */
 void call_answer(const Call *call, int result)
 {
-    struct seccomp_notif_resp answer = {.id = call->id};
-    if (result == CALL_IS_TAKEN)
-        return;
-    if (result == CALL_CONTINUES)
-        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    else if (result < 0)
-        answer.error = result;
-    else
-        answer.val = result;
-    if (ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) < 0 && errno != ENOENT)
-        ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+    if (result != CALL_IS_TAKEN)
+        listener_answer(call->listener, call->id, result);
 }
 
 int call_answer_with_descriptor(const Call *call, int fd, bool closes_on_exec)
 {
-    struct seccomp_notif_addfd gift = {.id = call->id,
-                                       .flags = SECCOMP_ADDFD_FLAG_SEND,
-                                       .srcfd = (uint32_t)fd,
-                                       .newfd_flags = closes_on_exec ? O_CLOEXEC : 0};
-    return ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0 ? -errno : CALL_IS_TAKEN;
+    return listener_give(call->listener, call->id, fd, closes_on_exec) ? CALL_IS_TAKEN : -errno;
 }

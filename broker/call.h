@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/listener.h"
+
 typedef struct {
     int listener;
     uint64_t id;
@@ -17,8 +19,9 @@ typedef struct {
 
 /* A handler returns the call's result, a negated errno, or one of these. */
 enum {
-    CALL_CONTINUES = INT_MIN, /* only where Landlock and seccomp are right whatever it then holds */
-    CALL_IS_TAKEN,            /* it has been answered, or will be */
+    /* Only where Landlock and seccomp are right whatever it then holds. */
+    CALL_CONTINUES = LISTENER_CONTINUE,
+    CALL_IS_TAKEN, /* it has been answered, or will be */
 };
 
 bool call_is_waiting(const Call *call);

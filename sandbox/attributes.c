@@ -1,11 +1,11 @@
 #include "sandbox/attributes.h"
 
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "base/listener.h"
 #include "base/mode_calls.h"
 #include "sandbox/seccomp.h"
 
@@ -52,14 +52,13 @@ static int refuse_listener(AttributeServer *server)
 
 static void answer(AttributeServer *server)
 {
-    struct seccomp_notif request = {0};
-    if (ioctl(server->fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-        return; /* the caller was killed or interrupted */
+    struct seccomp_notif request;
+    if (!listener_receive(server->fd, &request))
+        return;
     bool shares_root = !server->state->spec->filters[FILTER_NESTED];
     int error = request.data.nr == SYS_seccomp ? refuse_listener(server)
                                                : mode_call_make(server->fd, &request, shares_root);
-    ioctl(server->fd, SECCOMP_IOCTL_NOTIF_SEND,
-          &(struct seccomp_notif_resp){.id = request.id, .error = -error});
+    listener_answer(server->fd, request.id, -error);
 }
 
 void attributes_serve(AttributeServer *server, short events)

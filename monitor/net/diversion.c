@@ -2,12 +2,12 @@
 
 #include <netdb.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "base/fd.h"
+#include "base/listener.h"
 #include "monitor/net/denials.h"
 #include "monitor/net/dial.h"
 #include "monitor/net/lookup.h"
@@ -34,16 +34,6 @@ static struct {
     int done;     /* threads write their Diversion's address here */
     size_t pending;
 } self = {.calls.fd = -1, .results.fd = -1, .listener = -1};
-
-static void answer(uint64_t call, int error)
-{
-    struct seccomp_notif_resp reply = {.id = call};
-    if (error == GOES_AHEAD)
-        reply.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    else
-        reply.error = -error;
-    ioctl(self.listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);
-}
 
 static Endpoint own_end(int fd)
 {
@@ -98,7 +88,7 @@ static void *prepare(void *argument)
     Diversion *diversion = argument;
     int error = join(diversion);
     fd_close(&diversion->theirs);
-    answer(diversion->call, error);
+    listener_answer(self.listener, diversion->call, -error);
     if (diversion->ours >= 0)
         diversion->error = host_look_up(diversion->route.host, &diversion->addresses);
     write_all(self.done, (const void *)&argument, sizeof argument);
@@ -146,7 +136,7 @@ static int copy_socket(const struct seccomp_notif *call)
     long process = line ? strtol(line + strlen("\nTgid:"), NULL, 10) : call->pid;
     arena_release(mark);
     AUTO_FD pidfd = (int)syscall(SYS_pidfd_open, process, 0);
-    return pidfd >= 0 && ioctl(self.listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0
+    return pidfd >= 0 && listener_is_waiting(self.listener, call->id)
                ? (int)syscall(SYS_pidfd_getfd, pidfd, (int)call->data.args[0], 0)
                : -1;
 }
@@ -192,7 +182,7 @@ bool diversion_answer(int listener, const struct seccomp_notif *call)
         self.listener = fcntl(listener, F_DUPFD_CLOEXEC, 0);
     int error = self.listener < 0 ? GOES_AHEAD : divert(call);
     if (error > 0)
-        answer(call->id, error);
+        listener_answer(self.listener, call->id, -error);
     return error != GOES_AHEAD;
 }
 
@@ -200,13 +190,13 @@ bool diversion_answer(int listener, const struct seccomp_notif *call)
 static void on_call(void *)
 {
     struct pollfd ready = {self.calls.fd, POLLIN};
-    struct seccomp_notif call = {0};
+    struct seccomp_notif call;
     if (poll(&ready, 1, 0) > 0 && ready.revents & POLLHUP)
         loop_want(&self.calls, 0);
-    if (ready.revents != POLLIN || ioctl(self.calls.fd, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+    if (ready.revents != POLLIN || !listener_receive(self.calls.fd, &call))
         return;
     if (!diversion_answer(self.listener, &call))
-        answer(call.id, GOES_AHEAD);
+        listener_answer(self.listener, call.id, LISTENER_CONTINUE);
 }
 
 static void on_listener(void *, int listener)

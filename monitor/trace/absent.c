@@ -1,10 +1,10 @@
 #include "monitor/trace/absent.h"
 
 #include <linux/openat2.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "base/listener.h"
 #include "base/warning.h"
 #include "monitor/writes/held_file.h"
 #include "monitor/writes/placeholder.h"
@@ -79,11 +79,7 @@ static int create_file(AbsentPath *hidden, const Access *access, int listener, u
     if (fd < 0 || fcntl(fd, F_SETFL, access->open_flags & (O_APPEND | O_NONBLOCK)) < 0)
         return errno;
     reveal(hidden, access->mode);
-    struct seccomp_notif_addfd gift = {.id = id,
-                                       .flags = SECCOMP_ADDFD_FLAG_SEND,
-                                       .srcfd = (uint32_t)fd,
-                                       .newfd_flags = (uint32_t)access->open_flags & O_CLOEXEC};
-    return ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0 ? errno : IS_SENT;
+    return listener_give(listener, id, fd, access->open_flags & O_CLOEXEC) ? IS_SENT : errno;
 }
 
 static int refuse_other_type(const Absent *absent, const AbsentPath *hidden)
@@ -127,8 +123,7 @@ bool absent_answer(Absent *absent, int listener, const struct seccomp_notif *not
     }
     arena_release(mark);
     if (result >= 0)
-        ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
-              &(struct seccomp_notif_resp){.id = notice->id, .error = -result});
+        listener_answer(listener, notice->id, -result);
     return result != GOES_ON;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/listener.h"
 #include "base/mode_calls.h"
 #include "monitor/plan/setgid.h"
 
@@ -15,12 +16,11 @@ static const char *reason_for(const Sandbox *sandbox, bool is_chmod)
                  "`syscalls: nested`, or in a tree that is setgid already";
 }
 
-bool modes_answer(Tracer *tracer, const struct seccomp_notif *call,
-                  struct seccomp_notif_resp *answer)
+int modes_answer(Tracer *tracer, const struct seccomp_notif *call)
 {
     const Sandbox *sandbox = tracer->sandbox;
     if (!trace_filter_judge(tracer->mode_filter, &call->data))
-        return false;
+        return LISTENER_CONTINUE;
     bool is_chmod = mode_call_is_chmod(call->data.nr);
     int error = is_chmod && sandbox->spec.makes_setgid_folders
                     ? mode_call_make(tracer->listener.fd, call, false)
@@ -28,6 +28,5 @@ bool modes_answer(Tracer *tracer, const struct seccomp_notif *call,
     if (error == EPERM)
         attempts_add(tracer->denied, (Attempt){"syscall", is_chmod ? "chmod" : "chown",
                                                reason_for(sandbox, is_chmod)});
-    answer->error = -error;
-    return true;
+    return -error;
 }

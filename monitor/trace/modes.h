@@ -3,6 +3,5 @@
 
 #include "monitor/trace/state.h"
 
-/* Whether the call is one of those. It is then made or refused, and must not continue. */
-bool modes_answer(Tracer *tracer, const struct seccomp_notif *call,
-                  struct seccomp_notif_resp *answer);
+/* Makes or refuses such a call, and returns its result. For any other, LISTENER_CONTINUE. */
+int modes_answer(Tracer *tracer, const struct seccomp_notif *call);

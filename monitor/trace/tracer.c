@@ -2,10 +2,10 @@
 
 #include <poll.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
+#include "base/listener.h"
 #include "base/restart.h"
 #include "base/warning.h"
 #include "monitor/net/diversion.h"
@@ -18,10 +18,6 @@
 #include "monitor/trace/modes.h"
 #include "monitor/trace/moved.h"
 #include "monitor/trace/syscalls.h"
-
-/* Linux 6.6: run the monitor on the caller's processor, which halves the round trip. */
-#define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
-#define NOTIF_SYNC_WAKE_UP 1UL
 
 enum { RECENT_SLOTS = 1 << 15, BATCH = 16, SHORTEST_SLICE_NS = 100000 };
 
@@ -72,8 +68,8 @@ static size_t receive_calls(Tracer *tracer, struct seccomp_notif notices[BATCH])
     struct pollfd more = {tracer->listener.fd, POLLIN};
     size_t count = 0;
     do {
-        struct seccomp_notif *notice = memset(&notices[count], 0, sizeof *notice);
-        if (ioctl(more.fd, SECCOMP_IOCTL_NOTIF_RECV, notice) < 0)
+        struct seccomp_notif *notice = &notices[count];
+        if (!listener_receive(more.fd, notice))
             break;
         tracer->interrupted += tracer->last_id ? notice->id - tracer->last_id - 1 : 0;
         tracer->last_id = notice->id;
@@ -81,24 +77,28 @@ static size_t receive_calls(Tracer *tracer, struct seccomp_notif notices[BATCH])
     return count;
 }
 
+static void serve_call(Tracer *tracer, const struct seccomp_notif *notice)
+{
+    int result = -syscalls_judge(tracer, &notice->data);
+    if (!result && note_call(tracer, notice))
+        return;
+    if (!result)
+        result = modes_answer(tracer, notice);
+    bool is_refused = result < 0 && result != LISTENER_CONTINUE;
+    if (!is_refused && trace_filter_is_for_broker(tracer->lists, &notice->data)) {
+        if (forward_call(notice))
+            return;
+        result = -ENOSYS;
+    }
+    listener_answer(tracer->listener.fd, notice->id, result);
+}
+
 static void serve_calls(Tracer *tracer)
 {
     struct seccomp_notif notices[BATCH];
     size_t count = receive_calls(tracer, notices);
-    for (size_t i = 0; i < count; i++) {
-        struct seccomp_notif_resp answer = {.id = notices[i].id,
-                                            .error = -syscalls_judge(tracer, &notices[i].data)};
-        if (!answer.error && note_call(tracer, &notices[i]))
-            continue;
-        if (!answer.error && !modes_answer(tracer, &notices[i], &answer))
-            answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-        if (!answer.error && trace_filter_is_for_broker(tracer->lists, &notices[i].data)) {
-            if (forward_call(&notices[i]))
-                continue;
-            answer = (struct seccomp_notif_resp){.id = notices[i].id, .error = -ENOSYS};
-        }
-        ioctl(tracer->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-    }
+    for (size_t i = 0; i < count; i++)
+        serve_call(tracer, &notices[i]);
 }
 
 /* Stays until the loop has other work: epoll would lose the wake-up on the caller's processor. */
@@ -141,7 +141,7 @@ static void on_listener(void *owner, int listener)
     tracer->listener.fd = listener;
     tracer->has_listened = true;
     tracer->scratch = locate_scratch(tracer);
-    ioctl(listener, NOTIF_SET_FLAGS, NOTIF_SYNC_WAKE_UP);
+    listener_wake_nearby(listener);
     ask_to_run_first();
     for (size_t i = 0; i < COUNT(started); i++) {
         Access access = {INTENT_EXECUTE, true};
