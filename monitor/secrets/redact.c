@@ -5,75 +5,15 @@
 #include <sys/types.h>
 
 #include "base/path.h"
-#include "base/utf8.h"
 
 /* A match is a length, or one of these. */
 enum { NO_MATCH = 0, NEEDS_MORE = -1 };
-enum { MAX_SPELLINGS = 8, PREFIX_LENGTH = 4 };
 /* Anything shorter could be ordinary text. */
 enum { SHORTEST_HOST_PART = 12, SHORTEST_SPLIT_VALUE = 16 };
 
+_Static_assert((int)SECRET_MIN_LENGTH >= SIEVE_WINDOW, "every needle fills the sieve's window");
+
 #define LABEL_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-
-/* One way in which a stream may write the needle's next `covers` bytes. */
-typedef struct {
-    char text[13];
-    size_t masks;
-    bool ignores_case;
-} Spelling;
-
-static const char hex[] = "0123456789abcdef";
-
-static Spelling percent_escape(unsigned char byte)
-{
-    return (Spelling){{'%', hex[byte >> 4], hex[byte & 15]}, 1, true};
-}
-
-static char *write_escape(char *out, char letter, uint32_t number, int digits)
-{
-    *out++ = '\\';
-    *out++ = letter;
-    while (digits-- > 0)
-        *out++ = hex[number >> 4 * digits & 15];
-    return out;
-}
-
-/* As JSON, YAML, C, git, a shell and cordon's own messages write them. */
-static size_t backslash_escapes(const char *next, Spelling *out)
-{
-    static const char escaped[] = "\"'\\/\a\b\033\f\n\r\t\v", letters[] = "\"'\\/abefnrtv";
-    unsigned char byte = (unsigned char)*next;
-    uint32_t point = 0;
-    size_t count = 0, size = utf8_decode(next, strnlen(next, 4), &point);
-    if (strchr(escaped, byte))
-        out[count++] = (Spelling){{'\\', letters[strchr(escaped, byte) - escaped]}, 1};
-    out[count++] = (Spelling){{'\\', 'x', hex[byte >> 4], hex[byte & 15]}, 1, true};
-    out[count++] = (Spelling){{'\\', hex[byte >> 6], hex[byte >> 3 & 7], hex[byte & 7]}, 1};
-    if (!size)
-        return count;
-    out[count] = out[count + 1] = (Spelling){.masks = size, .ignores_case = true};
-    write_escape(out[count++].text, 'u', point, point < 0x10000 ? 4 : 8);
-    if (point >= 0x10000)
-        write_escape(
-            write_escape(out[count++].text, 'u', 0xd800 + ((point - 0x10000) >> 10 & 0x3ff), 4),
-            'u', 0xdc00 + (point & 0x3ff), 4);
-    return count;
-}
-
-/* The spellings of `next` that start with the byte `first`. */
-static size_t spellings_of(const Needle *needle, const char *next, char first, Spelling *out)
-{
-    size_t count = first == '\\' ? backslash_escapes(next, out) : 0;
-    if (first == '%')
-        out[count++] = percent_escape((unsigned char)*next);
-    if (first == '\r' && *next == '\n')
-        out[count++] = (Spelling){"\r\n", 1}; /* as a terminal writes it */
-    bool is_url_safe =
-        needle->is_base64 && ((first == '-' && *next == '+') || (first == '_' && *next == '/'));
-    if (first == *next || is_url_safe || (first == '+' && *next == ' '))
-        out[count++] = (Spelling){{first}, 1};
-    return count;
-}
 
 static ssize_t match_spelling(const Spelling *spelling, const char *at, const char *end)
 {
@@ -102,12 +42,12 @@ typedef struct {
     unsigned forks_left; /* a needle full of % or \ could otherwise be tried in very many ways */
 } Matching;
 
-/* Past what may come between two bytes of the needle. The sieves know nothing of dots. */
+/* Past what may come between two bytes of the needle. The sieve counts on no dot in its prefix. */
 static const char *skip_break(const Matching *matching, const char *next, const char *at)
 {
     if (matching->needle->is_base64 && at > matching->start)
         return skip_line_break(at, matching->end);
-    return at + (matching->needle->spans_labels && at - matching->start >= PREFIX_LENGTH &&
+    return at + (matching->needle->spans_labels && at - matching->start >= SIEVE_PREFIX &&
                  at < matching->end && *at == '.' && *next != '.');
 }
 
@@ -133,7 +73,7 @@ static ssize_t match_from(Matching *matching, const char *next, const char *at)
                     return whole;
             }
             taken = size;
-            covered = spellings[i].masks;
+            covered = spellings[i].covers;
         }
         if (!taken)
             return NO_MATCH;
@@ -148,7 +88,7 @@ static ssize_t match_any(const Redactor *redactor, const char *at, const char *e
                          const Needle **found)
 {
     ssize_t longest = NO_MATCH;
-    bool is_plain = !strchr("%\\\r-_+", *at);
+    bool is_plain = !strchr(SPELLING_OPENERS, *at);
     EACH (needle, redactor->needles) {
         if (is_plain && *needle->text != *at)
             continue;
@@ -163,56 +103,14 @@ static ssize_t match_any(const Redactor *redactor, const char *at, const char *e
     return longest;
 }
 
-static uint16_t pair_at(const char *at)
-{
-    uint16_t pair;
-    memcpy(&pair, at, sizeof pair);
-    return pair;
-}
-
-/* Equal for two texts whose first bytes are the same but for how URLs write a space, + or /. */
-static uint16_t prefix_hash(const char *at)
-{
-    static const char same_as[256] = {['-'] = '+', [' '] = '+', ['_'] = '/'};
-    uint32_t prefix = 0;
-    for (size_t i = 0; i < PREFIX_LENGTH; i++) {
-        char same = same_as[(unsigned char)at[i]];
-        prefix = prefix << 8 | (unsigned char)(same ? same : at[i]);
-    }
-    return (uint16_t)(prefix * 0x9e3779b1U >> 16);
-}
-
-/* A second, finer sieve. It cannot judge escapes and line breaks, so it lets them through. */
-static bool may_match(const Redactor *redactor, const char *at, const char *end)
-{
-    static const bool is_special[256] = {['%'] = true, ['\\'] = true, ['\r'] = true, ['\n'] = true};
-    for (size_t i = 0; i < PREFIX_LENGTH; i++)
-        if (at + i == end || is_special[(unsigned char)at[i]])
-            return true;
-    return redactor->prefixes[prefix_hash(at)];
-}
-
-/* The hot loop: most bytes are passed over here, four at a time. */
-static const char *next_opening(const unsigned char *openings, const char *at, const char *end)
-{
-    while (end - at > 4 && !(openings[pair_at(at)] | openings[pair_at(at + 1)] |
-                             openings[pair_at(at + 2)] | openings[pair_at(at + 3)]))
-        at += 4;
-    while (end - at > 1 && !openings[pair_at(at)])
-        at++;
-    return at;
-}
-
 /* Returns how many bytes were dealt with. */
 static size_t redact_span(const Redactor *redactor, const char *start, size_t length, bool is_last,
                           Buffer *out)
 {
-    const char *end = start + length, *copied = start, *at = redactor->openings ? start : end;
-    while (at < end) {
+    const char *end = start + length, *copied = start, *at = redactor->sieve ? start : end;
+    while (at < end && (at = sieve_next(redactor->sieve, at, end)) < end) {
         const Needle *needle = NULL;
-        at = next_opening(redactor->openings, at, end);
-        ssize_t size = may_match(redactor, at, end) ? match_any(redactor, at, end, is_last, &needle)
-                                                    : NO_MATCH;
+        ssize_t size = match_any(redactor, at, end, is_last, &needle);
         if (size == NEEDS_MORE)
             break;
         if (size > 0) {
@@ -238,36 +136,18 @@ void redact_piece(const Redactor *redactor, Buffer *held, const char *bytes, siz
     }
 }
 
-static void add_openings(Redactor *redactor, const Needle *needle, const Spelling *first)
-{
-    char pair[2] = {first->text[0], first->text[1]};
-    if (pair[1]) {
-        redactor->openings[pair_at(pair)] = 1;
-        pair[1] = (char)toupper((unsigned char)pair[1]);
-        redactor->openings[pair_at(pair)] = 1;
-        return;
-    }
-    for (int second = 0; second < 256; second++) {
-        pair[1] = (char)second;
-        if (match_from(&(Matching){needle, pair, pair + 2, false, 8}, needle->text, pair) !=
-            NO_MATCH)
-            redactor->openings[pair_at(pair)] = 1;
-    }
-}
-
+/* Most forms of a value are alike. Its needles are the last ones, and share one label. */
 static void add_needle(Redactor *redactor, Needle needle)
 {
-    EACH (known, redactor->needles)
+    for (size_t i = redactor->needles.count; i-- > 0;) {
+        const Needle *known = &redactor->needles.at[i];
+        if (known->label != needle.label)
+            break;
         if (text_equal(known->text, needle.text) && known->is_base64 == needle.is_base64)
             return;
-    PUSH(redactor->needles, needle);
-    redactor->prefixes[prefix_hash(needle.text)] = 1;
-    for (int first = 1; first < 256; first++) {
-        Spelling spellings[MAX_SPELLINGS];
-        size_t count = spellings_of(&needle, needle.text, (char)first, spellings);
-        for (size_t i = 0; i < count; i++)
-            add_openings(redactor, &needle, &spellings[i]);
     }
+    PUSH(redactor->needles, needle);
+    sieve_add(redactor->sieve, &needle);
 }
 
 /* The base64 digits of `value` when `shift` other bytes come before it. Unless it `ends` the data,
@@ -358,10 +238,8 @@ static void add_forms(Redactor *redactor, const char *label, const char *value)
 void redactor_add(Redactor *redactor, const char *name, const char *value)
 {
     const char *label = text_format("[redacted:%s]", name);
-    if (!redactor->openings) {
-        redactor->openings = arena_alloc(UINT16_MAX + 1);
-        redactor->prefixes = arena_alloc(UINT16_MAX + 1);
-    }
+    if (!redactor->sieve)
+        redactor->sieve = arena_alloc(sizeof *redactor->sieve);
     add_forms(redactor, label, value);
     add_needle(redactor, (Needle){base64_of(value, 0, true), label, true});
     for (size_t shift = 0; shift < 3; shift++)

@@ -5,20 +5,14 @@
 
 #include "base/buffer.h"
 #include "base/json.h"
+#include "monitor/secrets/sieve.h"
 
 enum { SECRET_MIN_LENGTH = 6 };
-
-typedef struct {
-    const char *text, *label;
-    bool is_base64;
-    bool spans_labels; /* dots may break it up, as in a host name */
-} Needle;
 
 /* Start from {0}. */
 typedef struct {
     VEC(Needle) needles;
-    unsigned char *openings; /* indexed by two bytes: whether a needle can start with them */
-    unsigned char *prefixes; /* the same, by a hash of four bytes without escapes */
+    Sieve *sieve;
 } Redactor;
 
 /* `value` has at least SECRET_MIN_LENGTH bytes. */

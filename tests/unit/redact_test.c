@@ -1,5 +1,7 @@
 #include "monitor/secrets/redact.h"
 
+#include <ctype.h>
+
 #include "tests/unit/support.h"
 
 enum { SEEDS = 300 };
@@ -130,6 +132,49 @@ static void no_value_survives_among_overlaps(void **)
     }
 }
 
+/* Each character in any spelling and case, with stray breaks that spoil some of the matches. */
+static void add_misspelt(Buffer *text, const Needle *needle)
+{
+    static const char *const breaks[] = {"\n", "\r\n", "\r", "."};
+    for (const char *next = needle->text; *next;) {
+        Spelling all[MAX_SPELLINGS];
+        size_t count = spellings_all(needle, next, all);
+        const Spelling *chosen = &all[below(2) ? below(count) : 0];
+        for (const char *byte = chosen->text; *byte; byte++)
+            buffer_format(text, "%c",
+                          chosen->ignores_case && below(2) ? toupper((unsigned char)*byte) : *byte);
+        if (!below(8))
+            buffer_add_text(text, breaks[below(COUNT(breaks))]);
+        next += chosen->covers;
+    }
+}
+
+static void the_sieve_passes_over_no_match(void **)
+{
+    static const char *const letters[] = {"a", "Z",  "2", "-", "_",  ".",  " ", "+", "/",
+                                          "~", "\\", "%", "?", "\n", "\r", "é", "😀"};
+    static Sieve wide_open;
+    memset(wide_open.pairs, UINT8_MAX, sizeof wide_open.pairs);
+    memset(wide_open.prefixes, true, sizeof wide_open.prefixes);
+    for (unsigned round = 1; round <= SEEDS; round++) {
+        Redactor redactor = {0};
+        AUTO_BUFFER text = {0};
+        seed = round;
+        redactor_add(&redactor, "S",
+                     round % 4 ? random_text(letters, COUNT(letters), 6 + below(3))
+                               : random_text(letters, 5, 16)); /* which may be a host name */
+        for (int i = 0; i < 40; i++) {
+            add_misspelt(&text, &redactor.needles.at[below(redactor.needles.count)]);
+            buffer_add_text(&text, &"||||||||"[below(9)]);
+        }
+        const char *wanted = redact_text(&(Redactor){redactor.needles, &wide_open}, text.data);
+        expect(strstr(wanted, "[redacted:S]"), "seed %u has no match", round);
+        expect_text(text.data, redact_text(&redactor, text.data), wanted);
+        expect_text(text.data, in_pieces(&redactor, text.data, 0, 1 + below(12)), wanted);
+        arena_reset();
+    }
+}
+
 static void known_spellings(void **)
 {
     static const char *const rows[][3] = {
@@ -218,6 +263,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_encoding_is_redacted_at_every_split),
         cmocka_unit_test(no_value_survives_among_overlaps),
+        cmocka_unit_test(the_sieve_passes_over_no_match),
         cmocka_unit_test(known_spellings),
         cmocka_unit_test(a_value_of_many_escapes_is_redacted),
         cmocka_unit_test(the_longer_of_two_values_wins),
