@@ -116,9 +116,13 @@ static bool keep_for_review(Run *run)
         say_changes(run, text_format("; job %s has nothing to commit", id));
         return journal_settle(journal, PHASE_EMPTY);
     }
-    if (!journal_write_list(journal))
+    Worker worker;
+    diff_launch(&worker);
+    if (!journal_write_list(journal)) {
+        worker_stop(&worker);
         return false;
-    if (!diff_store(journal, run->grant, &run->redactor))
+    }
+    if (!diff_store_by(&worker, journal, run->grant, &run->redactor))
         say_error();
     say_changes(run,
                 text_format("; staged as job %s for `cordon diff`, `commit` or `discard`", id));

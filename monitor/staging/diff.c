@@ -10,7 +10,6 @@
 #include "base/warning.h"
 #include "monitor/staging/baseline.h"
 #include "monitor/staging/git.h"
-#include "monitor/workers/worker.h"
 #include "policy/grant/judge.h"
 
 enum { BYTES_IN_ALL = 256 << 20, BYTES_PER_VERSION = 16 << 20 };
@@ -214,14 +213,23 @@ static bool print_all(Patch *patch)
     return !patch->has_failed && (!patch->batch.length || send_batch(patch));
 }
 
-bool diff_store(const Journal *journal, const Grant *grant, const Redactor *redactor)
+void diff_launch(Worker *worker)
 {
-    Worker worker = {WORKER_DIFF, DIFF_PIECE};
-    Patch patch = {journal,           grant,
-                   redactor,          git_top_of(journal->workspace),
-                   .worker = &worker, .bytes_left = BYTES_IN_ALL};
+    *worker = (Worker){WORKER_DIFF, DIFF_PIECE};
+    worker_launch(worker, clock_ms() + PATIENCE_MS);
+}
+
+bool diff_store_by(Worker *worker, const Journal *journal, const Grant *grant,
+                   const Redactor *redactor)
+{
+    /* If one that was launched early has failed, the first call starts another. */
+    if (worker->pid)
+        worker_await_ready(worker, clock_ms() + PATIENCE_MS);
+    Patch patch = {journal,          grant,
+                   redactor,         git_top_of(journal->workspace),
+                   .worker = worker, .bytes_left = BYTES_IN_ALL};
     bool is_printed = print_all(&patch);
-    worker_stop(&worker);
+    worker_stop(worker);
     buffer_free(&patch.batch);
     if (is_printed && patch.has_gaps)
         warning(
@@ -235,4 +243,9 @@ bool diff_store(const Journal *journal, const Grant *grant, const Redactor *reda
     }
     unlinkat(journal->store, JOURNAL_DIFF, 0);
     return fail_in("cannot store the diff");
+}
+
+bool diff_store(const Journal *journal, const Grant *grant, const Redactor *redactor)
+{
+    return diff_store_by(&(Worker){WORKER_DIFF, DIFF_PIECE}, journal, grant, redactor);
 }
