@@ -13,21 +13,31 @@
 enum { TRIES = 40, REST_MS = 50 };
 enum { ORDER_PATHS, ORDER_MARKED, ORDER_DISMISS };
 
-/* It leaves cordon's process group, which is often killed as a whole. */
-bool cleanup_start(Cleanup *cleanup, Strings paths)
+static bool send_paths(const Cleanup *cleanup, Strings paths)
 {
     AUTO_BUFFER body = {0};
     wire_strings(&WIRE_WRITING(&body), &paths);
+    return channel_send(cleanup->channel, ORDER_PATHS, &body, -1, NO_DEADLINE);
+}
+
+/* It leaves cordon's process group, which is often killed as a whole. */
+bool cleanup_start(Cleanup *cleanup, Strings paths)
+{
     pid_t pid = spawn(&(Spawn){ROLE_CLEANUP, .has_own_session = true}, &cleanup->channel);
     cleanup->pid = pid > 0 ? pid : 0;
-    return (pid > 0 && channel_send(cleanup->channel, ORDER_PATHS, &body, -1, NO_DEADLINE)) ||
-           fail_errno("cannot start a process");
+    return (pid > 0 && send_paths(cleanup, paths)) || fail_errno("cannot start a process");
 }
 
 void cleanup_tell_marked(const Cleanup *cleanup)
 {
     if (cleanup->pid)
         channel_send(cleanup->channel, ORDER_MARKED, NULL, -1, NO_DEADLINE);
+}
+
+void cleanup_tell_unused(const Cleanup *cleanup, Strings paths)
+{
+    if (cleanup->pid)
+        send_paths(cleanup, paths);
 }
 
 void cleanup_dismiss(Cleanup *cleanup)
@@ -40,7 +50,8 @@ void cleanup_dismiss(Cleanup *cleanup)
     cleanup->pid = 0;
 }
 
-/* cordon may have been killed between making one and marking it. No command has run then. */
+/* cordon may have been killed between making one and marking it, or between emptying a folder and
+ * marking it again. No command runs at either time. */
 static bool remove_all(Strings paths, bool are_marked)
 {
     bool is_done = true;
@@ -54,27 +65,33 @@ static bool remove_all(Strings paths, bool are_marked)
     return is_done;
 }
 
-static bool await_death(int channel, bool *are_marked)
+/* `list` is left with the last paths that were sent. */
+static bool await_death(int channel, Message *list, bool *are_marked)
 {
-    for (;; *are_marked = true) {
+    for (;;) {
         AUTO_MESSAGE(order);
-        if (!channel_receive(channel, 0, &order, NO_DEADLINE))
-            return errno == EPIPE;
-        if (order.kind != ORDER_MARKED)
+        if (!channel_receive(channel, SIZE_MAX, &order, NO_DEADLINE))
+            return errno == EPIPE && list->body.data;
+        if (order.kind == ORDER_DISMISS)
             return false;
+        *are_marked = order.kind == ORDER_MARKED;
+        if (order.kind == ORDER_PATHS) {
+            message_free(list);
+            *list = order;
+            order = (Message){.fd = -1};
+        }
     }
 }
 
 int cleanup_main(int channel)
 {
-    AUTO_MESSAGE(order);
+    AUTO_MESSAGE(list);
     bool are_marked = false;
-    Wire wire = WIRE_READING(&order.body);
+    Wire wire = WIRE_READING(&list.body);
     Strings paths = {0};
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
-    if (!fd_close_others(&channel, 1) || !channel_receive(channel, SIZE_MAX, &order, NO_DEADLINE) ||
-        !await_death(channel, &are_marked))
+    if (!fd_close_others(&channel, 1) || !await_death(channel, &list, &are_marked))
         _exit(0);
     wire_strings(&wire, &paths);
     /* The claims of a cordon that was killed take a moment to go. */

@@ -15,5 +15,7 @@ typedef struct {
 bool cleanup_start(Cleanup *cleanup, Strings paths);
 /* Once every placeholder has been made. */
 void cleanup_tell_marked(const Cleanup *cleanup);
+/* From now on it removes these, with or without their marks, and no others. */
+void cleanup_tell_unused(const Cleanup *cleanup, Strings paths);
 void cleanup_dismiss(Cleanup *cleanup);
 int cleanup_main(int channel);

@@ -5,6 +5,7 @@
 #include "base/replace.h"
 
 enum { MARK_NS = 271828100 };
+enum { FOLDER_BYTE, FIRST_NAME_BYTE };
 
 bool is_marked_placeholder(const Stamp *stamp)
 {
@@ -18,20 +19,45 @@ void placeholder_mark(int folder, const char *name)
               AT_SYMLINK_NOFOLLOW);
 }
 
-static int lock_byte(int folder, int command, short type, const char *name, Claim claim)
+static int lock_bytes(int folder, int command, short type, off_t start, off_t length)
 {
-    struct flock lock = {type, SEEK_SET, CLAIMS * (off_t)text_hash(name) + claim, 1};
+    struct flock lock = {type, SEEK_SET, start, length};
     return fcntl(folder, command, &lock) == 0 ? lock.l_type : F_UNLCK;
+}
+
+static off_t byte_of(const char *name, Claim claim)
+{
+    return FIRST_NAME_BYTE + CLAIMS * (off_t)text_hash(name) + claim;
 }
 
 void name_claim(int folder, const char *name, Claim claim)
 {
-    lock_byte(folder, F_OFD_SETLK, F_RDLCK, name, claim);
+    lock_bytes(folder, F_OFD_SETLK, F_RDLCK, byte_of(name, claim), 1);
 }
 
 bool name_is_claimed(int folder, const char *name, Claim claim)
 {
-    return lock_byte(folder, F_OFD_GETLK, F_WRLCK, name, claim) != F_UNLCK;
+    return lock_bytes(folder, F_OFD_GETLK, F_WRLCK, byte_of(name, claim), 1) != F_UNLCK;
+}
+
+void names_release(int folder)
+{
+    lock_bytes(folder, F_OFD_SETLK, F_UNLCK, FIRST_NAME_BYTE, 0);
+}
+
+void folder_claim(int folder)
+{
+    lock_bytes(folder, F_OFD_SETLK, F_RDLCK, FOLDER_BYTE, 1);
+}
+
+/* One that loses its mark stays a placeholder, but only while its maker claims the folder. The
+ * second look shows that no such run removed it and ended in between. */
+bool is_no_placeholder(int folder, const char *name)
+{
+    Stamp first, second;
+    return stamp_at(folder, name, &first) && first.mode && !is_marked_placeholder(&first) &&
+           lock_bytes(folder, F_OFD_GETLK, F_WRLCK, FOLDER_BYTE, 1) == F_UNLCK &&
+           stamp_at(folder, name, &second) && stamp_same_object(&first, &second);
 }
 
 /* One that may not be listed cannot be locked either, but can still be written. */

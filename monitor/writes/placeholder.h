@@ -25,3 +25,9 @@ int claims_open(const char *path);
 void name_claim(int folder, const char *name, Claim claim);
 /* By anyone else. */
 bool name_is_claimed(int folder, const char *name, Claim claim);
+/* Gives up the claims on all names, but not the one on the folder. */
+void names_release(int folder);
+/* Says that a run has placeholders here, from before it makes one until it has removed the last. */
+void folder_claim(int folder);
+/* Whether `name` exists and no other run will remove it, so that it needs no claim. */
+bool is_no_placeholder(int folder, const char *name);

@@ -7,18 +7,23 @@
 #include "policy/keys/lists.h"
 
 enum { MOST_HELD = 64, MOST_WAITS = 1000, MOST_TRIES = 8 };
+/* The kernel walks all of a folder's locks for each new one, so later names get one only at need.
+ */
+enum { FREELY_CLAIMED = 64 };
 
-/* Returns a descriptor of the folder that shares its locks with one that stays open. */
-static int hold_folder(Targets *targets, const char *path)
+/* The descriptor stays open, and so keeps its claims. Folders beyond MOST_HELD share one place. */
+static int hold_folder(Targets *targets, const char *path, Stamp *stamp)
 {
-    Stamp stamp;
     EACH (held, targets->held)
-        if (text_equal(held->path, path) && stamp_at(held->folder, "", &stamp) && stamp.links)
-            return fcntl(held->folder, F_DUPFD_CLOEXEC, 3);
-    int folder = claims_open(path);
-    if (folder >= 0 && targets->held.count < MOST_HELD)
-        PUSH(targets->held, (HeldFolder){path, fcntl(folder, F_DUPFD_CLOEXEC, 3)});
-    return folder;
+        if (text_equal(held->path, path) && stamp_at(held->folder, "", stamp) && stamp->links)
+            return held->folder;
+    AUTO_FD folder = claims_open(path);
+    if (folder < 0 || !stamp_at(folder, "", stamp))
+        return -1;
+    if (targets->held.count > MOST_HELD)
+        fd_close(&targets->held.at[--targets->held.count].folder);
+    PUSH(targets->held, (HeldFolder){path, folder});
+    return fd_take(&folder);
 }
 
 static bool make(int folder, const char *name, mode_t type, Stamp *stamp)
@@ -38,16 +43,17 @@ static bool claim(Targets *targets, const char *path, mode_t type);
 
 static bool claim_in_folder(Targets *targets, const char *path, mode_t type)
 {
-    const char *name = path_name(path);
+    const char *name = path_name(path), *parent = path_parent(path);
     Stamp around, found, made = {0};
-    if (!stamp_path(path_parent(path), &around))
-        return false;
-    bool is_in_placeholder = !around.mode || is_marked_placeholder(&around);
-    if (is_in_placeholder && !claim(targets, path_parent(path), S_IFDIR))
-        return false;
-    AUTO_FD folder = hold_folder(targets, path_parent(path));
+    int folder = hold_folder(targets, parent, &around);
+    bool is_in_placeholder = folder < 0 ? errno == ENOENT : is_marked_placeholder(&around);
+    if (is_in_placeholder)
+        folder = claim(targets, parent, S_IFDIR) ? hold_folder(targets, parent, &around) : -1;
     if (folder < 0)
         return false;
+    if (targets->claims >= FREELY_CLAIMED && is_no_placeholder(folder, name))
+        return true;
+    targets->claims++;
     name_claim(folder, name, CLAIM_USING);
     for (int waits = 0; waits < MOST_WAITS && name_is_claimed(folder, name, CLAIM_REMOVING);
          waits++)
@@ -58,6 +64,7 @@ static bool claim_in_folder(Targets *targets, const char *path, mode_t type)
     if (found.mode &&
         !(is_marked_placeholder(&found) && name_is_claimed(folder, name, CLAIM_PLACEHOLDER)))
         return true;
+    folder_claim(folder);
     name_claim(folder, name, CLAIM_PLACEHOLDER);
     if (!found.mode && !make(folder, name, type, &made))
         return false;
@@ -219,17 +226,31 @@ static int compare_targets(const void *a, const void *b)
     return path_compare(((const Placeholder *)a)->path, ((const Placeholder *)b)->path);
 }
 
+static Strings still_marked(const Targets *targets)
+{
+    Strings paths = {0};
+    EACH (target, targets->placeholders) {
+        Stamp now;
+        if (stamp_path(target->path, &now) && is_marked_placeholder(&now))
+            PUSH(paths, target->path);
+    }
+    return paths;
+}
+
 void targets_remove_unused(Targets *targets)
 {
-    EACH (held, targets->held)
-        fd_close(&held->folder);
+    for (size_t i = 0; targets->placeholders.count && i < targets->held.count; i++)
+        names_release(targets->held.at[i].folder);
     /* One that looked missing has lost its mark only if the command made it, empty or not. */
     EACH (target, targets->placeholders)
         if (targets->were_hidden && is_marked_placeholder(&target->as_made) &&
             strings_have(targets->arguments, target->path))
             target->as_made = (Stamp){0};
     SORT(targets->placeholders, compare_targets);
+    cleanup_tell_unused(&targets->cleanup, still_marked(targets));
     while (targets->placeholders.count > 0)
         placeholder_remove_if_unused(&targets->placeholders.at[--targets->placeholders.count]);
+    EACH (held, targets->held)
+        fd_close(&held->folder);
     cleanup_dismiss(&targets->cleanup);
 }

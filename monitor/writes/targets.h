@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     VEC(Placeholder) placeholders;
     VEC(HeldFolder) held;
+    size_t claims; /* how many names it has claimed */
     Cleanup cleanup;
     Strings arguments;   /* the placeholders that only `fs_args` asked for */
     bool were_hidden;    /* so the command took those for missing */
