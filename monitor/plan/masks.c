@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "policy/keys/glob_lists.h"
 
@@ -87,14 +88,14 @@ static void mask_guard(const Grant *grant, const Guard *guard, bool assumes_made
 /* A match must keep its whole name, or a later run's glob would miss it. */
 static void mask_matches(const Grant *grant, Masks *masks)
 {
-    Entries matches = {0};
-    Blindspots unsearched = {0};
     const char *pinned = "";
-    matches_find(&grant->globs, grant->view, &matches, &unsearched);
-    EACH (folder, unsearched)
+    masks->searched_ms = wall_clock_ms();
+    Matches found = matches_find(&grant->globs, grant->view);
+    masks->searched = found.searched;
+    EACH (folder, found.unsearched)
         say("%s cannot be searched for deny and protect matches, so all of it is held back (%s)",
             places_shorten(&grant->places, folder->path), strerror(folder->cause));
-    EACH (match, matches) {
+    EACH (match, found.masks) {
         bool is_protected = match->ops == MASK_READ_ONLY;
         const char *way =
             is_protected && S_ISLNK(match->type) ? match->text : path_parent(match->text);
@@ -115,10 +116,8 @@ static Strings protected_paths(const Grant *grant, Lookups *lookups)
     Places places = grant->places;
     places.lookups = lookups;
     Globs globs = globs_compile(&(Policy){.protect = grant->granted.protect}, &places);
-    Entries matches = {0};
+    Entries matches = matches_find(&globs, grant->view).masks;
     Strings paths = {0};
-    Blindspots unsearched = {0};
-    matches_find(&globs, grant->view, &matches, &unsearched);
     EACH (match, matches)
         if (rules_ops_at(grant->view, match->text) & OPS_WRITING)
             PUSH(paths, match->text);

@@ -5,9 +5,11 @@
 
 /* Paths inside the grant that are held back from it, by a glob or a guard. */
 typedef struct {
-    Entries rules;     /* canonical, with MASK_ values for operations */
-    Strings protected; /* sorted: what `protect` alone matched */
-    Strings pins;      /* sorted: the folders and links that lead to them */
+    Entries rules;       /* canonical, with MASK_ values for operations */
+    Strings protected;   /* sorted: what `protect` alone matched */
+    Strings pins;        /* sorted: the folders and links that lead to them */
+    Strings searched;    /* as in Matches */
+    int64_t searched_ms; /* when that search began, by the wall clock */
 } Masks;
 
 /* Fails where one of cordon's own folders could not be guarded. */

@@ -5,14 +5,17 @@
 #include <sys/param.h>
 
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "policy/paths/stall.h"
 
-enum { LISTING_SIZE = 32 << 10 };
+enum { LISTING_SIZE = 32 << 10, MOST_SEARCHED_BYTES = 4 << 20 };
 
 typedef struct {
     const Globs *globs;
-    Entries view, *masks;
-    Blindspots *unsearched;
+    Entries view;
+    Verdict least; /* that gets a mask */
+    size_t most_masks, searched_bytes;
+    Matches found;
     char path[PATH_MAX + NAME_MAX + 2];
 } Walk;
 
@@ -27,8 +30,8 @@ typedef struct {
 
 static void mask(Walk *walk, Verdict verdict, mode_t type)
 {
-    if (verdict != VERDICT_FREE)
-        PUSH(*walk->masks,
+    if (verdict >= walk->least && walk->found.masks.count < walk->most_masks)
+        PUSH(walk->found.masks,
              (Entry){.text = text_format("%s", *walk->path ? walk->path : "/"),
                      .type = type,
                      .ops = verdict == VERDICT_DENIED ? MASK_HIDDEN : MASK_READ_ONLY});
@@ -46,7 +49,8 @@ static Verdict mask_unsearched(Walk *walk, int parent, const char *name, const G
     for (size_t i = 0; i < walk->globs->globs.count; i++)
         if (state[i])
             verdict = MAX(verdict, walk->globs->lists.at[walk->globs->globs.at[i].list]);
-    PUSH(*walk->unsearched, (Blindspot){text_format("%s", *walk->path ? walk->path : "/"), cause});
+    PUSH(walk->found.unsearched,
+         (Blindspot){text_format("%s", *walk->path ? walk->path : "/"), cause});
     return MAX(verdict, globs_verdict(walk->globs, state, NULL));
 }
 
@@ -106,6 +110,7 @@ static bool visit_listed(Walk *walk, Folder *folder)
     bool is_whole = true;
     while (is_whole && (size = getdents64(folder->fd, listing, LISTING_SIZE)) != 0) {
         is_whole = size > 0;
+        interrupt_poll();
         for (ssize_t at = 0; is_whole && at < size;) {
             const struct dirent64 *entry = (const void *)(listing + at);
             const char *name = entry->d_name;
@@ -141,30 +146,52 @@ static bool visit_children(Walk *walk, int parent, const char *name, Folder *fol
     return are_known || visit_listed(walk, folder);
 }
 
+static void note_searched(Walk *walk, const char *path)
+{
+    if (walk->searched_bytes > MOST_SEARCHED_BYTES)
+        return;
+    walk->searched_bytes += strlen(path);
+    PUSH(walk->found.searched,
+         walk->searched_bytes > MOST_SEARCHED_BYTES ? "" : text_copy(path, strlen(path)));
+}
+
 static Verdict search(Walk *walk, int parent, const char *name, Folder folder)
 {
-    size_t masks_before = walk->masks->count;
+    size_t masks_before = walk->found.masks.count;
     if (text_equal(walk->path, "/proc"))
         return folder.weakest;
     folder.child_state = must_have(calloc(globs_state_size(walk->globs), sizeof(GlobState)));
     if (!visit_children(walk, parent, name, &folder))
         folder.weakest = mask_unsearched(walk, parent, name, folder.state);
+    else if (folder.is_in_view)
+        note_searched(walk, *walk->path ? walk->path : "/");
     free(folder.child_state);
     if (folder.weakest == VERDICT_DENIED)
-        walk->masks->count = masks_before;
+        walk->found.masks.count = masks_before;
     mask(walk, folder.weakest, S_IFDIR);
     return folder.weakest;
 }
 
-void matches_find(const Globs *globs, Entries view, Entries *masks, Blindspots *unsearched)
+static Matches find(const Globs *globs, Entries view, Verdict least, size_t most)
 {
     if (!globs->globs.count)
-        return;
-    Walk walk = {globs, view, masks, unsearched, ""};
+        return (Matches){0};
+    Walk walk = {globs, view, least, most};
     GlobState *state = arena_alloc(globs_state_size(globs) * sizeof *state);
     globs_start(globs, state);
     search(&walk, AT_FDCWD, "/",
            (Folder){.state = state,
                     .is_in_view = rules_ops_at(view, "/"),
                     .weakest = globs_verdict(globs, state, NULL)});
+    return walk.found;
+}
+
+Matches matches_find(const Globs *globs, Entries view)
+{
+    return find(globs, view, VERDICT_PROTECTED, SIZE_MAX);
+}
+
+Entries matches_find_denied(const Globs *globs, Entries view, size_t most)
+{
+    return find(globs, view, VERDICT_DENIED, most).masks;
 }

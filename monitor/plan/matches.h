@@ -11,8 +11,13 @@ typedef struct {
     const char *path;
     int cause; /* an errno */
 } Blindspot;
-typedef VEC(Blindspot) Blindspots;
 
-/* Appends entries with MASK_ values. A folder that cannot be searched is masked whole, and is
- * also added to `unsearched`. */
-void matches_find(const Globs *globs, Entries view, Entries *masks, Blindspots *unsearched);
+typedef struct {
+    Entries masks;             /* with MASK_ values for operations */
+    VEC(Blindspot) unsearched; /* folders that could not be searched, and so are masked whole */
+    Strings searched;          /* the granted folders that were; with too many, it ends in "" */
+} Matches;
+
+Matches matches_find(const Globs *globs, Entries view);
+/* No more than `most` of the masks that hide. */
+Entries matches_find_denied(const Globs *globs, Entries view, size_t most);

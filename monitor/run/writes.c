@@ -74,8 +74,8 @@ bool writes_open(Run *run)
         return false;
     if (grant->confined)
         run->needs.masks = masks_find(grant, is_rehearsal, &lookups);
-    if (!is_rehearsal && !run->needs.is_staged)
-        run->writes.under_masks = unmasked_stamp(&run->needs.masks);
+    if (!is_rehearsal)
+        run->writes.under_masks = unmasked_stamp(&run->needs.masks, run->needs.layers);
     return lookups_check(&lookups) &&
            (is_rehearsal || member_hold_back(grant, &run->needs.masks)) &&
            (rules_ops_at(run->needs.masks.rules, grant->places.cwd) != MASK_HIDDEN ||
@@ -237,9 +237,17 @@ static void report_appeared(Run *run)
     }
 }
 
+static void report_unmasked(const Run *run)
+{
+    if (run->has_started && !run->interrupt && run->sandbox->has_own_root)
+        unmasked_report(run->grant, &run->needs.masks, run->writes.under_masks);
+}
+
 static void finish(Run *run)
 {
     Writes *writes = &run->writes;
+    if (run->needs.is_staged) /* before a commit changes the folders */
+        report_unmasked(run);
     if (run->needs.is_staged && !settle_staged(run))
         outcome_from_error(&run->outcome);
     if (run->has_started && !run->needs.is_staged)
@@ -258,8 +266,7 @@ static void finish(Run *run)
     }
     if (run->grant->confined && run->sandbox->spec.setup != SETUP_BROKERED) /* which held them */
         report_appeared(run);
-    if (run->sandbox->has_own_root)
-        unmasked_report(run->grant, &run->needs.masks, writes->under_masks);
+    report_unmasked(run);
 }
 
 void writes_finish(Run *run)

@@ -31,9 +31,8 @@ static void add_own_lists(Entries granted, Entries sessions, Entries *lists)
 
 static Strings find_matches(void)
 {
-    Entries matches = {0};
+    Entries matches = matches_find(&own.globs, own.grant->view).masks;
     Strings paths = {0};
-    matches_find(&own.globs, own.grant->view, &matches, &(Blindspots){0});
     EACH (match, matches)
         PUSH(paths, match->text);
     paths_sort(&paths);

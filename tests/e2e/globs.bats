@@ -103,6 +103,59 @@ setup() {
     [[ $(ls -A) == data ]]
 }
 
+@test "a deny match that another program makes during the run is reported" {
+    mkdir -p data/deep && echo old >data/old.key && mkfifo hold
+    local new wait='echo ready; read -r <>hold; cat data/deep/new.*'
+    for new in txt key; do
+        background cordon run --deny '**/*.key' -- bash -c "$wait"
+        wait_for_output ready
+        echo late >"data/deep/new.$new"
+        echo >hold
+        finish
+        output_has late
+        [[ $new == key || ! $stderr ]] || fail "$stderr"
+        rm "data/deep/new.$new"
+    done
+    stderr_has 'did not hide ./data/deep/new.key, which appeared'
+    stderr_lacks old.key
+}
+
+@test "a deny match is not reported for moving with its folder, but for a new link" {
+    mkdir data/sub && echo moved >data/sub/a.key && echo linked >data/b.key
+    background cordon run --read data --deny '**/*.key' sh -c 'echo ready
+        until [ -e data/go ]; do sleep 0.02; done; cat data/*/*.key data/*.key 2>/dev/null; true'
+    wait_for_output ready
+    mv data/sub data/moved && ln data/b.key data/link.key && touch data/go
+    finish
+    expect_success ready linked
+    stderr_has 'did not hide ./data/link.key,'
+    stderr_lacks a.key
+}
+
+@test "a staged run also reports the deny matches that it could read" {
+    unset CORDON_CEILING
+    mkdir out "$BOX/signals" && echo old >data/old.key
+    for step in control changed; do
+        background cordon run --read data --read "$BOX/signals" --write out --write-mode atomic \
+            --deny '**/*.key' sh -c "echo ready
+            until [ -e $BOX/signals/$step ]; do sleep 0.02; done; cat */*.key 2>/dev/null; true"
+        wait_for_output ready
+        [[ $step == control ]] || { echo late | tee out/new.key >saved && mv saved data/old.key; }
+        touch "$BOX/signals/$step"
+        finish
+        [[ $step == changed ]] || { expect_success ready && expect_quiet; }
+    done
+    expect_success ready late late
+    stderr_has 'did not hide ./out/new.key' 'replaced ./data/old.key'
+}
+
+@test "new protect matches do not crowd a new deny match out of the report" {
+    mkdir data/a data/b
+    # Whichever folder is searched first, its scripts come before the other's key.
+    confined --deny '**/*.key' --protect '**/*.sh' 'touch data/{a,b}/{{1..1100}.sh,new.key}'
+    stderr_has ./data/a/new.key ./data/b/new.key
+}
+
 @test "a new protect match is reported in direct mode and refused in atomic" {
     local plant='mkdir -p .git/hooks; echo x >.git/hooks/pre-commit'
     confined --write-mode atomic "$plant"
