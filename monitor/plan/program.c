@@ -160,7 +160,10 @@ bool program_choose(const Grant *grant, Program *program, Strings *notes)
         if (!answer.allowed)
             return fail_with(EXIT_REFUSED, "%s may not be executed: %s", name, answer.reason);
     }
-    if (!S_ISREG(resolve(program->real).type))
+    struct stat info;
+    if (stat(program->real, &info) < 0)
+        return fail_errno("cannot examine %s", name);
+    if (!S_ISREG(info.st_mode))
         return fail_with(EXIT_REFUSED, "%s is not a file that can be executed", name);
     AUTO_FD file = open(program->real, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t length = file < 0 ? -1 : read(file, start, SHEBANG_MAX);

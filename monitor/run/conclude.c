@@ -9,6 +9,7 @@
 #include "monitor/net/denials.h"
 #include "monitor/run/job.h"
 #include "monitor/secrets/secrets.h"
+#include "monitor/sessions/member.h"
 #include "monitor/trace/advice.h"
 #include "policy/keys/amounts.h"
 
@@ -51,7 +52,7 @@ static void say_outcome(Run *run)
         say("killed for using more than its memory limit of %s", size_show(granted->memory));
     else if (granted && outcome->status == STATUS_PIDS)
         say("the run reached its limit of %" PRId64 " processes and threads (pids)", granted->pids);
-    else if (outcome->status == STATUS_KILLED)
+    else if (outcome->status == STATUS_KILLED && !member_was_ended())
         say("stopped by `cordon kill`");
     else if (granted && run->limits.method == LIMITS_RLIMITS &&
              outcome->peak_memory > granted->memory)

@@ -23,7 +23,7 @@ static struct {
     const char *here;
     Save save;
     Buffer hello; /* see link.h */
-    bool has_joined, is_alone, shares_network, only_reads;
+    bool has_joined, is_alone, shares_network, only_reads, was_ended;
     Watch end;
 } self;
 
@@ -219,8 +219,14 @@ void member_note_save(const char *path, const Stamp *found, const Stamp *left)
 static void on_session_end(void *supervisor)
 {
     loop_want(&self.end, 0);
+    self.was_ended = true;
     warning("session %s has ended, and so does its command", self.session.name);
     supervisor_stop(supervisor, STATUS_KILLED);
+}
+
+bool member_was_ended(void)
+{
+    return self.was_ended;
 }
 
 static bool link_to_holder(const Supervisor *supervisor, Attempts *denied, Traffic *traffic)

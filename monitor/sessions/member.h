@@ -22,6 +22,8 @@ bool member_hold_back(const Grant *grant, const Masks *masks);
 /* Just before the command starts: has it stopped if the session ends, and the lists filled by the
  * session's relay. All are NULL for a file tool. */
 bool member_begin(Supervisor *supervisor, Attempts *denied, Traffic *traffic);
+/* Whether the session has ended under it, which has then been said. */
+bool member_was_ended(void);
 /* After it: notes its changes. */
 void member_finish(void);
 /* What to say of a match of `protect` that appeared in a run with direct writes, as a session's are

@@ -189,23 +189,29 @@ bool session_is_open(const Session *session, pid_t *pid)
 {
     AUTO_FD file = openat(session->folder, SESSION_HOLDER, O_RDONLY | O_CLOEXEC);
     struct flock lock = {.l_type = F_RDLCK};
-    bool is_open = file >= 0 && fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    *pid = is_open && lock.l_pid > 0 ? lock.l_pid : 0;
-    return is_open;
+    *pid = 0;
+    if (file < 0 || fcntl(file, F_GETLK, &lock) < 0)
+        return false;
+    if (lock.l_type == F_UNLCK)
+        return errno = ENOENT, false;
+    *pid = lock.l_pid > 0 ? lock.l_pid : 0;
+    return true;
 }
 
 /* Asking twice shows that the pid had not passed to another process. */
 int session_reach_holder(const Session *session, pid_t *pid)
 {
     pid_t still;
-    session_is_open(session, pid);
+    bool is_open = session_is_open(session, pid);
     AUTO_FD holder = *pid ? (int)syscall(SYS_pidfd_open, *pid, 0) : -1;
-    int cause = *pid ? errno : ESRCH;
-    if (!session_is_open(session, &still))
+    int cause = *pid && holder < 0 ? errno : ESRCH;
+    is_open = is_open && session_is_open(session, &still);
+    if (!is_open && errno == ENOENT)
         fail("session %s is closed; `cordon session list` shows whether it left changes to review",
              session->name);
-    else if (holder < 0 || still != *pid)
-        fail("cannot reach the holder of session %s: %s", session->name, strerror(cause));
+    else if (!is_open || holder < 0 || still != *pid)
+        fail("cannot reach the holder of session %s: %s", session->name,
+             strerror(is_open ? cause : errno));
     else
         return fd_take(&holder);
     return -1;

@@ -45,7 +45,8 @@ bool session_take_turn(const Session *session);
 void session_end_turn(const Session *session);
 /* Whether a command runs. The answer stays false for as long as the turn is held. */
 bool session_is_busy(const Session *session);
-/* Whether it has a holder; `pid` is 0 if that is out of this process's sight. */
+/* Whether it has a holder; `pid` is 0 if that is out of this process's sight. Otherwise errno is
+ * ENOENT, unless the lock could not be read. */
 bool session_is_open(const Session *session, pid_t *pid);
 /* A pidfd of the holder, or -1 with a message. */
 int session_reach_holder(const Session *session, pid_t *pid);

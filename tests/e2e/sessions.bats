@@ -167,6 +167,17 @@ load lib/sessions
     expect_absent ~/.local/state/cordon/sessions/s
 }
 
+@test "a command that ends with its session names that as the cause" {
+    open_session
+    background cordon run --session s sh -c 'echo ready; sleep 50'
+    wait_for_output ready
+    cordon session close s
+    finish
+    expect_status 143
+    stderr_has 'session s has ended'
+    stderr_lacks 'cordon kill'
+}
+
 @test "a session ends when it is idle, but not while a command runs" {
     open_session --idle 1
     inside 'sleep 1.2'
