@@ -54,7 +54,8 @@ static bool plan_network(Sandbox *sandbox)
     spec->has_relay = network_mode(granted->network) == NETWORK_LIST || sandbox->needs.is_traced ||
                       sandbox->needs.fails_on_denied;
     spec->joins_network = sandbox->needs.shared_network != NULL;
-    spec->shares_network = !spec->joins_network && (spec->has_relay || granted->listen.count);
+    spec->shares_network = !spec->joins_network &&
+                           (spec->has_relay || granted->listen.count || sandbox->needs.is_bridged);
     return sandbox_check_published_ports(granted);
 }
 

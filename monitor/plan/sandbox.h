@@ -51,6 +51,7 @@ typedef struct {
 
     const char *shared_scratch; /* a session's folder of tmp, shm and home; or NULL */
     const int *shared_network;  /* its network namespace, if the command may be in it */
+    bool is_bridged;            /* or else the holder mirrors servers into the command's own */
 
     const char *console; /* a terminal made for the command, or NULL */
     bool shares_terminal, ignores_hangup;

@@ -14,7 +14,7 @@ typedef enum {
     /* The monitor sends one of these, and shuts its end when the command is over. The body is a
      * bool, whether other commands ran at the time, and then the ports of Loopback.withheld. */
     LINK_SHARING, /* on the session's loopback; with the command's /proc */
-    LINK_APART,   /* with a pidfd of its init */
+    LINK_APART,   /* with its network namespace */
     /* The holder's each have a LinkNote. */
     LINK_READY,
     LINK_REFUSAL,

@@ -1,8 +1,10 @@
 #include "monitor/sessions/member.h"
 
 #include <linux/capability.h>
+#include <linux/sockios.h>
 #include <sched.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
@@ -152,6 +154,7 @@ static void share_network(Grant *grant, SandboxNeeds *needs, bool is_job)
         buffer_add(&self.hello, &(bool){!self.is_alone}, sizeof(bool));
     if (self.shares_network)
         return;
+    needs->is_bridged = true;
     EACH (port, whole->listen)
         if (!list_has(grant->granted.listen, port->text))
             buffer_add(&self.hello, &port->port, sizeof port->port);
@@ -234,7 +237,7 @@ static bool link_to_holder(const Supervisor *supervisor, Attempts *denied, Traff
     bool is_relayed = self.shares_network && self.session.grant.policy.network.count;
     AUTO_FD handle = self.shares_network
                          ? openat(supervisor->root, "proc", O_PATH | O_NOFOLLOW | O_CLOEXEC)
-                         : (int)syscall(SYS_pidfd_open, supervisor->init, 0);
+                         : ioctl(supervisor->sockets[SOCKET_UDP], SIOCGSKNS);
     Message hello = {self.shares_network ? LINK_SHARING : LINK_APART, self.hello, handle};
     return (handle >= 0 || fail_errno("cannot show the sandbox to the session's holder")) &&
            link_open(&self.session, &hello, is_relayed ? denied : NULL, traffic);

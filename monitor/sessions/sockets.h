@@ -10,7 +10,7 @@ typedef struct {
     bool is_ipv6, is_ipv6_only;
 } Socket;
 
-/* A new socket there. `namespace` may be a pidfd. */
+/* A new socket there. */
 int socket_in(int namespace, int family, int type, int protocol);
 /* A `table` is a sock_diag socket of the namespace. */
 int socket_table_open(int namespace);

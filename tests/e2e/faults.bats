@@ -4,6 +4,7 @@
 # fails every call with several errors, and not only the first from each place in the code.
 
 load helpers
+load lib/sessions
 
 setup() {
     enter_box
@@ -113,6 +114,25 @@ sweep() {
     sweep 'run --write-mode staged' "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}" +create:out/staged
     expect_absent out/staged
     output_has 'exited with 22 answers and 4 threads'
+}
+
+@test "a command in a staged session" {
+    surveying_skill out
+    usual_ceiling
+    open_session --write-mode staged
+    sweep 'run --session s' "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}"
+    output_has 'exited with 21 answers'
+    expect_file out/file OUTPUT
+}
+
+@test "a command in a session, with less of a network than that has" {
+    surveying_skill out
+    usual_ceiling "network: ['localhost:$PORT']"
+    open_session
+    inside 'exec 3<>/dev/tcp/127.0.0.1/'"$PORT"
+    expect_success
+    sweep 'run --session s' "${PROTECTIONS[@]}" "${NAMESPACE_PROTECTIONS[@]}"
+    output_has 'exited with 21 answers'
 }
 
 @test "no fault gets a command past the stored gate" {
