@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/warning.h"
 #include "cli/commands.h"
+#include "monitor/jobs/state.h"
 #include "monitor/run/background.h"
 #include "monitor/run/conclude.h"
 #include "monitor/sessions/review.h"
@@ -24,8 +25,11 @@ static bool open_review(const Options *options, Review *review)
     *review = (Review){.journal.store = -1};
     if (options->session)
         return session_find(options->session, &review->session) && review_open(review);
-    return job_open(options->operands.at[0], &review->job) &&
-           journal_open(&review->job, &review->journal);
+    const char *id = options->operands.at[0];
+    Strings sessions = {0};
+    if (!state_is_id(id) && sessions_list(&sessions) && strings_have(sessions, id))
+        return fail("%s is a session, not a job; write --session %s", id, id);
+    return job_open(id, &review->job) && journal_open(&review->job, &review->journal);
 }
 
 static cJSON *changes_document(const Options *options, const Journal *journal)

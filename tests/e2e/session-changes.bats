@@ -262,3 +262,13 @@ with Session("s", "--write=.", "--write-mode=staged") as s:
         await s.close();'
     expect_client_worked
 }
+
+@test "a session's name in place of a job's ID is pointed to --session" {
+    open_staged
+    for command in diff commit discard; do
+        try cordon "$command" s
+        expect_error 125 'write --session s'
+    done
+    try cordon diff other
+    expect_error 125 'there is no job other'
+}
