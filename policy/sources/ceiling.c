@@ -1,7 +1,9 @@
 #include "policy/sources/ceiling.h"
 
 #include <errno.h>
+#include <unistd.h>
 
+#include "base/warning.h"
 #include "policy/sources/builtin.h"
 #include "policy/sources/sections.h"
 #include "policy/yaml/source.h"
@@ -121,6 +123,9 @@ static const char *ambient_ceiling(const Places *places)
         return named;
     bool is_there =
         may_exist(places->lookups, file) || (errno == EACCES && lstat(places->config, &info) == 0);
+    const char *slip = path_join(places->config, "ceiling.yaml");
+    if (!is_there && access(slip, F_OK) == 0)
+        warning("%s is not read, so no ceiling of yours applies; rename it to ceiling.yml", slip);
     return is_there ? file : NULL;
 }
 

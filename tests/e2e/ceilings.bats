@@ -133,3 +133,14 @@ server.accept()[0].send(b'hello')"
     try cordon run "$SCRIPT" allowed.test
     stderr_has --net
 }
+
+@test "a ceiling that was saved as ceiling.yaml is not passed over in silence" {
+    put ~/.config/cordon/ceiling.yaml 'fs_read: [data]'
+    confined --write . 'touch made'
+    expect_status 0
+    stderr_has 'ceiling.yaml is not read' 'ceiling.yml'
+    cp ~/.config/cordon/ceiling.{yaml,yml}
+    confined --write . 'touch refused'
+    expect_absent refused
+    stderr_lacks ceiling.yaml
+}
