@@ -7,11 +7,14 @@
 #include "worker/worker.h"
 
 enum { LARGEST_REQUEST = 4 << 20 };
+/* A process may send a descriptor only while all that its user has in flight fit its own limit. */
+enum { ROOM_TO_SEND = 1 << 20 };
 
 extern const Filter filter_worker, filter_worker_sockets, filter_worker_gateway;
 
 const WorkerType worker_types[WORKER_KINDS] = {
-    [WORKER_SOCKETS] = {sockets_prepare, sockets_serve, &filter_worker_sockets, 32, 3600},
+    [WORKER_SOCKETS] = {sockets_prepare, sockets_serve, &filter_worker_sockets, 32, 3600,
+                        .descriptors = ROOM_TO_SEND},
     [WORKER_DNS] = {dns_prepare, dns_serve, &filter_worker, 32, 3600},
     [WORKER_HELLO] = {hello_prepare, hello_serve, &filter_worker, 64, 3600},
     [WORKER_HTTP_NAMES] = {http_names_prepare, http_names_serve, &filter_worker, 32, 3600},

@@ -98,3 +98,12 @@ print(asker.recv(512)[:2].decode())'
     "${watch[@]}" --write-mode staged -- touch two
     grep -q cordon-worker "$BOX/calls"
 }
+
+@test "a worker hands over sockets while the user's other programs have descriptors in flight" {
+    need_tool /usr/bin/python3
+    try /usr/bin/python3 -c 'import socket, subprocess, sys
+unread = socket.socketpair()
+socket.send_fds(unread[0], [b"x"], [0] * 50)
+sys.exit(subprocess.run(sys.argv[1:]).returncode)' cordon run --net localhost:7100 echo ran
+    expect_success ran
+}
