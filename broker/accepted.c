@@ -3,6 +3,7 @@
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
@@ -16,10 +17,19 @@ static void put_address(uint32_t out[4], Place place)
     memcpy(out, place.address.s6_addr32 + start, (4 - start) * sizeof *out);
 }
 
+/* Each starts with a header. What follows the reply's first `size` bytes is dropped. */
+static bool ask(const struct nlmsghdr *request, struct nlmsghdr *reply, size_t size)
+{
+    static int line = -1;
+    if (line < 0)
+        line = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    return send(line, request, request->nlmsg_len, 0) >= 0 &&
+           recv(line, reply, size, 0) == (ssize_t)size && reply->nlmsg_type == SOCK_DIAG_BY_FAMILY;
+}
+
 /* The inode stays 0 until the server has accepted. False if there is no such connection. */
 static bool ask_kernel(Socket *client)
 {
-    static int line = -1;
     FarEnd *far = &client->far;
     struct {
         struct nlmsghdr header;
@@ -35,11 +45,7 @@ static bool ask_kernel(Socket *client)
     } reply;
     put_address(request.body.id.idiag_src, client->peer);
     put_address(request.body.id.idiag_dst, far->client);
-    if (line < 0)
-        line = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    if (send(line, &request, sizeof request, 0) < 0 ||
-        recv(line, &reply, sizeof reply, 0) != sizeof reply ||
-        reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
+    if (!ask(&request.header, &reply.header, sizeof reply))
         return false;
     far->inode = reply.body.idiag_inode;
     far->family = reply.body.idiag_family;
@@ -59,4 +65,26 @@ const Socket *accepted_from(ino_t inode)
             return client;
     }
     return NULL;
+}
+
+const Socket *accepted_from_unix(ino_t inode)
+{
+    struct {
+        struct nlmsghdr header;
+        struct unix_diag_req body;
+    } request = {{sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST},
+                 {AF_UNIX,
+                  .udiag_ino = (uint32_t)inode,
+                  UDIAG_SHOW_PEER,
+                  {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}};
+    struct {
+        struct nlmsghdr header;
+        struct unix_diag_msg body;
+        struct nlattr first;
+        uint32_t peer;
+    } reply;
+    return ask(&request.header, &reply.header, sizeof reply) &&
+                   reply.first.nla_type == UNIX_DIAG_PEER
+               ? socket_with_inode(reply.peer)
+               : NULL;
 }

@@ -6,3 +6,5 @@
 
 /* The command's own client at the other end of the socket with this inode, or NULL. */
 const Socket *accepted_from(ino_t inode);
+/* The same for a Unix socket, which has the name that the broker bound its server by. */
+const Socket *accepted_from_unix(ino_t inode);

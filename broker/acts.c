@@ -59,9 +59,10 @@ static bool may_open(const Found *found, int flags)
     Operation op = writes ? OP_EDIT : S_ISDIR(found->info.st_mode) ? OP_LIST : OP_READ;
     bool is_nameless =
         *found->path != '/' || (!found->info.st_nlink && text_starts(found->path, "/memfd:"));
-    bool has_rule = is_nameless || terminals_include(found) || held_has_rule(op, found->path) ||
-                    inherited_allows(&found->info, op | (access == O_WRONLY ? 0U : OP_READ));
-    return has_rule ? may(op, found) : (errno = EACCES, false);
+    if (is_nameless || terminals_include(found) ||
+        inherited_allows(&found->info, op | (access == O_WRONLY ? 0U : OP_READ)))
+        return may(op, found);
+    return !(errno = held_refusal_by_rule(op, found->path, S_ISDIR(found->info.st_mode)));
 }
 
 /* One with a lease on it must not hold the broker up. */

@@ -14,5 +14,6 @@ typedef struct {
     int forwarded; /* brings the calls of a traced run, which the monitor receives; or -1 */
 } Broker;
 
-/* Returns true when the command has ended, and leaves it for init to reap. */
+/* Returns true when the command has ended, and leaves it for init to reap. In a grace period it
+ * also waits for the other processes. */
 bool broker_serve(const Broker *broker);

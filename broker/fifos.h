@@ -7,5 +7,3 @@
 
 /* For an open that would block. Returns what a handler does. */
 int fifos_open(const Call *call, const Found *fifo, int flags);
-/* Answers those that are ready. Returns the milliseconds until it is due again, or -1. */
-int fifos_attend(void);

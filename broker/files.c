@@ -83,15 +83,18 @@ static int (*const acts[])(const Act *act) = {
 };
 
 typedef struct {
-    const Row *row;
+    const Row *row; /* NULL for a call that takes no path */
     Act act;
     size_t count; /* of paths */
     char texts[2][PATH_MAX];
+    int unread; /* the errno, if they could not be read */
     bool opens, changes;
+    bool uses;         /* it changes something, or may give the caller a folder to start from */
     bool must_be_made; /* the command's rules would not be right */
 } Trapped;
 
 static BrokeredFiles plan;
+static Trapped current;
 static bool has_moved_any;
 
 bool files_begin(const SandboxSpec *sandbox)
@@ -101,7 +104,7 @@ bool files_begin(const SandboxSpec *sandbox)
     if (!wire_is_done(&wire))
         return fail("the sandbox's specification is damaged");
     terminals_begin();
-    return held_begin(sandbox, &plan) && private_begin(&plan);
+    return held_begin(sandbox, &plan) && private_begin(&plan, sandbox->cwd);
 }
 
 static uint64_t argument(const Call *call, int position, int otherwise)
@@ -153,7 +156,14 @@ static unsigned asked_op(const Trapped *trapped)
     return (mode || trapped->row->kind == EXECUTE) && plan.judges_reads ? OP_READ : 0;
 }
 
-/* Most calls end here, at the cost of reading their text. */
+static const MadeUp *made_up_file(const Trapped *trapped)
+{
+    EACH (file, plan.made_up)
+        if (trapped->opens && !trapped->changes && text_equal(file->name, *trapped->texts))
+            return file;
+    return NULL;
+}
+
 static bool needs_lookup(const Trapped *trapped)
 {
     return trapped->must_be_made || (trapped->changes && plan.roots.count) || asked_op(trapped) ||
@@ -163,13 +173,27 @@ static bool needs_lookup(const Trapped *trapped)
            private_may_be_entered(trapped->texts[trapped->count - 1]);
 }
 
+static int start_of(const Trapped *trapped, size_t operand)
+{
+    return (int)argument(trapped->act.call, trapped->row->operands[operand].folder, AT_FDCWD);
+}
+
+static bool meets_link(const Trapped *trapped)
+{
+    for (size_t i = 0; i < trapped->count; i++)
+        if (lookup_meets_link(trapped->act.call, start_of(trapped, i), trapped->texts[i],
+                              ending_of(trapped, i)))
+            return true;
+    return false;
+}
+
 static bool look_up(Trapped *trapped)
 {
     const Call *call = trapped->act.call;
     for (size_t i = 0; i < trapped->count; i++)
-        if (!(trapped->changes ? lookup_as_caller : lookup_existing)(
-                call, (int)argument(call, trapped->row->operands[i].folder, AT_FDCWD),
-                trapped->texts[i], ending_of(trapped, i), &trapped->act.at[i]))
+        if (!(trapped->changes ? lookup_as_caller
+                               : lookup_existing)(call, start_of(trapped, i), trapped->texts[i],
+                                                  ending_of(trapped, i), &trapped->act.at[i]))
             return false;
     return true;
 }
@@ -207,15 +231,16 @@ static int open_made_up(const Act *act, const MadeUp *made_up)
 static int settle(Trapped *trapped)
 {
     const Found *first = trapped->act.at, *last = first + trapped->count - 1;
-    if (!read_paths(trapped))
-        return trapped->must_be_made ? -errno : CALL_CONTINUES;
-    EACH (file, plan.made_up)
-        if (trapped->opens && !trapped->changes && text_equal(file->name, *trapped->texts))
-            return open_made_up(&trapped->act, file);
-    if (!needs_lookup(trapped))
+    if (trapped->unread)
+        return trapped->must_be_made ? -trapped->unread : CALL_CONTINUES;
+    if (made_up_file(trapped))
+        return open_made_up(&trapped->act, made_up_file(trapped));
+    if (!needs_lookup(trapped) && !(private_links_matter(trapped->uses) && meets_link(trapped)))
         return CALL_CONTINUES;
     bool is_found = look_up(trapped), is_moved = first->is_moved || last->is_moved;
     has_moved_any |= is_moved;
+    if (is_moved && trapped->uses)
+        private_note_use();
     if (!is_found)
         return trapped->must_be_made || is_moved ? -errno : CALL_CONTINUES;
     if (!call_is_waiting(trapped->act.call))
@@ -231,26 +256,36 @@ static int settle(Trapped *trapped)
     return repeat_if_moved(trapped);
 }
 
-static int handle_paths(const Call *call, const Row *row)
+static const Row *row_of(int number)
 {
-    static Trapped trapped;
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (rows[i].number == number)
+            return &rows[i];
+    return NULL;
+}
+
+bool files_glance(const Call *call, int number)
+{
+    const Row *row = current.row = row_of(number);
+    if (!row)
+        return false;
     int flags = (int)argument(call, row->flags, row->implied_flags);
-    trapped.row = row;
-    trapped.count = row->operands[1].path ? 2 : 1;
-    trapped.act = (Act){call,
+    current.count = row->operands[1].path ? 2 : 1;
+    current.act = (Act){call,
                         {NOTHING_FOUND, NOTHING_FOUND},
-                        call->arguments + row->operands[trapped.count - 1].path,
+                        call->arguments + row->operands[current.count - 1].path,
                         flags};
-    trapped.opens = row->kind == OPEN && !(flags & O_PATH);
-    trapped.changes =
-        row->kind > OPEN || (trapped.opens && flags & (O_ACCMODE | O_CREAT | O_TRUNC));
-    trapped.must_be_made = trapped.opens && plan.judges_reads && (flags & O_ACCMODE) != O_WRONLY;
-    if (row->kind == SYMLINK && call_read_text(call, *call->arguments, *trapped.texts, PATH_MAX))
-        private_note_link(*trapped.texts);
-    int result = settle(&trapped);
-    found_close(&trapped.act.at[0]);
-    found_close(&trapped.act.at[1]);
-    return result;
+    current.opens = row->kind == OPEN && !(flags & O_PATH);
+    current.changes =
+        row->kind > OPEN || (current.opens && flags & (O_ACCMODE | O_CREAT | O_TRUNC));
+    current.uses = current.changes || number == SYS_chdir ||
+                   (row->kind == OPEN && flags & (O_DIRECTORY | O_PATH));
+    current.must_be_made = current.opens && plan.judges_reads && (flags & O_ACCMODE) != O_WRONLY;
+    if (row->kind == SYMLINK && call_peek_text(call, *call->arguments, *current.texts, PATH_MAX))
+        private_note_link(*current.texts);
+    current.unread = read_paths(&current) ? 0 : errno;
+    return !current.unread && !needs_lookup(&current) && !made_up_file(&current) &&
+           !private_links_matter(current.uses);
 }
 
 /* TIOCGPTPEER. */
@@ -270,10 +305,10 @@ static int refuse_landlock(const Call *)
     return plan.roots.count || plan.judges_reads ? -EOPNOTSUPP : CALL_CONTINUES;
 }
 
-/* The broker could not read the paths of an undumpable process, which could then use no file. */
+/* The broker could not serve an undumpable process, such as gpg-agent would be. */
 static int stay_dumpable(const Call *)
 {
-    return plan.roots.count || plan.judges_reads ? 0 : CALL_CONTINUES;
+    return 0;
 }
 
 static const struct {
@@ -290,9 +325,12 @@ static const struct {
 
 int files_handle(const Call *call, int number)
 {
-    for (size_t i = 0; i < COUNT(rows); i++)
-        if (rows[i].number == number)
-            return handle_paths(call, &rows[i]);
+    if (current.row) {
+        int result = settle(&current);
+        found_close(&current.act.at[0]);
+        found_close(&current.act.at[1]);
+        return result;
+    }
     for (size_t i = 0; i < COUNT(handlers); i++)
         if (handlers[i].number == number)
             return handlers[i].handle(call);

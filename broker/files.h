@@ -12,5 +12,8 @@
 #include "ipc/spec.h"
 
 bool files_begin(const SandboxSpec *spec);
-/* -ENOSYS if `number` is not one of them. */
+/* First, for every call: reads its paths, and does nothing that a signal could interrupt. True if
+ * their text shows that it can continue, as most do. */
+bool files_glance(const Call *call, int number);
+/* Then, if need be. -ENOSYS if `number` is not one of them. */
 int files_handle(const Call *call, int number);

@@ -19,6 +19,7 @@ typedef struct {
 static const SandboxSpec *spec;
 static const BrokeredFiles *plan;
 static VEC(Anchor) anchors;
+static Strings far_folders;
 static char first_refused[PATH_MAX];
 
 bool held_begin(const SandboxSpec *sandbox, const BrokeredFiles *files)
@@ -32,6 +33,10 @@ bool held_begin(const SandboxSpec *sandbox, const BrokeredFiles *files)
         else if (errno != ENOENT)
             return fail_errno("%s", *path);
     }
+    EACH (step, spec->steps)
+        if (files->judges_reads && step->ops && !(step->ops & OPS_WRITING) &&
+            !grant_holds_within(&files->grant, step->target))
+            PUSH(far_folders, step->target);
     return true;
 }
 
@@ -52,13 +57,22 @@ static const char *as_granted(const char *path)
     return path;
 }
 
-bool held_has_rule(Operation op, const char *path)
+static bool has_rule(Operation op, const char *granted)
 {
-    path = as_granted(path);
     EACH (step, spec->steps)
-        if (step->ops & op && path_within(path, step->target))
+        if (step->ops & op && path_within(granted, step->target))
             return true;
     return false;
+}
+
+bool held_has_rule(Operation op, const char *path)
+{
+    return has_rule(op, as_granted(path));
+}
+
+bool held_is_far_from(const char *path)
+{
+    return paths_around(far_folders, path);
 }
 
 const char *held_root(const char *path)
@@ -74,16 +88,25 @@ static bool is_held(Operation op, const char *path, bool is_folder)
             is_held(op, text_copy(path, strlen(path) - strlen(UNLINKED)), is_folder));
 }
 
-int held_refusal(Operation op, const char *path, bool is_folder)
+static int refusal_of(Operation op, const char *path, bool is_folder)
 {
-    if (op == OP_CREATE && anchors.count && !held_has_rule(op, path))
-        return EACCES;
-    path = as_granted(path);
     if (*path != '/' || paths_around(plan->own, path) || !is_held(op, path, is_folder))
         return 0;
     if (op == OP_DELETE && !is_held(OP_CREATE, path_parent(path), true))
         return EBUSY;
     return is_held(OP_READ, path, is_folder) ? EACCES : EROFS;
+}
+
+int held_refusal_by_rule(Operation op, const char *path, bool is_folder)
+{
+    path = as_granted(path);
+    return has_rule(op, path) ? refusal_of(op, path, is_folder) : EACCES;
+}
+
+int held_refusal(Operation op, const char *path, bool is_folder)
+{
+    return op == OP_CREATE && anchors.count ? held_refusal_by_rule(op, path, is_folder)
+                                            : refusal_of(op, as_granted(path), is_folder);
 }
 
 int held_refusal_to_make(const char *path, mode_t type)
@@ -92,7 +115,11 @@ int held_refusal_to_make(const char *path, mode_t type)
     if (refusal && !*first_refused && !held_refusal(OP_CREATE, path_parent(path), true)) {
         Answer answer = grant_judge(&plan->grant, BY_COMMIT, OP_CREATE, path, S_ISDIR(type));
         if (answer.is_final)
-            snprintf(first_refused, sizeof first_refused, "%s: %s", path, answer.reason);
+            snprintf(first_refused, sizeof first_refused, "%s: %s (take that step %s)", path,
+                     answer.reason,
+                     grant_glob_refusal(&plan->grant, OP_CREATE, path, S_ISDIR(type))
+                         ? "in a run without that glob"
+                         : "outside cordon");
     }
     return !refusal && S_ISLNK(type) ? held_refusal(OP_CREATE, path, true) : refusal;
 }

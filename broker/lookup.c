@@ -65,9 +65,9 @@ static bool is_in_proc(const Found *found)
 
 /* The kernel would let the broker into its own part of /proc, which another mount could hide under
  * any name. */
-static bool name_found(Found *found)
+static bool name_found(Found *found, const char *known)
 {
-    found->path = found->file < 0 ? found_spelling(found) : real_path(found->file);
+    found->path = known ? known : found->file < 0 ? found_spelling(found) : real_path(found->file);
     if (found->path && found->file < 0)
         found->path = path_normalise(found->path);
     if (found->path && is_in_proc(found) &&
@@ -95,7 +95,7 @@ static bool arrive_at_root(Found *found)
 static const char *follow(const Call *call, Found *found, const char *name)
 {
     struct stat folder;
-    if (!name_found(found) || (errno = held_refusal(OP_READ, found->path, false)) ||
+    if (!name_found(found, NULL) || (errno = held_refusal(OP_READ, found->path, false)) ||
         fstat(found->folder, &folder) < 0)
         return NULL;
     bool is_proc = is_in_proc(found);
@@ -146,9 +146,24 @@ static int open_at_once(int start, const char *path, Ending ending)
 {
     struct open_how how = {O_PATH | O_CLOEXEC | (ending == END_FOLLOWED ? 0 : O_NOFOLLOW), 0,
                            RESOLVE_NO_SYMLINKS};
-    if (ending == END_ENTRY || !*path || private_may_be_entered(path))
-        return errno = ELOOP, -1;
     return (int)syscall(SYS_openat2, start, path, &how, sizeof how);
+}
+
+bool lookup_meets_link(const Call *call, int start, const char *path, Ending ending)
+{
+    if (ending != END_FOLLOWED && !strchr(path, '/'))
+        return false;
+    AUTO_FD from = *path == '/' ? -1 : call_open_descriptor(call, start);
+    AUTO_FD file = open_at_once(from, path, ending);
+    return file < 0 && errno == ELOOP;
+}
+
+/* Of a path with no link on the way. Near what is held back the kernel is asked all the same, since
+ * a file system may know a name by other spellings. */
+static bool is_own_name(const char *path)
+{
+    return *path == '/' && !strstr(path, "//") && !strstr(path, "/.") && !text_ends(path, "/") &&
+           held_is_far_from(path);
 }
 
 static bool find(const Call *call, int start, const char *path, Ending ending, bool may_be_missing,
@@ -157,9 +172,11 @@ static bool find(const Call *call, int start, const char *path, Ending ending, b
     AUTO_FD from = *path == '/' ? -1 : call_open_descriptor(call, start);
     if (*path != '/' && from < 0)
         return false;
-    int file = open_at_once(from, path, ending);
+    bool must_walk = ending == END_ENTRY || !*path || private_may_be_entered(path);
+    int file = must_walk ? (errno = ELOOP, -1) : open_at_once(from, path, ending);
     if (file >= 0)
-        return arrive(found, file) && name_found(found);
+        return arrive(found, file) &&
+               name_found(found, is_own_name(path) ? text_copy(path, strlen(path)) : NULL);
     if (errno == ENOENT && !may_be_missing)
         return false;
     if (!(from < 0 ? arrive_at_root(found) : arrive(found, fd_take(&from))) ||
@@ -170,7 +187,7 @@ static bool find(const Call *call, int start, const char *path, Ending ending, b
     if (found->file >= 0 && ending != END_ENTRY && found->name && text_ends(found->name, "/") &&
         !S_ISDIR(found->info.st_mode))
         return errno = ENOTDIR, false;
-    return name_found(found);
+    return name_found(found, NULL);
 }
 
 bool lookup_as_caller(const Call *call, int start, const char *path, Ending ending, Found *found)

@@ -35,6 +35,8 @@ void found_close(Found *found);
 bool lookup_as_caller(const Call *call, int start, const char *path, Ending ending, Found *found);
 /* The same, but a missing last name is ENOENT. */
 bool lookup_existing(const Call *call, int start, const char *path, Ending ending, Found *found);
+/* Whether there is a link on the way. Quicker than a lookup. */
+bool lookup_meets_link(const Call *call, int start, const char *path, Ending ending);
 /* A path by which the caller itself gets there, or NULL. */
 const char *found_spelling(const Found *found);
 /* A link in /proc that leads the broker to that very file, even if it is itself a link. */

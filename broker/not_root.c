@@ -8,11 +8,16 @@
 #include "broker/lookup.h"
 #include "ipc/broker_messages.h"
 
-/* PostgreSQL's. They also want their data to be their user's. */
-static const char *const programs[] = {"postgres",    "initdb",    "pg_ctl",
+/* nginx would switch to another user. PostgreSQL's also want their data to be their user's. */
+static const char *const programs[] = {"nginx",       "postgres",  "initdb",    "pg_ctl",
                                        "pg_resetwal", "pg_rewind", "pg_upgrade"};
 
 static bool has_told_any;
+
+bool not_root_has_told_any(void)
+{
+    return has_told_any;
+}
 
 static bool refuses_root(const Call *call)
 {

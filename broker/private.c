@@ -10,11 +10,12 @@ typedef struct {
 
 typedef struct {
     const PrivateFolder *plan;
+    const char *name; /* the last one of its path */
     Opened host, own;
 } Pair;
 
 static VEC(Pair) pairs;
-static bool has_links;
+static bool is_in_use;
 
 static bool open_side(const char *path, Opened *side)
 {
@@ -22,13 +23,14 @@ static bool open_side(const char *path, Opened *side)
     return (side->fd >= 0 && fstat(side->fd, &side->info) == 0) || fail_errno("%s", path);
 }
 
-bool private_begin(const BrokeredFiles *files)
+bool private_begin(const BrokeredFiles *files, const char *cwd)
 {
     EACH (folder, files->private_folders) {
-        Pair pair = {folder};
+        Pair pair = {folder, path_name(folder->name)};
         if (!open_side(folder->name, &pair.host) || !open_side(folder->folder, &pair.own))
             return false;
         PUSH(pairs, pair);
+        is_in_use |= text_equal(cwd, folder->folder);
     }
     return true;
 }
@@ -41,19 +43,30 @@ static bool starts_with_hosts(const Pair *pair, const char *rest)
 
 static bool names_folder(const Pair *pair, const char *path)
 {
-    const char *name = path_name(pair->plan->name);
-    for (const char *at = path; (at = strstr(at, name)); at++)
-        if ((at == path || at[-1] == '/') && path_within(at, name) &&
+    const char *name = pair->name;
+    for (const char *at = path; *at; at++)
+        if (*at == *name && (at == path || at[-1] == '/') && path_within(at, name) &&
             (!starts_with_hosts(pair, at + strlen(name)) || strstr(at, "/..")))
             return true;
     return false;
 }
 
+/* Whether it leads above the folder in which it starts, which may be the run's own. */
+static bool climbs_later(const char *path)
+{
+    int depth = 0;
+    if (!is_in_use || !strstr(path, "/.."))
+        return false;
+    for (; *path && depth >= 0; path += strcspn(path, "/"), path += strspn(path, "/"))
+        depth += path_within(path, "..") ? -1 : !path_within(path, ".");
+    return depth < 0;
+}
+
 bool private_may_be_entered(const char *path)
 {
     EACH (pair, pairs)
-        if (has_links || names_folder(pair, path) ||
-            (*path != '/' && starts_with_hosts(pair, path)))
+        if (names_folder(pair, path) ||
+            (*path != '/' && (starts_with_hosts(pair, path) || climbs_later(path))))
             return true;
     return false;
 }
@@ -61,8 +74,18 @@ bool private_may_be_entered(const char *path)
 void private_note_link(const char *target)
 {
     EACH (pair, pairs)
-        has_links |= (path_within(target, pair->plan->name) || path_within(target, "..")) &&
+        is_in_use |= (path_within(target, pair->plan->name) || path_within(target, "..")) &&
                      names_folder(pair, target);
+}
+
+void private_note_use(void)
+{
+    is_in_use = true;
+}
+
+bool private_links_matter(bool would_use)
+{
+    return pairs.count && (would_use || is_in_use);
 }
 
 int private_switch(const struct stat *folder, const char *rest)

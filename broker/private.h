@@ -5,10 +5,15 @@
 #include "broker/call.h"
 #include "policy/grant/brokered.h"
 
-bool private_begin(const BrokeredFiles *files);
+bool private_begin(const BrokeredFiles *files, const char *cwd);
 /* Whether a lookup might, going by its text alone. */
 bool private_may_be_entered(const char *path);
-/* The command has made a link to `target`, so the text may no longer tell. */
+/* A link may lead there too, but looking for one adds half to a call's cost. So that is done for a
+ * call that `would_use` such a folder, by changing or entering it, and for all once one is in use.
+ * Until then it is empty, and a call that misses it misses nothing. */
+bool private_links_matter(bool would_use);
+void private_note_use(void);
+/* The command has made a link to `target`, which may count as a use. */
 void private_note_link(const char *target);
 /* The folder in which to look up the first name of `rest`, if that is not the one that `folder`
  * describes; else -1. The descriptor is lent. */

@@ -5,7 +5,10 @@
 #include "base/fd.h"
 #include "base/text.h"
 
-enum { MOST_WORDS = 1024 }; /* their list must fit below the caller's stack */
+enum {
+    MOST_WORDS = 1 << 18, /* more than the kernel takes with the usual stack */
+    MOST_SCRIPTS = 5,     /* the longest chain that it follows */
+};
 
 typedef VEC(uint64_t) Addresses;
 
@@ -36,18 +39,32 @@ static bool read_words(const Call *call, uint64_t address, Addresses *words)
     return words->count > 1;
 }
 
+/* Adds the words that the kernel would put before the script's name. Returns the last interpreter,
+ * or NULL if the kernel can find all by itself. */
+static const char *follow(const Call *call, const Found *script, int depth, bool is_any_moved,
+                          Strings *words)
+{
+    AUTO_FOUND(next);
+    Strings line = read_first_line(script);
+    if (!line.count || depth == MOST_SCRIPTS ||
+        !lookup_existing(call, AT_FDCWD, *line.at, END_FOLLOWED, &next))
+        return NULL;
+    is_any_moved |= script->is_moved || next.is_moved;
+    const char *program = follow(call, &next, depth + 1, is_any_moved, words);
+    if (!program && is_any_moved)
+        program = next.is_moved ? found_spelling(&next) : *line.at;
+    for (size_t i = 0; program && i < line.count; i++)
+        PUSH(*words, line.at[i]);
+    return program;
+}
+
 bool scripts_rewrite(const Call *call, const Found *script, const char *name, int path,
                      Rewrite *rewrite)
 {
-    AUTO_FOUND(interpreter);
-    Strings first = read_first_line(script);
+    Strings first = {0};
     Addresses given = {0}, list = {0};
-    if (!first.count || !lookup_existing(call, AT_FDCWD, *first.at, END_FOLLOWED, &interpreter) ||
-        !(interpreter.is_moved || script->is_moved) ||
-        !read_words(call, call->arguments[path + 1], &given))
-        return false;
-    const char *program = interpreter.is_moved ? found_spelling(&interpreter) : *first.at;
-    if (!program)
+    const char *program = follow(call, script, 0, false, &first);
+    if (!program || !read_words(call, call->arguments[path + 1], &given))
         return false;
     rewrite_argument(rewrite, path, program, strlen(program) + 1);
     PUSH(first, name);

@@ -13,7 +13,7 @@ enum { FIRST_LOOK = 256, BUCKETS = 4096 };
 
 static Socket sockets[MOST_SOCKETS];
 static Socket *buckets[BUCKETS], *chained[MOST_SOCKETS];
-static size_t used, count, first_free, next_look = FIRST_LOOK;
+static size_t used, count, watched, first_free, next_look = FIRST_LOOK;
 static int events;
 
 void socket_table_begin(int broker_events)
@@ -50,20 +50,25 @@ Socket *socket_with_inode(ino_t inode)
 bool socket_watch(const Socket *socket, int fd, uint32_t wanted)
 {
     struct epoll_event event = {wanted, {.u32 = (uint32_t)(socket - sockets)}};
-    return epoll_ctl(events, EPOLL_CTL_ADD, fd, &event) == 0;
+    return epoll_ctl(events, EPOLL_CTL_ADD, fd, &event) == 0 && ++watched;
 }
 
 void socket_unwatch(int fd)
 {
-    epoll_ctl(events, EPOLL_CTL_DEL, fd, NULL);
+    watched -= epoll_ctl(events, EPOLL_CTL_DEL, fd, NULL) == 0;
+}
+
+bool socket_table_watches_any(void)
+{
+    return watched;
 }
 
 static void forget(Socket *socket)
 {
     size_t slot = (size_t)(socket - sockets);
     *link_to(socket->inode) = chained[slot];
-    if (socket->is_connecting)
-        socket_unwatch(socket->copy);
+    if (socket->is_connecting || socket->kind == KIND_UDP)
+        socket_unwatch(socket->is_connecting ? socket->copy : socket->other);
     fd_close(&socket->copy);
     fd_close(&socket->other);
     free(socket->inbox);

@@ -53,6 +53,7 @@ Socket *socket_add(SocketKind kind, int family, int copy, int other);
 bool socket_identify(Socket *socket, int fd);
 bool socket_watch(const Socket *socket, int fd, uint32_t wanted);
 void socket_unwatch(int fd);
+bool socket_table_watches_any(void);
 /* Forgets at once those that have been closed. Any but the caller's own may be among them. */
 void socket_table_sweep(void);
 

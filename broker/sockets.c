@@ -13,31 +13,21 @@
 #include "broker/unix.h"
 #include "broker/way_out.h"
 
-enum { EVENT_TICK = MOST_SOCKETS };
-
 void sockets_begin(const SandboxSpec *sandbox, int events, int monitor)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     socket_table_begin(events);
-    waiting_begin(events, EVENT_TICK);
     tcp_begin(sandbox);
     unix_begin(sandbox);
     way_out_begin(monitor, udp_take_answer);
 }
 
-void sockets_hear_monitor(void)
-{
-    way_out_hear();
-}
-
 void sockets_attend(unsigned event)
 {
-    if (event == EVENT_TICK)
-        waiting_tick();
-    else
-        (socket_in_slot(event)->kind == KIND_UDP ? udp_attend : tcp_attend)(socket_in_slot(event));
+    Socket *socket = socket_in_slot(event);
+    (socket->kind == KIND_UDP ? udp_attend : tcp_attend)(socket);
 }
 
 static Socket *make_one(int family, int type, int protocol)
@@ -55,8 +45,6 @@ static int make(const Call *call, Socket *)
 {
     int family = (int)call->arguments[0], flags = (int)call->arguments[1];
     int type = flags & ~(SOCK_NONBLOCK | SOCK_CLOEXEC), protocol = (int)call->arguments[2];
-    if (family == AF_UNIX && unix_is_left_to_kernel(call))
-        return CALL_CONTINUES;
     Socket *socket = make_one(family, type, protocol);
     if (!socket && errno == EMFILE) {
         socket_table_sweep();
@@ -86,8 +74,9 @@ static int tcp_own_name(const Call *call, Socket *socket)
         return report_place(call, client->far.family, client->peer);
     if (server)
         return report_place(call, server->family, server->place);
-    return socket && socket->own.port ? report_place(call, socket->family, socket->own)
-                                      : CALL_CONTINUES;
+    if (!socket)
+        return unix_accepted_name(call, inode);
+    return socket->own.port ? report_place(call, socket->family, socket->own) : CALL_CONTINUES;
 }
 
 static int udp_own_name(const Call *call, Socket *socket)
@@ -131,6 +120,16 @@ static int set_ipv6_only(const Call *call, Socket *socket)
     return result;
 }
 
+/* IPv4 also takes a single byte. */
+static int set_udp_option(const Call *call, const Socket *socket)
+{
+    int *kept = udp_option(socket, (int)call->arguments[1], (int)call->arguments[2]), value = 0;
+    size_t length = (socklen_t)call->arguments[4] < sizeof value ? 1 : sizeof value;
+    if (kept && call_read(call, call->arguments[3], &value, length) && value >= 0)
+        *kept = value;
+    return 0;
+}
+
 /* What must not reach a TCP socket is told by the registers alone, and never continues. */
 static int set_option(const Call *call, Socket *socket)
 {
@@ -145,12 +144,14 @@ static int set_option(const Call *call, Socket *socket)
         return is_ip ? read_switch(call, &socket->shares_port) : 0;
     if (is_option(call, IPPROTO_IPV6, IPV6_V6ONLY))
         return is_ip ? set_ipv6_only(call, socket) : -EINVAL;
-    return is_ip && socket->kind == KIND_UDP ? 0 : CALL_CONTINUES;
+    return is_ip && socket->kind == KIND_UDP ? set_udp_option(call, socket) : CALL_CONTINUES;
 }
 
 static int get_option(const Call *call, Socket *socket)
 {
     bool is_udp = socket->kind == KIND_UDP;
+    int level = (int)call->arguments[1];
+    const int *kept = is_udp ? udp_option(socket, level, (int)call->arguments[2]) : NULL;
     const struct {
         bool applies;
         int value;
@@ -160,6 +161,7 @@ static int get_option(const Call *call, Socket *socket)
         {is_udp && is_option(call, SOL_SOCKET, SO_DOMAIN), socket->family},
         {is_udp && is_option(call, SOL_SOCKET, SO_PROTOCOL), IPPROTO_UDP},
         {is_udp && is_option(call, IPPROTO_IPV6, IPV6_V6ONLY), socket->is_ipv6_only},
+        {is_udp && level != SOL_SOCKET, kept ? *kept : 0},
     };
     for (size_t i = 0; i < COUNT(answers); i++)
         if (answers[i].applies)

@@ -6,11 +6,9 @@
 #include "broker/socket_table.h"
 #include "ipc/spec.h"
 
-/* In the epoll set `events`, numbers below this are kept for sockets_attend. */
-enum { SOCKETS_EVENTS = MOST_SOCKETS + 1 };
+/* In the epoll set `events`, numbers below MOST_SOCKETS are kept for sockets_attend. */
 void sockets_begin(const SandboxSpec *sandbox, int events, int monitor);
 void sockets_attend(unsigned event);
-void sockets_hear_monitor(void);
 
 /* -ENOSYS if `number` is not one of its calls. */
 int sockets_handle(const Call *call, int number);

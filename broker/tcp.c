@@ -104,20 +104,25 @@ static int connect_to(const Call *call, Socket *socket, Place place)
 {
     const Server *server = place_is_loopback(place) ? servers_reached_at(place) : NULL;
     if (!server && !way_out_is_open(place))
-        return -ECONNREFUSED;
+        return spec->has_relay || place_is_loopback(place) ? -ECONNREFUSED : -ENETUNREACH;
     AUTO_FD gate = server ? -1 : way_out_open_gate(place_is_ipv4(place));
     if (!server && gate < 0)
         return -errno;
     bool blocks = !(fcntl(socket->copy, F_GETFL) & O_NONBLOCK);
     /* That option would put the connection off until the first write. */
     setsockopt(socket->copy, IPPROTO_TCP, TCP_FASTOPEN_CONNECT, &(int){0}, sizeof(int));
+    /* Only a spare port, since another could be one that no server of the command's may have. */
+    if (server && socket->own.port &&
+        (socket->chose_port || !place_bind(socket->copy, socket->family, socket->own)))
+        place_bind(socket->copy, socket->family, (Place){socket->own.address});
     int result = start_connecting(
         socket, server ? (Place){place.address, server->real_port} : place_bound(gate), blocks);
     if (result < 0 && result != -EINPROGRESS)
         return result;
     if (!server && !way_out_hand_over(gate, socket->copy, place))
         result = -ECONNREFUSED;
-    socket->own.port = 0;
+    if (socket->own.port && place_is_wildcard(socket->own))
+        socket->own.address = place_bound(socket->copy).address;
     socket->peer = place;
     if (server && server->real_port != place.port)
         socket->far = (FarEnd){place_bound(socket->copy), server->real_port};

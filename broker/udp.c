@@ -1,6 +1,7 @@
 #include "broker/udp.h"
 
 #include <arpa/nameser.h>
+#include <netinet/ip.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -12,9 +13,29 @@
 
 enum { FIRST_PORT = 32768, PORTS = 28232, MOST_UNREAD = 256 };
 
+/* What is read back of the options of IP, which have no effect here. Any other reads as 0. */
+static const struct {
+    int level, name, initial;
+} options[] = {
+    {IPPROTO_IP, IP_TOS},
+    {IPPROTO_IP, IP_TTL, IPDEFTTL},
+    {IPPROTO_IP, IP_MULTICAST_TTL, 1},
+    {IPPROTO_IP, IP_MULTICAST_LOOP, 1},
+    {IPPROTO_IP, IP_MTU, IP_MAXPACKET},
+    {IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_WANT},
+    {IPPROTO_IPV6, IPV6_TCLASS},
+    {IPPROTO_IPV6, IPV6_UNICAST_HOPS, IPDEFTTL},
+    {IPPROTO_IPV6, IPV6_MULTICAST_HOPS, 1},
+    {IPPROTO_IPV6, IPV6_MULTICAST_LOOP, 1},
+    {IPPROTO_IPV6, IPV6_MTU, IP_MAXPACKET + 1},
+    {IPPROTO_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_WANT},
+};
+
 /* Who sent the datagrams in the command's end, the oldest first. */
 typedef struct Inbox {
-    Place resolver; /* where the last query went */
+    Place resolver;  /* where the last query went */
+    bool is_refused; /* nothing took what it sent to its peer, and it has not been told */
+    int options[COUNT(options)];
     size_t first, count, bytes;
     struct {
         Place from;
@@ -31,7 +52,24 @@ Socket *udp_make(int family)
     if (!socket || !(socket->inbox = calloc(1, sizeof(Inbox))))
         return NULL;
     socket->own = place_everywhere(family);
+    for (size_t i = 0; i < COUNT(options); i++)
+        socket->inbox->options[i] = options[i].initial;
     return socket_watch(socket, socket->other, EPOLLIN) ? socket : NULL;
+}
+
+int *udp_option(const Socket *socket, int level, int name)
+{
+    for (size_t i = 0; i < COUNT(options); i++)
+        if (options[i].level == level && options[i].name == name)
+            return &socket->inbox->options[i];
+    return NULL;
+}
+
+static bool take_refusal(Inbox *inbox)
+{
+    bool was_refused = inbox->is_refused;
+    inbox->is_refused = false;
+    return was_refused;
 }
 
 static bool covers(const Socket *socket, Place own, Place place)
@@ -175,6 +213,8 @@ int udp_send(Socket *socket, Place to, const void *bytes, size_t length)
     to = to.port ? place_as_target(to) : socket->peer;
     if (!to.port || !is_routed(to))
         return to.port ? -ENETUNREACH : -EDESTADDRREQ;
+    if (take_refusal(socket->inbox))
+        return -ECONNREFUSED;
     choose_port(socket);
     Place from = udp_source(socket, to);
     const Socket *target = receiver(from, to);
@@ -183,6 +223,9 @@ int udp_send(Socket *socket, Place to, const void *bytes, size_t length)
         way_out_ask(socket->inode, bytes, length);
     } else if (target) {
         deliver(target, from, bytes, length);
+    } else if (place_equal(to, socket->peer)) {
+        socket->inbox->is_refused = true;
+        waiting_wake(socket);
     }
     return (int)length;
 }
@@ -190,6 +233,8 @@ int udp_send(Socket *socket, Place to, const void *bytes, size_t length)
 int udp_receive(Socket *socket, void *bytes, size_t room, bool peeks, Place *from)
 {
     Inbox *inbox = socket->inbox;
+    if (take_refusal(inbox))
+        return -ECONNREFUSED;
     catch_up(socket);
     ssize_t length =
         recv(socket->copy, bytes, room, MSG_DONTWAIT | MSG_TRUNC | (peeks ? MSG_PEEK : 0));
@@ -212,6 +257,7 @@ void udp_attend(Socket *socket)
             socket_unwatch(socket->other); /* it has been shut down */
             return;
         }
+        take_refusal(socket->inbox); /* too late: that write has succeeded */
         udp_send(socket, (Place){0}, bytes, (size_t)length);
     }
 }

@@ -10,6 +10,8 @@
 Socket *udp_make(int family);
 int udp_bind(const Call *call, Socket *socket);
 int udp_connect(const Call *call, Socket *socket);
+/* Where the value of an option is kept, or NULL. */
+int *udp_option(const Socket *socket, int level, int name);
 /* The address from which it would send to `to`. */
 Place udp_source(const Socket *socket, Place to);
 

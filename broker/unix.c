@@ -8,12 +8,14 @@
 
 #include "base/fd.h"
 #include "base/kernel.h"
+#include "broker/accepted.h"
 #include "broker/held.h"
 #include "broker/lookup.h"
+#include "broker/private.h"
 
 enum { PATH_START = offsetof(struct sockaddr_un, sun_path), TYPE_BITS = 0xf };
 
-static bool is_fenced, uses_dummies;
+static bool is_fenced, uses_dummies, has_bound_any;
 static Descriptors granted; /* the host's sockets, where Landlock cannot hold them */
 static uint64_t run;
 
@@ -72,13 +74,6 @@ static int let_go(const Call *call, Socket *socket)
                     socket_identify(socket, real))
                ? 0
                : -EBADF;
-}
-
-/* An undumpable process, such as ssh-agent, could not be told which socket it means. */
-bool unix_is_left_to_kernel(const Call *call)
-{
-    AUTO_FD folder = is_fenced ? call_open_descriptor(call, AT_FDCWD) : -1;
-    return is_fenced && folder < 0;
 }
 
 int unix_make_pair(const Call *call, Socket *)
@@ -153,18 +148,15 @@ static bool listens_already(int file)
     return false;
 }
 
-static bool bind_to_path(const Call *call, Socket *socket, const char *path)
+static bool bind_to_path(const Call *call, Socket *socket, const Found *found)
 {
-    AUTO_FOUND(found);
     UnixName real;
-    if (!lookup_as_caller(call, AT_FDCWD, path, END_ENTRY, &found))
-        return false;
-    errno = found.file >= 0 ? EADDRINUSE : held_refusal(OP_CREATE, found.path, false);
-    if (errno || !name_through(found.folder, found.name, &real) || !call_adopt_umask(call) ||
+    errno = found->file >= 0 ? EADDRINUSE : held_refusal(OP_CREATE, found->path, false);
+    if (errno || !name_through(found->folder, found->name, &real) || !call_adopt_umask(call) ||
         !join(bind, socket->copy, &real))
         return false;
     socket->other =
-        is_fenced ? -1 : openat(found.folder, found.name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        is_fenced ? -1 : openat(found->folder, found->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (socket->other >= 0 && listens_already(socket->other))
         fd_close(&socket->other);
     return true;
@@ -192,7 +184,8 @@ static bool is_datagram(const Socket *socket)
     return type == SOCK_DGRAM;
 }
 
-/* A datagram is sent by a call that continues, so an abstract name must be the one it spells. */
+/* A datagram is sent by a call that continues, so a socket is best named as the command spells it.
+ */
 static int leave_to_kernel(Socket *socket)
 {
     fd_close(&socket->copy);
@@ -201,17 +194,22 @@ static int leave_to_kernel(Socket *socket)
 
 int unix_bind(const Call *call, Socket *socket)
 {
+    AUTO_FOUND(found);
     char path[PATH_MAX];
     UnixName name;
     if (socket->copy < 0 || socket->path.length)
         return socket->copy < 0 ? CALL_CONTINUES : -EINVAL;
-    if (!read_name(call, &name, path))
+    if (!read_name(call, &name, path) ||
+        (*path && !lookup_as_caller(call, AT_FDCWD, path, END_ENTRY, &found)))
         return -errno;
-    if (!*path && is_datagram(socket))
+    if (found.is_moved)
+        private_note_use();
+    else if (is_datagram(socket) && !(*path && held_root(found.path)))
         return leave_to_kernel(socket);
-    if (!(*path ? bind_to_path(call, socket, path) : bind_to_abstract(socket, &name)))
+    if (!(*path ? bind_to_path(call, socket, &found) : bind_to_abstract(socket, &name)))
         return -errno;
     socket->path = name;
+    has_bound_any = true;
     if (is_datagram(socket))
         fd_close(&socket->copy);
     return 0;
@@ -286,6 +284,12 @@ static int report(const Call *call, const UnixName *name)
 int unix_own_name(const Call *call, Socket *socket)
 {
     return report(call, &socket->path);
+}
+
+int unix_accepted_name(const Call *call, ino_t inode)
+{
+    const Socket *client = has_bound_any && inode ? accepted_from_unix(inode) : NULL;
+    return client ? report(call, &client->server) : CALL_CONTINUES;
 }
 
 int unix_peer_name(const Call *call, Socket *socket)

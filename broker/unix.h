@@ -12,11 +12,12 @@
 #include "ipc/spec.h"
 
 void unix_begin(const SandboxSpec *sandbox);
-bool unix_is_left_to_kernel(const Call *call);
 /* NULL, with errno set, if it fails. */
 Socket *unix_make(int type, int protocol);
 /* Answers the call of socket. */
 int unix_hand_out(const Call *call, Socket *socket, bool closes_on_exec);
 SocketHandler unix_bind, unix_listen, unix_connect, unix_own_name, unix_peer_name;
+/* Answers getsockname, for a socket that the broker has not made. */
+int unix_accepted_name(const Call *call, ino_t inode);
 /* These two get no socket. */
 SocketHandler unix_make_pair, unix_connect_other;

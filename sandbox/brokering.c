@@ -81,8 +81,9 @@ static bool serve(Confinement *state, pid_t command, int to_command)
         return fail_errno("cannot take the command's calls");
     if (!has_listener || !state->command->trace_filter.count)
         fd_close(&to_command);
-    return broker_serve(
-        &(Broker){state->spec, command, message.fd, state->channel, state->network, to_command});
+    /* The listener stays open to the end, so that a failure here is told before the command's. */
+    return broker_serve(&(Broker){state->spec, command, fd_take(&message.fd), state->channel,
+                                  state->network, to_command});
 }
 
 /* Returns only in the command. */

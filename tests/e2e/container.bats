@@ -127,6 +127,7 @@ if __name__ == "__main__":
     git init -q
     git config http.extraheader 'AUTHORIZATION: basic PRIVATE'
     put temp/step.sh 'curl -s localhost:4873 >>"$GITHUB_OUTPUT"; ! curl -s other.test' \
+        'echo "<!--" >>"$GITHUB_STEP_SUMMARY"' \
         'git status --short data; ! grep PRIVATE .git/config; touch .git/hooks/post-checkout || exit 3'
     put "$BOX/reply" key=value
     once() {
@@ -138,8 +139,8 @@ if __name__ == "__main__":
         expect_status 3
         expect_output '?? data/'
         expect_file "$HOME/$AS/output" key=value
-        try cat "$HOME/$AS/summary"
-        output_has 'reached `localhost:4873`' 'refused connect `other.test`'
+        try sed '/<!--/q' "$HOME/$AS/summary"
+        output_has '<!--' 'reached `localhost:4873`' 'refused connect `other.test`'
     }
     for_each_user once
 }
@@ -155,6 +156,13 @@ if __name__ == "__main__":
     works '--write .' 'redis-server --unixsocket /tmp/redis.socket --logfile log &
         until redis-cli -s /tmp/redis.socket set key value 2>/dev/null; do jobs -r | grep -q .; done
         redis-cli get key; redis-cli shutdown save; wait; ls dump.rdb' OK value dump.rdb
+}
+
+@test "nginx serves, though as root it would switch to another user" {
+    need_tool /usr/sbin/nginx curl
+    put nginx.conf 'pid pid; events {} http { access_log off;' {client_body,proxy,fastcgi,uwsgi,scgi}'_temp_path .;' \
+        'server { listen 8080; return 200 served; } }'
+    works '--write .' '/usr/sbin/nginx -p . -e log -c nginx.conf; curl -sm 5 localhost:8080' served
 }
 
 @test "PostgreSQL starts, and pgbench runs" {

@@ -80,6 +80,37 @@ os.utime("out/far", (9, 9), follow_symlinks=False)'
     is_tidy
 }
 
+@test "orphans that end, stop and go on are attended to, and spoil no call of another process" {
+    need_landlock_abi 4
+    put bin/orphans.py 'import os, signal, time' \
+        'def orphan(work):' \
+        '    if not os.fork():' \
+        '        if pid := os.fork(): os.write(told, b"%d" % pid)' \
+        '        else: work()' \
+        '        os._exit(0)' \
+        '    os.wait()' \
+        '    return int(os.read(heard, 9))' \
+        'def pester():' \
+        '    while True:' \
+        '        for sent in signal.SIGSTOP, signal.SIGCONT: os.kill(idle, sent); time.sleep(0.0001)' \
+        'heard, told = os.pipe()' \
+        'idle = orphan(signal.pause)' \
+        'busy = orphan(pester)' \
+        'wrong = 0' \
+        'for _ in range(2000):' \
+        '    fd = os.open("data/in.txt", os.O_RDONLY)' \
+        '    wrong += fd < 3 or not os.path.samestat(os.fstat(fd), os.stat("data/in.txt"))' \
+        '    if fd > 2: os.close(fd)' \
+        'for pid in busy, idle:' \
+        '    os.kill(pid, signal.SIGKILL)' \
+        '    try:' \
+        '        while True: os.kill(pid, 0); time.sleep(0.001)' \
+        '    except ProcessLookupError: print("reaped")' \
+        'print(wrong)'
+    confined --timeout 20 --deny '**/.env' '/usr/bin/python3 bin/orphans.py'
+    expect_success reaped reaped 0
+}
+
 @test "a call that a signal ends before the broker has it gets a warning" {
     need_landlock_abi 4
     need_tool perl

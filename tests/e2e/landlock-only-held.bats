@@ -200,6 +200,23 @@ for code in sys.argv[1:]:
     expect_success EROFS EBUSY EBUSY ok EROFS EBUSY EACCES ok
 }
 
+@test "git cannot make a protected hook or config, and the run names a way that works" {
+    need_landlock_abi 4
+    need_tool git
+    unset CORDON_CEILING
+    local alone=(cordon run --isolation landlock) fix='(take that step in a run without that glob)'
+    try "${alone[@]}" --profile workspace git init -q .
+    stderr_has "refused to create $WS/.git/" "$fix"
+    expect_absent .git/hooks .git/config
+    "${alone[@]}" --write . git init -q .
+    "${alone[@]}" --profile workspace git -c user.name=a -c user.email=a@b commit -qm a --allow-empty
+    try "${alone[@]}" --profile workspace git worktree add -qb one tree
+    stderr_has "it matches protect: .git/worktrees/*/commondir $fix"
+    "${alone[@]}" --write . git worktree add -qb two tree
+    confined --isolation landlock --profile workspace 'git -C tree branch --show-current'
+    expect_success two
+}
+
 @test "the claude profile builds and commits, with the caller's name and a kept home" {
     need_landlock_abi 4
     need_tool git cc

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..harness import Bench, Trial, interleaved_medians, print_table, print_times
 from .network import STREAM, TOTAL_MIB, run_client, serve_stream, server
 
-ROUNDS = 5
+ROUNDS = 15
 TIMES = 2000
 ISOLATIONS = "namespaces", "landlock"
 COMPILE_ROUNDS = 9

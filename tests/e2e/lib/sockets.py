@@ -47,6 +47,49 @@ def datagrams():
     print(both.recvfrom(99))
 
 
+def refusals():
+    client = udp(7101)
+    client.sendto(b"unconnected", (HERE, 7100))
+    print(attempt(client.recvfrom, 9, socket.MSG_DONTWAIT))
+    client.connect((HERE, 7100))
+    client.send(b"lost")
+    print(attempt(client.recvfrom, 9), [attempt(client.sendmsg, [b"lost"]) for _ in range(4)])
+    server = udp(7100)
+    print(client.sendmsg([b"taken"]), server.recv(9))
+
+
+def options():
+    four, six = udp(), udp(family=socket.AF_INET6)
+    for made, level, names in (
+        (four, socket.IPPROTO_IP, (socket.IP_TTL, socket.IP_TOS, socket.IP_MULTICAST_TTL)),
+        (six, socket.IPPROTO_IPV6, (socket.IPV6_UNICAST_HOPS, socket.IPV6_TCLASS)),
+        (socket.socket(), socket.IPPROTO_IP, (socket.IP_TTL,)),
+    ):
+        for name in names:
+            print(made.getsockopt(level, name), made.setsockopt(level, name, 16), made.getsockopt(level, name))
+
+
+def sources():
+    server = socket.create_server((HERE, 7100))
+    client = socket.create_connection((HERE, 7100), source_address=("", 7101))
+    print(client.getsockname(), server.accept()[1][0])
+    client = socket.socket()
+    client.bind((HERE, 0))
+    name = client.getsockname()
+    client.connect((HERE, 7100))
+    print(name == client.getsockname() == server.accept()[1])
+
+
+def accepted():
+    for name in "\0name", "own.socket", "/tmp/own.socket":
+        server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+        server.bind(name)
+        server.listen()
+        client.connect(name)
+        print(server.accept()[0].getsockname(), [end.getsockname() for end in socket.socketpair()])
+    os.unlink("own.socket")
+
+
 def waiting():
     server = udp(7100)
     threading.Timer(0.05, udp(7101).sendto, [b"late", (HERE, 7100)]).start()
@@ -73,6 +116,8 @@ def streams():
     server = socket.create_server(("::", 7100), family=socket.AF_INET6, dualstack_ipv6=True)
     clients = [socket.create_connection((host, 7100)) for host in (HERE, "::1", "127.0.0.9")]
     print([server.accept()[0].getsockname() for _ in clients])
+    bound = socket.create_connection((HERE, 7100), source_address=("127.0.0.5", 0))
+    print(server.accept()[1][0], bound.getsockname()[0])
     full, first, second, third = socket.create_server((HERE, 7101), backlog=0), *(socket.socket() for _ in range(3))
     first.connect((HERE, 7101))
     second.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 0, 50000))
@@ -111,6 +156,15 @@ def unix():
         print(attempt(socket.socket(socket.AF_UNIX).connect, name))
     print(oct(os.stat(name).st_mode))
     os.unlink(name)
+
+
+def replies():
+    server, client = (socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) for _ in range(2))
+    server.bind("server")
+    client.bind("client")
+    client.sendto(b"question", "server")
+    server.sendto(b"answer", server.recvfrom(9)[1])
+    print(client.recvfrom(9), os.unlink("server"), os.unlink("client"))
 
 
 globals()[sys.argv[1]]()
