@@ -6,7 +6,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "base/warning.h"
-#include "monitor/plan/brokered_users.h"
+#include "monitor/plan/brokered_etc.h"
 #include "monitor/plan/paths.h"
 #include "monitor/plan/trust.h"
 
@@ -134,7 +134,9 @@ void brokered_files_plan(Sandbox *sandbox, BrokeredFiles *files)
     Strings names = trust_bundle_names(sandbox, &bundle);
     EACH (name, names)
         PUSH(files->made_up, (MadeUp){*name, bundle});
-    brokered_users_plan(sandbox, files);
+    brokered_etc_plan(sandbox, files);
+    EACH (file, files->made_up)
+        PUSH(sandbox->made_up, file->name);
     PUSH(files->own, spec->scratch);
     if (sandbox->needs.kept_home.path)
         PUSH(files->own, sandbox->home);

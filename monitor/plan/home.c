@@ -1,6 +1,7 @@
 #include "monitor/plan/home.h"
 
 #include <dirent.h>
+#include <unistd.h>
 
 #include "policy/grant/view.h"
 
@@ -80,9 +81,14 @@ void plan_home_links(Sandbox *sandbox)
         plan_kept_home(sandbox, &sandbox->needs.kept_home);
         return;
     }
-    if (text_equal(sandbox->home, sandbox->grant->places.home))
+    const Grant *grant = sandbox->grant;
+    /* If all of the real home is granted, a new file in ~ is meant to stay. */
+    if (rules_ops_at(grant->view, grant->places.home) == OPS_ALL && !grant->allowed.home.count &&
+        !grant->allowed.workspace_at.count && access(grant->places.home, F_OK) == 0) {
+        sandbox->home = grant->places.home;
         return;
-    ScratchLinks links = home_links(sandbox->grant);
+    }
+    ScratchLinks links = home_links(grant);
     EACH (link, links) {
         PLAN(sandbox, STEP_LINK, path_join(path_parent(sandbox->home), link->name), link->target);
         PUSH(sandbox->scratch_links, *link);

@@ -1,10 +1,12 @@
 #include "monitor/plan/landlock_only.h"
 
 #include <sys/param.h>
+#include <sys/statvfs.h>
 
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/tree.h"
+#include "base/warning.h"
 #include "monitor/plan/brokered_files.h"
 #include "monitor/plan/brokering.h"
 #include "monitor/plan/git_config.h"
@@ -17,14 +19,41 @@
 #include "monitor/plan/trust.h"
 #include "policy/grant/judge.h"
 
-static const char *scratch_name(void)
+/* Of a folder as the place for scratch space. Each is worse than those before it. */
+typedef enum { FLAW_NONE, FLAW_IN_WRITE_GRANT, FLAW_NOEXEC, FLAW_FULL, FLAW_UNUSABLE } Flaw;
+
+enum { LEAST_BYTES = 1 << 20, LEAST_FILES = 64 };
+
+static Flaw flaw_of(const Grant *grant, const char *folder)
 {
-    const char *folders[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
-    for (size_t i = 0; i < COUNT(folders); i++)
-        if (folders[i] && *folders[i] == '/' && S_ISDIR(resolve(folders[i]).type) &&
-            access(folders[i], W_OK | X_OK) == 0)
-            return path_join(resolve(folders[i]).real, text_format("cordon-%s", random_name(16)));
-    return NULL;
+    struct statvfs system;
+    if (!folder || *folder != '/' || !S_ISDIR(resolve(folder).type) ||
+        access(folder, W_OK | X_OK) < 0 || statvfs(folder, &system) < 0)
+        return FLAW_UNUSABLE;
+    if ((system.f_blocks && system.f_bavail * system.f_frsize < LEAST_BYTES) ||
+        (system.f_files && system.f_favail < LEAST_FILES))
+        return FLAW_FULL;
+    if (system.f_flag & ST_NOEXEC)
+        return FLAW_NOEXEC;
+    /* `git add -A` and `find .` would meet it there. */
+    return rules_ops_at(grant->view, resolve(folder).real) & OPS_WRITING ? FLAW_IN_WRITE_GRANT
+                                                                         : FLAW_NONE;
+}
+
+static const char *scratch_name(const Grant *grant)
+{
+    const char *folders[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"}, *best = NULL;
+    Flaw least = FLAW_UNUSABLE;
+    for (size_t i = 0; i < COUNT(folders) && least; i++) {
+        Flaw flaw = flaw_of(grant, folders[i]);
+        best = flaw < least ? folders[i] : best;
+        least = MIN(flaw, least);
+    }
+    if (least == FLAW_NOEXEC)
+        warning("no program can be started from the command's /tmp, since it is kept in %s, which "
+                "is mounted noexec; set TMPDIR to a folder that is not",
+                best);
+    return best ? path_join(resolve(best).real, text_format("cordon-%s", random_name(16))) : NULL;
 }
 
 static void allow_if_present(Sandbox *sandbox, const char *path, unsigned ops)
@@ -100,7 +129,7 @@ static void allow_grant(Sandbox *sandbox, Entries rules, bool judges_reads)
 static bool plan_rules(Sandbox *sandbox, BrokeredFiles *files)
 {
     const Grant *grant = sandbox->grant;
-    const char *own = scratch_name();
+    const char *own = scratch_name(grant);
     if (!own)
         return fail(
             "there is no folder for a private TMPDIR; set TMPDIR to one that you can write");
@@ -111,6 +140,8 @@ static bool plan_rules(Sandbox *sandbox, BrokeredFiles *files)
     sandbox->home = path_join(own, "home");
     PLAN(sandbox, STEP_FOLDER, sandbox->tmp, .ops = OPS_ALL);
     PLAN(sandbox, STEP_FOLDER, sandbox->home, .ops = OPS_ALL);
+    if (plan_ops_by_name(sandbox, "/tmp") == OPS_ALL) /* as with namespaces */
+        sandbox->tmp = "/tmp";
     plan_home_links(sandbox);
     plan_git_config(sandbox);
     allow_system(sandbox);
@@ -267,9 +298,8 @@ static bool plan(Sandbox *sandbox)
     if (task)
         return fail("Landlock alone cannot %s", task);
     BrokeredFiles files = {0};
-    if (!strength_check_operations(sandbox) || !plan_rules(sandbox, no_broker ? NULL : &files))
-        return false;
-    if (!no_broker && !plan_broker(sandbox))
+    if (!strength_check_operations(sandbox) || (!no_broker && !plan_broker(sandbox)) ||
+        !plan_rules(sandbox, no_broker ? NULL : &files))
         return false;
     plan_system_calls(sandbox);
     sandbox->spec.defers_filters =

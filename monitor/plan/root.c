@@ -198,9 +198,9 @@ bool plan_root(Sandbox *sandbox)
     plan_scratch(sandbox);
     if (!plan_image(sandbox) || !plan_rules(sandbox, &skeletons))
         return false;
+    plan_home_links(sandbox);
     plan_etc(sandbox);
     plan_trust(sandbox);
-    plan_home_links(sandbox);
     plan_git_config(sandbox);
     plan_spellings(sandbox, &skeletons);
     PLAN(sandbox, STEP_FOLDER, sandbox->spec.cwd);

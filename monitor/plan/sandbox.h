@@ -89,6 +89,7 @@ struct Sandbox {
     const char *user, *home, *tmp; /* as the command sees them */
     Strings variables;             /* that the back end adds, as NAME=VALUE */
     Strings denied_syscalls;       /* likewise */
+    Strings made_up;               /* the files for which a broker opens the run's own */
     ScratchLinks scratch_links;
 
     Strings unenforced; /* names of what this host cannot hold */

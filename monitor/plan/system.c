@@ -71,8 +71,4 @@ void plan_scratch(Sandbox *sandbox)
     sandbox->tmp = plan_scratch_folder(sandbox, "tmp", "/tmp");
     plan_scratch_folder(sandbox, "shm", "/dev/shm");
     sandbox->home = plan_scratch_folder(sandbox, "home", NULL);
-    /* If all of the real home is granted, a new file in ~ is meant to stay. */
-    if (rules_ops_at(grant->view, grant->places.home) == OPS_ALL && !grant->allowed.home.count &&
-        !grant->allowed.workspace_at.count && access(grant->places.home, F_OK) == 0)
-        sandbox->home = grant->places.home;
 }

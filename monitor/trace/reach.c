@@ -29,7 +29,7 @@ bool sandbox_provides(const Sandbox *sandbox, Operation op, const char *path)
     EACH (step, sandbox->spec.steps)
         provides =
             step_provides(sandbox, step, op, path) || (provides && !text_equal(step->target, path));
-    return provides;
+    return provides || (op == OP_READ && strings_have(sandbox->made_up, path));
 }
 
 /* Where the plan puts a path of the host. It may move a part of /tmp aside. */

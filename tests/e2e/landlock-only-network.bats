@@ -26,6 +26,9 @@ alone() {
     alone 'network: [granted.test]'
     python_confined 'print(*dial("granted.test", 80).getpeername())'
     expect_success '203.0.113.7 80'
+    alone
+    python_confined 'dial("203.0.113.7", 80)'
+    stderr_has 'Network is unreachable'
 }
 
 @test "no datagram reaches a server of the host, and no connection without a connect" {
@@ -138,6 +141,10 @@ same_as_namespaces() {
     same_as_namespaces waiting
 }
 
+@test "what nothing takes is refused, and a socket tells its options and names as they were given" {
+    for check in refusals options sources accepted; do same_as_namespaces $check; done
+}
+
 @test "an accepted socket has its server's port, and a connect that waits can be cut short" {
     same_as_namespaces streams
 }
@@ -166,12 +173,29 @@ sys.exit(subprocess.run(sys.argv[2:]).returncode)'
     same_as_namespaces unix older_kernel
 }
 
-@test "ssh-agent, which cannot be looked into, serves its socket" {
+@test "ssh-agent, which asks not to be looked into, serves its socket in /tmp" {
     need_tool ssh-agent
-    need_landlock_abi 9
     alone
-    try cordon run ssh-agent ssh-add -l
+    try cordon run ssh-agent -a /tmp/agent ssh-add -l
     expect_output 'The agent has no identities.'
+    python_confined 'import ctypes; print(*(ctypes.CDLL(None).prctl(4, mode) for mode in (0, 1, 7)))'
+    expect_success '0 0 -1'
+}
+
+@test "a Unix datagram can be answered" {
+    need_landlock_abi 9
+    same_as_namespaces replies
+}
+
+@test "a program that reads the resolver's files itself finds those of the sandbox" {
+    need_tool ruby
+    local code='p Resolv.getaddresses("localhost").sort, Resolv::DNS::Config.default_config_hash[:nameserver].count'
+    alone 'network: [granted.test]'
+    try cordon run ruby --disable-gems -rresolv -e "$code"
+    expect_success '["127.0.0.1", "::1"]' 1
+    alone
+    try cordon run ruby --disable-gems -rresolv -e "$code"
+    expect_success '["127.0.0.1", "::1"]' 0
 }
 
 @test "its abstract names are its own, and an older kernel still keeps it from the host's sockets" {

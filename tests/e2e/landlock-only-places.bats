@@ -34,10 +34,42 @@ both_ways() {
         /tmp/a x /tmp/g '604 2' 1777 / tmp/c tmp/c/f /tmp/tmp.
 }
 
+@test "every way up from /tmp leads to the root" {
+    both_ways 'mkdir /tmp/a; cd /tmp; for up in ./.. a/../.. ./../.. a/.././/..; do
+        ls -d $up/usr/bin >/dev/null && (cd -P $up; /bin/pwd); done' / / / /
+}
+
+@test "a link that was made before the run leads to the run's own /tmp" {
+    theirs=$(mktemp -p /tmp)
+    name=${theirs##*/}
+    ln -s /tmp data/folder
+    ln -s "$theirs" data/file
+    ln -s ../out data/other
+    # Each is the first use of /tmp in its run.
+    both_ways "echo a >data/file; cat $theirs" a
+    both_ways "echo b >$theirs; cat data/file data/folder/$name; stat -Lc %s data/file" b b 2
+    both_ways "mkdir data/folder/$name; stat -c %F $theirs" directory
+    both_ways "cd -P data/folder; echo c >$name; cat $theirs" c
+    both_ways "ls -a data/folder/ | grep -Fx -e .. -e $name" ..
+    both_ways "perl -MIO::Socket -e 'IO::Socket::UNIX->new(Local => q($theirs))'; stat -Lc %F data/file" socket
+    both_ways 'echo d >data/other/f; cat out/f' d
+    [[ -f $theirs && ! -s $theirs ]]
+    rm "$theirs"
+}
+
 @test "a program, a script and an interpreter in /tmp can be started" {
     both_ways 'cp /bin/sh /tmp/sh; echo "#!/bin/sh" >/tmp/a; echo "#! /tmp/sh -e" >out/b
         echo "echo \$0 \$- \$@" | tee -a /tmp/a >>out/b; chmod +x /tmp/a out/b
-        /tmp/sh -c "echo program"; /tmp/a 1; out/b 2 3' program '/tmp/a 1' 'out/b e 2 3'
+        /tmp/sh -c "echo program"; /tmp/a 1; out/b 2 3; out/b $(seq 5000) | wc -w' \
+        program '/tmp/a 1' 'out/b e 2 3' 5002
+}
+
+@test "a script can be the interpreter of a script, wherever each is" {
+    both_ways 'cp /bin/echo /tmp/echo; echo "#!/tmp/echo one" | tee /tmp/a >out/a
+        echo "#!out/a two" >out/b; echo "#!/tmp/a" >/tmp/b; echo "#!out/b" >out/c
+        echo "#!/tmp/loop" >/tmp/loop; chmod +x out/[abc] /tmp/[ab] /tmp/loop
+        out/b 1; /tmp/b 2; out/c 3; env /tmp/loop 2>/dev/null || echo failed' \
+        'one out/a two out/b 1' 'one /tmp/a /tmp/b 2' 'one out/a two out/b out/c 3' failed
 }
 
 @test "a workspace in /tmp is there, and what lies beside it is not" {
@@ -50,6 +82,21 @@ both_ways() {
     rm -r "$work" "$work.beside"
     expect_success a "${work##*/}" a
     [[ $made == a ]]
+}
+
+@test "a home or /tmp that is granted whole is the real one, so new files stay" {
+    need_landlock_abi 4
+    alone_ceiling "fs_write: [$HOME, /tmp]"
+    confined 'echo kept >~/.new; mktemp; mkdir -p ~/.config/cordon; echo >~/.config/cordon/ceiling.yml'
+    stderr_has ceiling.yml
+    rm "$output"
+    expect_file "$HOME/.new" kept
+    [[ ! -e $HOME/.config/cordon/ceiling.yml ]]
+    for isolation in landlock namespaces; do
+        ceiling "isolation: $isolation" "fs_write: [$HOME]"
+        confined 'getent passwd $UID | cut -d: -f6'
+        expect_success "$HOME"
+    done
 }
 
 @test "Python's semaphores and shared memory work, under threads and signals" {
@@ -83,7 +130,7 @@ both_ways() {
     put data/a.py 'import os, pty, sys' \
         'child, master = pty.fork()' \
         'if not child: os.execlp("sh", "sh", "-c", "echo a >/dev/tty; echo b >/dev/stderr; echo c >$(tty)")' \
-        'os.wait(); print(*os.read(master, 99).decode().split())' \
+        'lines = open(master); print(*(lines.readline().strip() for _ in range(3))); os.wait()' \
         'try: os.open(sys.argv[1], os.O_RDWR | os.O_NOCTTY); print("opened")' \
         'except PermissionError: print("closed")'
     mkfifo name
@@ -107,5 +154,13 @@ print(os.ttyname(os.openpty()[1]), file=open("name", "w"), flush=True); time.sle
     try cordon explain --can create:/tmp/new
     expect_status 0
     try cordon explain --can create:/var/tmp/new
+    expect_status 1
+}
+
+@test "explain knows the files that the broker makes up" {
+    need_landlock_abi 4
+    try cordon explain --can read:/etc/hosts
+    expect_status 0
+    try cordon explain --can edit:/etc/hosts
     expect_status 1
 }

@@ -69,6 +69,26 @@ asyncio.run(asyncio.sleep(0)); subprocess.run(["echo", "python"], cwd=tempfile.m
     expect_absent "${output%/tmp}"
 }
 
+@test "a TMPDIR that is full, noexec or in a write grant is passed over" {
+    unshare -rm true || skip 'it takes a mount namespace to make one'
+    for options in noexec size=4k nr_inodes=2; do
+        try unshare -rm sh -c 'mount -t tmpfs -o "$0" none "$TMPDIR" &&
+            cordon run sh -c "cp /bin/echo \$TMPDIR && \$TMPDIR/echo ran"' $options
+        expect_success ran
+    done
+    TMPDIR=$WS/out confined 'ls -A out; echo end'
+    expect_success end
+}
+
+@test "where all scratch space is noexec, the run says so" {
+    unshare -rm true || skip 'it takes a mount namespace to make one'
+    try unshare -rm sh -c 'for folder in /tmp /var/tmp /dev/shm "$TMPDIR"; do
+        mount --rbind "$folder" "$folder" && mount -o remount,bind,noexec "$folder" || exit; done
+        "$0" run true' "/proc/self/fd/9" 9<"$(command -v cordon)"
+    expect_status 0
+    stderr_has "$TMPDIR, which is mounted noexec"
+}
+
 # A child in a session of its own, with no parent left, that ignores SIGTERM.
 stray() {
     echo "(trap '' TERM; setsid $1 >/dev/null 2>&1 &); until pgrep -fx '$1'; do :; done"
@@ -90,6 +110,22 @@ stray() {
     not is_running "$sleep"
     kill -0 "$PID"
     is_tidy
+}
+
+@test "a child can save its work in the grace period, after the command itself has ended" {
+    put data/child 'trap "sleep 0.2; echo saved >/tmp/work; cp /tmp/work out; exit" TERM; sleep 50 & wait'
+    confined --timeout 1 'bash data/child; :'
+    expect_status 124
+    expect_file out/work saved
+    is_tidy
+}
+
+@test "what the command leaves running sees no call fail" {
+    for _ in 1 2 3 4 5; do
+        confined --quiet 'for job in 1 2 3 4; do while :; do : <bin/probe; done & done; sleep 0.05'
+        expect_success
+        [[ -z $stderr ]]
+    done
 }
 
 @test "SIGKILL of cordon ends every descendant, and leaves no folder" {
