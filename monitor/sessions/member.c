@@ -2,12 +2,15 @@
 
 #include <linux/capability.h>
 #include <linux/sockios.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
+#include "base/interrupt.h"
 #include "base/stamp.h"
 #include "base/warning.h"
 #include "ipc/standby.h"
@@ -18,6 +21,9 @@
 #include "monitor/sessions/view.h"
 #include "policy/grant/hidden.h"
 #include "policy/keys/lists.h"
+
+/* A holder stops answering a moment before it exits. */
+enum { HOLDER_EXIT_MS = 500 };
 
 static struct {
     Session session;
@@ -246,7 +252,8 @@ static bool link_to_holder(const Supervisor *supervisor, Attempts *denied, Traff
 bool member_begin(Supervisor *supervisor, Attempts *denied, Traffic *traffic)
 {
     if (self.hello.length && !link_to_holder(supervisor, denied, traffic))
-        return false;
+        return interrupt_await(self.holder, POLLIN, clock_ms() + HOLDER_EXIT_MS) &&
+               fail("session %s ended before the command could start", self.session.name);
     if (is_staged())
         stamp_await(self.save.began_ns);
     self.end = WATCH(self.holder, on_session_end, supervisor);

@@ -178,6 +178,22 @@ load lib/sessions
     stderr_lacks 'cordon kill'
 }
 
+@test "a command whose session is closed during its set-up names that as the cause" {
+    need_tool strace
+    need_no_sanitizer 'LeakSanitizer cannot work under strace'
+    open_session --write . --net localhost:9
+    # The monitor is held at its first socket, by which it would reach the holder.
+    background strace -D -o "$BOX/trace" -e trace=socket -e inject=socket:signal=STOP:when=1 \
+        cordon run --session s touch ran
+    wait_until grep -qs 'stopped by SIGSTOP' "$BOX/trace"
+    kill "$(holder_pid)"
+    wait_until session_has '.sessions[0].status == "closed"'
+    kill -CONT "$PID"
+    finish
+    expect_error 125 'session s ended before the command could start'
+    expect_absent ran
+}
+
 @test "a session ends when it is idle, but not while a command runs" {
     open_session --idle 1
     inside 'sleep 1.2'
