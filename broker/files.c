@@ -9,6 +9,7 @@
 #include "broker/interruptions.h"
 #include "broker/private.h"
 #include "broker/scripts.h"
+#include "broker/system_files.h"
 #include "broker/terminals.h"
 
 typedef enum {
@@ -104,6 +105,7 @@ bool files_begin(const SandboxSpec *sandbox)
     if (!wire_is_done(&wire))
         return fail("the sandbox's specification is damaged");
     terminals_begin();
+    system_files_begin(sandbox, &plan);
     return held_begin(sandbox, &plan) && private_begin(&plan, sandbox->cwd);
 }
 
@@ -156,18 +158,20 @@ static unsigned asked_op(const Trapped *trapped)
     return (mode || trapped->row->kind == EXECUTE) && plan.judges_reads ? OP_READ : 0;
 }
 
-static const MadeUp *made_up_file(const Trapped *trapped)
+static bool only_reads(const Trapped *trapped)
 {
-    EACH (file, plan.made_up)
-        if (trapped->opens && !trapped->changes && text_equal(file->name, *trapped->texts))
-            return file;
-    return NULL;
+    return !trapped->changes && !(trapped->row->kind == ACCESS && *trapped->act.values & W_OK);
+}
+
+static bool may_look_missing(const Trapped *trapped)
+{
+    return !trapped->changes && system_file_may_look_missing(*trapped->texts);
 }
 
 static bool needs_lookup(const Trapped *trapped)
 {
     return trapped->must_be_made || (trapped->changes && plan.roots.count) || asked_op(trapped) ||
-           (trapped->row->kind == EXECUTE && has_moved_any) ||
+           (trapped->row->kind == EXECUTE && has_moved_any) || may_look_missing(trapped) ||
            (trapped->opens && terminals_may_be_named(*trapped->texts)) ||
            private_may_be_entered(trapped->texts[0]) ||
            private_may_be_entered(trapped->texts[trapped->count - 1]);
@@ -222,9 +226,16 @@ static int repeat_if_moved(const Trapped *trapped)
     return rewrite.moved ? rewrite_call(act->call, &rewrite) : CALL_CONTINUES;
 }
 
-static int open_made_up(const Act *act, const MadeUp *made_up)
+/* cp refuses a file whose stat is not that of what it has opened. */
+static int turn_to_made_up(const Trapped *trapped, const char *path)
 {
-    AUTO_FD file = open(made_up->file, O_RDONLY | O_CLOEXEC);
+    const Act *act = &trapped->act;
+    if (!trapped->opens) {
+        Rewrite rewrite = rewrite_begin(act->call);
+        rewrite_argument(&rewrite, trapped->row->operands->path - 1, path, strlen(path) + 1);
+        return rewrite_call(act->call, &rewrite);
+    }
+    AUTO_FD file = open(path, O_RDONLY | O_CLOEXEC | (act->flags & O_DIRECTORY));
     return file < 0 ? -errno : call_answer_with_descriptor(act->call, file, act->flags & O_CLOEXEC);
 }
 
@@ -233,8 +244,12 @@ static int settle(Trapped *trapped)
     const Found *first = trapped->act.at, *last = first + trapped->count - 1;
     if (trapped->unread)
         return trapped->must_be_made ? -trapped->unread : CALL_CONTINUES;
-    if (made_up_file(trapped))
-        return open_made_up(&trapped->act, made_up_file(trapped));
+    const char *made_up =
+        only_reads(trapped)
+            ? system_file_made_up(trapped->act.call, start_of(trapped, 0), *trapped->texts)
+            : NULL;
+    if (made_up)
+        return turn_to_made_up(trapped, made_up);
     if (!needs_lookup(trapped) && !(private_links_matter(trapped->uses) && meets_link(trapped)))
         return CALL_CONTINUES;
     bool is_found = look_up(trapped), is_moved = first->is_moved || last->is_moved;
@@ -243,6 +258,8 @@ static int settle(Trapped *trapped)
         private_note_use();
     if (!is_found)
         return trapped->must_be_made || is_moved ? -errno : CALL_CONTINUES;
+    if (may_look_missing(trapped) && system_file_looks_missing(first))
+        return -ENOENT;
     if (!call_is_waiting(trapped->act.call))
         return -ESRCH;
     bool is_held = trapped->changes && (held_root(first->path) || held_root(last->path));
@@ -284,8 +301,8 @@ bool files_glance(const Call *call, int number)
     if (row->kind == SYMLINK && call_peek_text(call, *call->arguments, *current.texts, PATH_MAX))
         private_note_link(*current.texts);
     current.unread = read_paths(&current) ? 0 : errno;
-    return !current.unread && !needs_lookup(&current) && !made_up_file(&current) &&
-           !private_links_matter(current.uses);
+    return !current.unread && !needs_lookup(&current) &&
+           !system_file_may_be_made_up(*current.texts) && !private_links_matter(current.uses);
 }
 
 /* TIOCGPTPEER. */

@@ -33,7 +33,7 @@ typedef struct {
     MountStepKind kind;
     const char *target; /* in the sandbox */
     const char *source;
-    unsigned attributes; /* MOUNT_ATTR_ flags, besides nosuid */
+    unsigned attributes; /* MOUNT_ATTR_ flags, besides nosuid; without namespaces, a mode */
     unsigned ops;        /* what Landlock allows at and below the target */
     int64_t size;
     size_t layer;

@@ -14,6 +14,7 @@ static bool take_step(const Confinement *state, const MountStep *step)
         AUTO_FD file =
             open_without_links(AT_FDCWD, step->target, O_WRONLY | O_CREAT | O_EXCL, 0400);
         return file >= 0 && write_all(file, step->source, step_file_size(step)) &&
+               (!step->attributes || fchmod(file, step->attributes) == 0) &&
                landlock_allow(state, file, step->ops);
     }
     AUTO_FD target = step->kind == STEP_FOLDER

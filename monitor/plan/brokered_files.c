@@ -8,7 +8,6 @@
 #include "base/warning.h"
 #include "monitor/plan/brokered_etc.h"
 #include "monitor/plan/paths.h"
-#include "monitor/plan/trust.h"
 
 enum { MOST_SEARCHED = 20000 };
 
@@ -130,10 +129,6 @@ void brokered_files_plan(Sandbox *sandbox, BrokeredFiles *files)
     SandboxSpec *spec = &sandbox->spec;
     plan_private_folder(sandbox, files, "/tmp");
     plan_private_folder(sandbox, files, "/dev/shm");
-    const char *bundle; /* for TLS clients that read no variable, or have lost them */
-    Strings names = trust_bundle_names(sandbox, &bundle);
-    EACH (name, names)
-        PUSH(files->made_up, (MadeUp){*name, bundle});
     brokered_etc_plan(sandbox, files);
     EACH (file, files->made_up)
         PUSH(sandbox->made_up, file->name);

@@ -7,8 +7,6 @@
 #include "base/fd.h"
 #include "policy/paths/git.h"
 
-#define SYSTEM_FILE "/etc/gitconfig"
-
 enum { MOST_FILES = 32 };
 
 static const char *const identity_keys[] = {"user.name",    "user.email",     "author.name",
@@ -192,7 +190,7 @@ static void read_callers(Settings *settings)
     if (email && *email)
         take(settings, "user.email", email, "/");
     if (!getenv("GIT_CONFIG_NOSYSTEM"))
-        read_file(settings, system ? system : SYSTEM_FILE);
+        read_file(settings, system ? system : GIT_SYSTEM_FILE);
     if (!global)
         read_file(settings, path_join(path_parent(places->config), "git/config"));
     read_file(settings, global ? global : path_join(places->home, ".gitconfig"));
@@ -247,13 +245,13 @@ void plan_git_config(Sandbox *sandbox)
     const char *text = compose(grant), *place = path_join(sandbox->spec.scratch, "gitconfig");
     if (!text)
         return;
-    bool shows_hosts = grant->allowed.rootfs.count || grant_shows(grant, SYSTEM_FILE);
+    bool shows_hosts = grant->allowed.rootfs.count || grant_shows(grant, GIT_SYSTEM_FILE);
     if (sandbox->has_own_root && !shows_hosts)
-        place = SYSTEM_FILE;
+        place = GIT_SYSTEM_FILE;
     else
         PUSH(sandbox->variables, text_format("GIT_CONFIG_SYSTEM=%s", place));
     PLAN(sandbox, STEP_FILE, place,
-         text_format("%s%s", shows_hosts ? "[include]\n\tpath = " SYSTEM_FILE "\n" : "", text),
+         text_format("%s%s", shows_hosts ? "[include]\n\tpath = " GIT_SYSTEM_FILE "\n" : "", text),
          .ops = OP_READ);
-    sandbox->has_git_config = true;
+    sandbox->git_config = place;
 }

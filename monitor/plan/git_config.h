@@ -3,5 +3,7 @@
 
 #include "monitor/plan/sandbox.h"
 
+#define GIT_SYSTEM_FILE "/etc/gitconfig"
+
 /* Plans a system-level file, which a repository's own settings override as they do outside. */
 void plan_git_config(Sandbox *sandbox);

@@ -234,10 +234,10 @@ static const char *beyond_landlock(const Sandbox *sandbox, const char *no_broker
 /* The system's git files are there but unreadable, which git finds fatal. */
 static void pass_over_unreadable(Sandbox *sandbox)
 {
-    static const char *const switches[][2] = {{"/etc/gitconfig", "GIT_CONFIG_NOSYSTEM=1"},
+    static const char *const switches[][2] = {{GIT_SYSTEM_FILE, "GIT_CONFIG_NOSYSTEM=1"},
                                               {"/etc/gitattributes", "GIT_ATTR_NOSYSTEM=1"}};
     /* A configuration of cordon's own has taken the place of the first. */
-    for (size_t i = sandbox->has_git_config; i < COUNT(switches); i++) {
+    for (size_t i = sandbox->git_config != NULL; i < COUNT(switches); i++) {
         Resolved file = resolve(switches[i][0]);
         if (file.type && !grant_shows(sandbox->grant, file.real))
             PUSH(sandbox->variables, switches[i][1]);

@@ -85,7 +85,7 @@ struct Sandbox {
                           own */
     bool has_own_pids; /* so init is PID 1, and counts among the sandbox's processes */
     bool has_pins;     /* mounts keep names in a writable folder from being moved */
-    bool has_git_config;
+    const char *git_config;        /* the file of cordon's own, or NULL */
     const char *user, *home, *tmp; /* as the command sees them */
     Strings variables;             /* that the back end adds, as NAME=VALUE */
     Strings denied_syscalls;       /* likewise */

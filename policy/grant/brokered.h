@@ -12,7 +12,7 @@ typedef struct {
     Strings shown; /* names in it that are still the host's, since they lead to something granted */
 } PrivateFolder;
 
-/* A file of the run's own that is read in place of the host's, when that is opened by this name. */
+/* A file of the run's own that is read in place of the host's. */
 typedef struct {
     const char *name, *file;
 } MadeUp;

@@ -189,7 +189,7 @@ sys.exit(subprocess.run(sys.argv[2:]).returncode)'
 
 @test "a program that reads the resolver's files itself finds those of the sandbox" {
     need_tool ruby
-    local code='p Resolv.getaddresses("localhost").sort, Resolv::DNS::Config.default_config_hash[:nameserver].count'
+    local code='p Resolv.getaddresses("localhost").sort, Resolv::DNS::Config.default_config_hash[:nameserver].to_a.count'
     alone 'network: [granted.test]'
     try cordon run ruby --disable-gems -rresolv -e "$code"
     expect_success '["127.0.0.1", "::1"]' 1
