@@ -76,11 +76,16 @@ const Server *servers_with_inode(ino_t inode)
     return NULL;
 }
 
+bool servers_overlap(Server one, Server other)
+{
+    return covers(&one, other.place) || covers(&other, one.place);
+}
+
 static const Server *rival_of(const Server *wanted)
 {
     forget_closed(wanted->place.port);
     for (const Server *server = servers; server < servers + count; server++)
-        if (covers(server, wanted->place) || covers(wanted, server->place))
+        if (servers_overlap(*server, *wanted))
             return server;
     return NULL;
 }

@@ -28,6 +28,7 @@ const Server *servers_with_inode(ino_t inode);
 
 /* A port that is free for the host and for the command, or 0 with errno set. */
 unsigned servers_spare_port(int family);
+bool servers_overlap(Server one, Server other);
 bool servers_are_in_the_way(Server wanted);
 /* Binds `fd` and has it listen. With `is_public`, that is on the very port, for the first of
  * those that share it. Reports through errno. */

@@ -36,12 +36,39 @@ static Server as_server(const Socket *socket, Place place)
                     .real_port = socket->chose_port ? 0 : place.port};
 }
 
+static bool reuses_address(const Socket *socket)
+{
+    int value = 0;
+    getsockopt(socket->copy, SOL_SOCKET, SO_REUSEADDR, &value, &(socklen_t){sizeof value});
+    return value;
+}
+
+/* Whether a socket that does not listen yet keeps this one from `place`, by the kernel's rules. */
+static bool is_reserved(const Socket *socket, Place place)
+{
+    for (const Socket *other = NULL; (other = socket_after(other));)
+        if (other->kind == KIND_TCP && other->copy >= 0 && other->own.port == place.port &&
+            servers_overlap(as_server(other, other->own), as_server(socket, place)) &&
+            !(other->shares_port && socket->shares_port) &&
+            !(reuses_address(other) && reuses_address(socket)))
+            return true;
+    return false;
+}
+
+/* The one that reserved it has mostly been closed since. */
+static bool is_taken(const Socket *socket, Place place)
+{
+    if (is_reserved(socket, place))
+        socket_table_sweep();
+    return is_reserved(socket, place) || servers_are_in_the_way(as_server(socket, place));
+}
+
 /* Only noted until the socket listens, since the broker's copy would hold the port for good. */
 static int reserve(Socket *socket, Place place)
 {
     if (!place_may_be_bound(place))
         return -errno;
-    if (place.port && servers_are_in_the_way(as_server(socket, place)))
+    if (place.port && is_taken(socket, place))
         return -EADDRINUSE;
     socket->chose_port = place.port;
     if (!place.port && !(place.port = servers_spare_port(socket->family)))

@@ -149,6 +149,11 @@ same_as_namespaces() {
     same_as_namespaces streams
 }
 
+@test "a port that is bound is taken, also before it listens, until it is closed" {
+    same_as_namespaces reserved
+    output_has EADDRINUSE
+}
+
 @test "deny beats unix_sockets, also for a datagram" {
     put host.py 'import socket, subprocess, sys
 server = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); server.bind(sys.argv[1])

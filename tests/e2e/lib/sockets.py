@@ -127,6 +127,19 @@ def streams():
     print(attempt(third.connect, full.getsockname()))
 
 
+def reserved():
+    for reuses in 0, 1:
+        holder, other, beside = (socket.socket() for _ in range(3))
+        for each in holder, other:
+            each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, reuses)
+        holder.bind((HERE, 7100))
+        print(attempt(other.bind, (HERE, 7100)), attempt(beside.bind, ("127.0.0.2", 7100)))
+        print(attempt(socket.socket().bind, ("", 7100)))
+        for each in holder, other, beside:
+            each.close()
+        print(attempt(socket.socket().bind, ("", 7100)))
+
+
 def shared():
     servers = [socket.create_server((HERE, 7100), reuse_port=True) for _ in range(2)]
     print(servers[0].getsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT))
