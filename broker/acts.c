@@ -25,9 +25,12 @@ static bool exists(const Found *found)
     return found->file >= 0 || (errno = ENOENT, false);
 }
 
+/* /proc could not name a longer one, so it could never be judged or removed. */
 static bool may_make(const Act *act, const Found *found, mode_t type)
 {
-    errno = found->file >= 0 ? EEXIST : held_refusal_to_make(found->path, type);
+    errno = found->file >= 0                  ? EEXIST
+            : strlen(found->path) >= PATH_MAX ? ENAMETOOLONG
+                                              : held_refusal_to_make(found->path, type);
     return !errno && call_adopt_umask(act->call);
 }
 

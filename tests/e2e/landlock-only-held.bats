@@ -241,3 +241,10 @@ for code in sys.argv[1:]:
     expect_error 125 ./.env 'ignores case'
     output_lacks PRIVATE
 }
+
+@test "a tree that is made as deep as it can be is also removed" {
+    need_tool perl
+    holding 'protect: ["**/.hook"]'
+    confined 'perl -e "\$n = q(d) x 200; 1 while mkdir(\$n) && chdir(\$n); print qq(\$!\n)"; rm -r ddd*'
+    expect_success 'File name too long'
+}
