@@ -1,6 +1,10 @@
 #include "monitor/plan/strength.h"
 
+#include <sys/xattr.h>
+#include <unistd.h>
+
 #include "base/kernel.h"
+#include "base/warning.h"
 #include "monitor/plan/paths.h"
 
 void strength_note(Sandbox *sandbox, const char *name, const char *weakness)
@@ -28,6 +32,29 @@ static const char *unholdable(const Sandbox *sandbox, const Entry *rule)
         return "before Linux 6.2 files could still be truncated; add edit, or use --write-mode "
                "atomic";
     return NULL;
+}
+
+/* An ACL may let it in, and then shows as the group's right to write. */
+static bool shuts_root_out(const char *path, const struct stat *info)
+{
+    bool may_be_member =
+        info->st_gid == getgid() || getxattr(path, "system.posix_acl_access", NULL, 0) > 0;
+    return info->st_uid != 0 && !(info->st_mode & (S_IWOTH | (may_be_member ? S_IWGRP : 0)));
+}
+
+void strength_warn_of_foreign_folder(const Sandbox *sandbox)
+{
+    const Grant *grant = sandbox->grant;
+    struct stat info;
+    EACH (rule, grant->view) {
+        if (sandbox->spec.outer_uid != 0 || !(rule->ops & OPS_WRITING) ||
+            stat(rule->text, &info) < 0 || !shuts_root_out(rule->text, &info))
+            continue;
+        warning("%s belongs to uid %u, and root's command has no capability to write it; run "
+                "cordon as that user, or chown it to root",
+                places_shorten(&grant->places, rule->text), info.st_uid);
+        return;
+    }
 }
 
 bool strength_check_operations(const Sandbox *sandbox)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "monitor/plan/backends.h"
+#include "monitor/plan/strength.h"
 
 /* Init is started first, so that it loads while the sandbox is planned. */
 bool launch_sandbox(Run *run, const Backend *backend, HostSymptom *symptom)
@@ -50,6 +51,8 @@ bool launch_by(Run *run, Launcher *launcher)
             return false;
     }
     const Sandbox *sandbox = run->sandbox;
+    if (run->grant->confined)
+        strength_warn_of_foreign_folder(sandbox);
     if (sandbox->backend->announce)
         sandbox->backend->announce(sandbox, run->no_namespaces.cause,
                                    options->quiet && !options->strict);

@@ -127,11 +127,12 @@ if __name__ == "__main__":
     git init -q
     git config http.extraheader 'AUTHORIZATION: basic PRIVATE'
     put temp/step.sh 'curl -s localhost:4873 >>"$GITHUB_OUTPUT"; ! curl -s other.test' \
-        'echo "<!--" >>"$GITHUB_STEP_SUMMARY"' \
+        'echo "<!--" >>"$GITHUB_STEP_SUMMARY"; touch new; rm new' \
         'git status --short data; ! grep PRIVATE .git/config; touch .git/hooks/post-checkout || exit 3'
     put "$BOX/reply" key=value
     once() {
         mv temp "$HOME/$AS"
+        [[ $AS != root ]] || chown 1001 . # as in a container job
         contained env RUNNER_TEMP="$HOME/$AS" GITHUB_WORKSPACE="$WS" GITHUB_ENV="$HOME/$AS/env" \
             GITHUB_OUTPUT="$HOME/$AS/output" GITHUB_STEP_SUMMARY="$HOME/$AS/summary" \
             PATH="$ROOT/examples/ci/github:$PATH" node "$ROOT/tests/e2e/lib/registry.js" 4873 "$BOX/reply" \

@@ -272,6 +272,21 @@ certificates() {
     [[ -z $(find "$BOX" -perm /6000) ]]
 }
 
+@test "root is told of a write grant that is another user's" {
+    ((EUID == 0)) || skip 'it takes root to give a folder away'
+    mkdir theirs && chown 1001:1001 theirs
+    for isolation in namespaces landlock; do
+        chmod 775 theirs
+        confined --isolation $isolation --write theirs 'touch theirs/f'
+        expect_status 1
+        stderr_has './theirs belongs to uid 1001' 'chown it to root'
+        chmod 777 theirs
+        confined --isolation $isolation --write theirs 'touch theirs/f && rm theirs/f'
+        expect_success
+        stderr_lacks belongs
+    done
+}
+
 @test "fakeroot gives files away" {
     need_tool fakeroot
     confined --write . "touch f; chown \$(id -u):\$(id -g) f &&
