@@ -14,6 +14,7 @@
 
 typedef enum {
     LOOK,
+    READLINK,
     ACCESS,
     EXECUTE,
     OPEN,
@@ -41,7 +42,7 @@ static const Row rows[] = {
     {SYS_openat, OPEN, {{1, 2}}, 3},
     {SYS_newfstatat, LOOK, {{1, 2}}, 4},
     {SYS_statx, LOOK, {{1, 2}}, 3},
-    {SYS_readlinkat, LOOK, {{1, 2}}, 0, AT_SYMLINK_NOFOLLOW},
+    {SYS_readlinkat, READLINK, {{1, 2}}, 0, AT_SYMLINK_NOFOLLOW},
     {SYS_faccessat, ACCESS, {{1, 2}}},
     {SYS_faccessat2, ACCESS, {{1, 2}}, 4},
     {SYS_chdir, LOOK, {{0, 1}}},
@@ -66,7 +67,7 @@ static const Row rows[] = {
     {SYS_creat, OPEN, {{0, 1}}, 0, O_WRONLY | O_CREAT | O_TRUNC},
     {SYS_stat, LOOK, {{0, 1}}},
     {SYS_lstat, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
-    {SYS_readlink, LOOK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
+    {SYS_readlink, READLINK, {{0, 1}}, 0, AT_SYMLINK_NOFOLLOW},
     {SYS_access, ACCESS, {{0, 1}}},
     {SYS_mkdir, MKDIR, {{0, 1}}},
     {SYS_mknod, MKNOD, {{0, 1}}},
@@ -119,6 +120,7 @@ static Ending ending_of(const Trapped *trapped, size_t operand)
     int flags = trapped->act.flags;
     switch (trapped->row->kind) {
     case LOOK:
+    case READLINK:
     case ACCESS:
     case EXECUTE:
     case TRUNCATE:
@@ -168,10 +170,17 @@ static bool may_look_missing(const Trapped *trapped)
     return !trapped->changes && system_file_may_look_missing(*trapped->texts);
 }
 
+static bool may_tell_real_name(const Trapped *trapped)
+{
+    return trapped->row->kind == READLINK && text_starts(*trapped->texts, "/proc/") &&
+           private_links_matter(false);
+}
+
 static bool needs_lookup(const Trapped *trapped)
 {
     return trapped->must_be_made || (trapped->changes && plan.roots.count) || asked_op(trapped) ||
            (trapped->row->kind == EXECUTE && has_moved_any) || may_look_missing(trapped) ||
+           may_tell_real_name(trapped) ||
            (trapped->opens && terminals_may_be_named(*trapped->texts)) ||
            private_may_be_entered(trapped->texts[0]) ||
            private_may_be_entered(trapped->texts[trapped->count - 1]);
@@ -262,6 +271,9 @@ static int settle(Trapped *trapped)
         return -ENOENT;
     if (!call_is_waiting(trapped->act.call))
         return -ESRCH;
+    if (may_tell_real_name(trapped) && !is_moved)
+        return private_tell_link(trapped->act.call, first->file, trapped->act.values[0],
+                                 (int)trapped->act.values[1]);
     bool is_held = trapped->changes && (held_root(first->path) || held_root(last->path));
     if (trapped->opens && (is_held || trapped->must_be_made || terminals_include(first)))
         return open_found(trapped);

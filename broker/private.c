@@ -1,5 +1,7 @@
 #include "broker/private.h"
 
+#include <sys/param.h>
+
 #include "base/error.h"
 #include "base/fd.h"
 
@@ -51,22 +53,18 @@ static bool names_folder(const Pair *pair, const char *path)
     return false;
 }
 
-/* Whether it leads above the folder in which it starts, which may be the run's own. */
-static bool climbs_later(const char *path)
+/* Whether a relative path that starts in the run's own folder may leave it. */
+static bool may_leave(const Pair *pair, const char *path)
 {
-    int depth = 0;
-    if (!is_in_use || !strstr(path, "/.."))
-        return false;
-    for (; *path && depth >= 0; path += strcspn(path, "/"), path += strspn(path, "/"))
-        depth += path_within(path, "..") ? -1 : !path_within(path, ".");
-    return depth < 0;
+    while (text_starts(path, "./"))
+        path += 1 + strspn(path + 1, "/");
+    return starts_with_hosts(pair, path) || (is_in_use && strstr(path, "/.."));
 }
 
 bool private_may_be_entered(const char *path)
 {
     EACH (pair, pairs)
-        if (names_folder(pair, path) ||
-            (*path != '/' && (starts_with_hosts(pair, path) || climbs_later(path))))
+        if (names_folder(pair, path) || (*path != '/' && may_leave(pair, path)))
             return true;
     return false;
 }
@@ -99,20 +97,34 @@ int private_switch(const struct stat *folder, const char *rest)
     return -1;
 }
 
-int private_tell_cwd(const Call *call)
+/* Where a link of /proc leads, by the command's name for it, if that is another; else NULL. */
+static const char *shown_target(int folder, const char *link)
 {
     char real[PATH_MAX + 1] = "";
-    if (readlink(text_format("/proc/%d/cwd", call->thread), real, PATH_MAX) < 0 ||
-        text_ends(real, " (deleted)"))
+    if (readlinkat(folder, link, real, PATH_MAX) < 0)
+        return NULL;
+    EACH (pair, pairs)
+        if (path_within(real, pair->plan->folder))
+            return text_format("%s%s", pair->plan->name, real + strlen(pair->plan->folder));
+    return NULL;
+}
+
+int private_tell_cwd(const Call *call)
+{
+    const char *shown = shown_target(AT_FDCWD, text_format("/proc/%d/cwd", call->thread));
+    if (!shown || text_ends(shown, " (deleted)"))
         return CALL_CONTINUES;
-    EACH (pair, pairs) {
-        if (!path_within(real, pair->plan->folder))
-            continue;
-        const char *shown = path_rebase(real, pair->plan->folder, pair->plan->name);
-        size_t size = strlen(shown) + 1;
-        if (size > call->arguments[1])
-            return -ERANGE;
-        return call_write(call, call->arguments[0], shown, size) ? (int)size : -errno;
-    }
-    return CALL_CONTINUES;
+    size_t size = strlen(shown) + 1;
+    if (size > call->arguments[1])
+        return -ERANGE;
+    return call_write(call, call->arguments[0], shown, size) ? (int)size : -errno;
+}
+
+int private_tell_link(const Call *call, int link, uint64_t address, int room)
+{
+    const char *shown = room > 0 ? shown_target(link, "") : NULL;
+    if (!shown)
+        return CALL_CONTINUES;
+    size_t length = MIN(strlen(shown), (size_t)room);
+    return call_write(call, address, shown, length) ? (int)length : -errno;
 }

@@ -20,3 +20,5 @@ void private_note_link(const char *target);
 int private_switch(const struct stat *folder, const char *rest);
 /* Serves getcwd, so that it agrees with the name by which the folder was entered. */
 int private_tell_cwd(const Call *call);
+/* The same for readlink, of a link in /proc that is open as `link`. */
+int private_tell_link(const Call *call, int link, uint64_t address, int room);

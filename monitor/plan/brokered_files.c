@@ -100,8 +100,19 @@ static void show(PrivateFolder *private, const char *path)
         PUSH(private->shown, name);
 }
 
-/* A link stands for each name that leads to a grant, so that a listing has it. TMPDIR is another
- * folder, which goes by its real name and so costs nothing. */
+/* find believes a listing about the type. Nothing can be read or made by way of such an entry. */
+static void plan_listed(Sandbox *sandbox, const char *entry, const char *hosts)
+{
+    struct stat info;
+    if (lstat(hosts, &info) == 0 && (S_ISDIR(info.st_mode) || S_ISREG(info.st_mode)))
+        PLAN(sandbox, S_ISDIR(info.st_mode) ? STEP_FOLDER : STEP_FILE, entry,
+             S_ISDIR(info.st_mode) ? NULL : "", S_ISVTX);
+    else
+        PLAN(sandbox, STEP_LINK, entry, hosts);
+}
+
+/* It lists each name that leads to a grant. TMPDIR is another folder, which goes by its real name
+ * and so costs nothing. */
 static void plan_private_folder(Sandbox *sandbox, BrokeredFiles *files, const char *name)
 {
     SandboxSpec *spec = &sandbox->spec;
@@ -119,7 +130,7 @@ static void plan_private_folder(Sandbox *sandbox, BrokeredFiles *files, const ch
     show(&private, spec->cwd == private.folder ? name : spec->cwd);
     PLAN(sandbox, STEP_FOLDER, private.folder, name, S_ISVTX | ACCESSPERMS, OPS_ALL);
     EACH (shown, private.shown)
-        PLAN(sandbox, STEP_LINK, path_join(private.folder, *shown), path_join(name, *shown));
+        plan_listed(sandbox, path_join(private.folder, *shown), path_join(name, *shown));
     show(&private, spec->scratch);
     PUSH(files->private_folders, private);
 }
