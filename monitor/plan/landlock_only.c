@@ -1,60 +1,22 @@
 #include "monitor/plan/landlock_only.h"
 
 #include <sys/param.h>
-#include <sys/statvfs.h>
 
 #include "base/fd.h"
 #include "base/kernel.h"
 #include "base/tree.h"
-#include "base/warning.h"
 #include "monitor/plan/brokered_files.h"
 #include "monitor/plan/brokering.h"
 #include "monitor/plan/git_config.h"
 #include "monitor/plan/home.h"
 #include "monitor/plan/paths.h"
+#include "monitor/plan/scratch_place.h"
 #include "monitor/plan/spare_ports.h"
 #include "monitor/plan/strength.h"
 #include "monitor/plan/system.h"
 #include "monitor/plan/trace_filter.h"
 #include "monitor/plan/trust.h"
 #include "policy/grant/judge.h"
-
-/* Of a folder as the place for scratch space. Each is worse than those before it. */
-typedef enum { FLAW_NONE, FLAW_IN_WRITE_GRANT, FLAW_NOEXEC, FLAW_FULL, FLAW_UNUSABLE } Flaw;
-
-enum { LEAST_BYTES = 1 << 20, LEAST_FILES = 64 };
-
-static Flaw flaw_of(const Grant *grant, const char *folder)
-{
-    struct statvfs system;
-    if (!folder || *folder != '/' || !S_ISDIR(resolve(folder).type) ||
-        access(folder, W_OK | X_OK) < 0 || statvfs(folder, &system) < 0)
-        return FLAW_UNUSABLE;
-    if ((system.f_blocks && system.f_bavail * system.f_frsize < LEAST_BYTES) ||
-        (system.f_files && system.f_favail < LEAST_FILES))
-        return FLAW_FULL;
-    if (system.f_flag & ST_NOEXEC)
-        return FLAW_NOEXEC;
-    /* `git add -A` and `find .` would meet it there. */
-    return rules_ops_at(grant->view, resolve(folder).real) & OPS_WRITING ? FLAW_IN_WRITE_GRANT
-                                                                         : FLAW_NONE;
-}
-
-static const char *scratch_name(const Grant *grant)
-{
-    const char *folders[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"}, *best = NULL;
-    Flaw least = FLAW_UNUSABLE;
-    for (size_t i = 0; i < COUNT(folders) && least; i++) {
-        Flaw flaw = flaw_of(grant, folders[i]);
-        best = flaw < least ? folders[i] : best;
-        least = MIN(flaw, least);
-    }
-    if (least == FLAW_NOEXEC)
-        warning("no program can be started from the command's /tmp, since it is kept in %s, which "
-                "is mounted noexec; set TMPDIR to a folder that is not",
-                best);
-    return best ? path_join(resolve(best).real, text_format("cordon-%s", random_name(16))) : NULL;
-}
 
 static void allow_if_present(Sandbox *sandbox, const char *path, unsigned ops)
 {
@@ -129,7 +91,7 @@ static void allow_grant(Sandbox *sandbox, Entries rules, bool judges_reads)
 static bool plan_rules(Sandbox *sandbox, BrokeredFiles *files)
 {
     const Grant *grant = sandbox->grant;
-    const char *own = scratch_name(grant);
+    const char *own = scratch_choose_name(grant);
     if (!own)
         return fail(
             "there is no folder for a private TMPDIR; set TMPDIR to one that you can write");
@@ -284,6 +246,8 @@ static void note_weaknesses(Sandbox *sandbox, const char *no_broker)
     strength_note(sandbox, "processes", "others are visible, and yours can be reniced");
     if (sandbox->spec.landlock_abi < LANDLOCK_ABI_SCOPES)
         strength_note(sandbox, "signals", "your other processes can be signalled");
+    if (scratch_of_others_is_granted(sandbox))
+        strength_note(sandbox, "scratch", "the grant covers other runs' private homes and /tmp");
     if (sandbox->spec.shares_network)
         strength_note(sandbox, "loopback", "the host's processes can reach the command's servers");
 }

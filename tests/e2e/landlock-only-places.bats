@@ -84,6 +84,34 @@ both_ways() {
     [[ $made == a ]]
 }
 
+@test "a walk of /tmp finds what is granted there, and every spelling reaches the real one" {
+    work=$(mktemp -d -p /tmp) file=$(mktemp -p /tmp)
+    name=${work##*/}
+    echo needle | tee "$work/f" >"$file"
+    alone_ceiling "fs_write: [$work, $file]"
+    confined "find /tmp -type f | sort; cd /tmp; grep -rl needle . | wc -l; mkdir a
+        echo 1 >>./$name/f; echo 2 >>a/../$name/f; ln -s $name l; echo 3 >>l/f; cat .//${file##*/}"
+    written=$(xargs <"$work/f")
+    rm -r "$work" "$file"
+    expect_success "$(printf '%s\n' "$file" "$work/f" | sort)" 2 needle
+    [[ $written == 'needle 1 2 3' ]]
+    is_tidy
+}
+
+@test "the links of /proc name /tmp as the command does" {
+    both_ways 'cp /bin/readlink /tmp; cd /tmp; touch f g; exec 5<f 6<g; rm g
+        ./readlink /proc/self/{exe,cwd,fd/5,fd/6,root}' /tmp/readlink /tmp /tmp/f '/tmp/g (deleted)' /
+}
+
+@test "a grant that covers other runs' scratch space says so" {
+    for read in "$TMPDIR" /tmp ./data; do
+        alone_ceiling "fs_read: [$read]"
+        confined --json true
+        jq 'any(.unenforced[]; . == "scratch")' <<<"$output"
+    done >"$BOX/answers"
+    [[ $(xargs <"$BOX/answers") == 'true true false' ]]
+}
+
 @test "a home or /tmp that is granted whole is the real one, so new files stay" {
     need_landlock_abi 4
     alone_ceiling "fs_write: [$HOME, /tmp]"
