@@ -75,7 +75,7 @@ bool writes_open(Run *run)
     if (grant->confined)
         run->needs.masks = masks_find(grant, is_rehearsal, &lookups);
     if (!is_rehearsal)
-        run->writes.under_masks = unmasked_stamp(&run->needs.masks, run->needs.layers);
+        run->writes.under_masks = unmasked_stamp(&run->needs.masks);
     return lookups_check(&lookups) &&
            (is_rehearsal || member_hold_back(grant, &run->needs.masks)) &&
            (rules_ops_at(run->needs.masks.rules, grant->places.cwd) != MASK_HIDDEN ||
@@ -240,7 +240,7 @@ static void report_appeared(Run *run)
 static void report_unmasked(const Run *run)
 {
     if (run->has_started && !run->interrupt && run->sandbox->has_own_root)
-        unmasked_report(run->grant, &run->needs.masks, run->writes.under_masks);
+        unmasked_report(run->grant, &run->needs.masks, run->writes.under_masks, run->needs.layers);
 }
 
 static void finish(Run *run)

@@ -10,12 +10,11 @@
 
 enum { NAMES_SHOWN = 8, MOST_NEW = 1000 };
 
-const Stamp *unmasked_stamp(const Masks *masks, Strings layers)
+const Stamp *unmasked_stamp(const Masks *masks)
 {
     Stamp *stamps = arena_alloc(masks->rules.count * sizeof *stamps);
     for (size_t i = 0; i < masks->rules.count; i++)
-        if (paths_around(layers, masks->rules.at[i].text) ||
-            !path_answers(masks->rules.at[i].text) ||
+        if (!path_answers(masks->rules.at[i].text) ||
             !stamp_path(masks->rules.at[i].text, &stamps[i]))
             stamps[i] = (Stamp){0};
     return stamps;
@@ -32,12 +31,14 @@ static const char *list_of(const Grant *grant, Strings paths)
                : text_join(names, ", ");
 }
 
-static Strings replaced(const Masks *masks, const Stamp *before)
+/* A mask in one of the staged `layers` stays. */
+static Strings replaced(const Masks *masks, const Stamp *before, Strings layers)
 {
     Strings paths = {0};
     for (size_t i = 0; i < masks->rules.count; i++) {
         Stamp now;
-        if (before[i].mode && stamp_path(masks->rules.at[i].text, &now) && now.mode &&
+        if (before[i].mode && !paths_around(layers, masks->rules.at[i].text) &&
+            stamp_path(masks->rules.at[i].text, &now) && now.mode &&
             !stamp_same_object(&before[i], &now))
             PUSH(paths, masks->rules.at[i].text);
     }
@@ -83,9 +84,9 @@ static Strings newly_denied(const Grant *grant, const Masks *masks, const Stamp 
     return paths;
 }
 
-void unmasked_report(const Grant *grant, const Masks *masks, const Stamp *before)
+void unmasked_report(const Grant *grant, const Masks *masks, const Stamp *before, Strings layers)
 {
-    Strings paths = replaced(masks, before);
+    Strings paths = replaced(masks, before, layers);
     if (paths.count)
         warning("another program replaced %s during the run, and the new version was neither "
                 "denied nor protected; check what the command did with it",

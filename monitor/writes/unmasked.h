@@ -6,6 +6,6 @@
 #include "base/stamp.h"
 #include "monitor/plan/masks.h"
 
-/* One for each of the rules. A mask in one of the staged `layers` stays, so its stamp is empty. */
-const Stamp *unmasked_stamp(const Masks *masks, Strings layers);
-void unmasked_report(const Grant *grant, const Masks *masks, const Stamp *before);
+/* One for each of the rules. */
+const Stamp *unmasked_stamp(const Masks *masks);
+void unmasked_report(const Grant *grant, const Masks *masks, const Stamp *before, Strings layers);

@@ -149,6 +149,18 @@ setup() {
     stderr_has 'did not hide ./out/new.key' 'replaced ./data/old.key'
 }
 
+@test "a staged run does not report a deny match that stayed hidden when its folder moved" {
+    unset CORDON_CEILING
+    mkdir data/sub "$BOX/signals" && echo moved >data/sub/a.key
+    background cordon run --read "$BOX/signals" --write . --write-mode staged --deny '**/*.key' sh -c \
+        "echo ready; until [ -e $BOX/signals/go ]; do sleep 0.02; done; cat data/*/*.key 2>/dev/null; true"
+    wait_for_output ready
+    mv data/sub data/moved && touch "$BOX/signals/go"
+    finish
+    expect_success ready
+    stderr_lacks a.key
+}
+
 @test "new protect matches do not crowd a new deny match out of the report" {
     mkdir data/a data/b
     # Whichever folder is searched first, its scripts come before the other's key.
