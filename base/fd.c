@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "base/path.h"
@@ -24,6 +25,21 @@ int fd_take(int *fd)
     int taken = *fd;
     *fd = -1;
     return taken;
+}
+
+bool fd_leaves_some_to_spare(int fd)
+{
+    enum { SPARE = 64 };
+    struct rlimit limit;
+    rlim_t needed = (rlim_t)fd + SPARE;
+    if (fd < SPARE)
+        return true;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return false;
+    errno = EMFILE;
+    return needed <= limit.rlim_cur ||
+           (needed <= limit.rlim_max &&
+            setrlimit(RLIMIT_NOFILE, &(struct rlimit){needed, limit.rlim_max}) == 0);
 }
 
 bool fd_close_others(const int *kept, size_t count)

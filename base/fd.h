@@ -15,6 +15,8 @@
 void fd_close(int *fd);
 /* Hands a descriptor out of an AUTO_FD. */
 int fd_take(int *fd);
+/* Whether `fd` can stay open without starving the rest. Raises the soft limit as far as it must. */
+bool fd_leaves_some_to_spare(int fd);
 /* Closes every descriptor from 3 up that is not in `kept`. */
 bool fd_close_others(const int *kept, size_t count);
 

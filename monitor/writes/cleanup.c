@@ -5,39 +5,29 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/path.h"
 #include "ipc/channel.h"
 #include "ipc/spawn.h"
 #include "ipc/wire.h"
+#include "monitor/writes/claims.h"
 #include "monitor/writes/placeholder.h"
 
 enum { TRIES = 40, REST_MS = 50 };
-enum { ORDER_PATHS, ORDER_MARKED, ORDER_DISMISS };
-
-static bool send_paths(const Cleanup *cleanup, Strings paths)
-{
-    AUTO_BUFFER body = {0};
-    wire_strings(&WIRE_WRITING(&body), &paths);
-    return channel_send(cleanup->channel, ORDER_PATHS, &body, -1, NO_DEADLINE);
-}
+enum { ORDER_DISMISS = CLEANUP_PHASES };
 
 /* It leaves cordon's process group, which is often killed as a whole. */
-bool cleanup_start(Cleanup *cleanup, Strings paths)
+bool cleanup_tell(Cleanup *cleanup, CleanupPhase phase, Strings paths)
 {
-    pid_t pid = spawn(&(Spawn){ROLE_CLEANUP, .has_own_session = true}, &cleanup->channel);
+    AUTO_BUFFER body = {0};
+    if (!cleanup->pid && !paths.count)
+        return true;
+    pid_t pid = cleanup->pid
+                    ? cleanup->pid
+                    : spawn(&(Spawn){ROLE_CLEANUP, .has_own_session = true}, &cleanup->channel);
     cleanup->pid = pid > 0 ? pid : 0;
-    return (pid > 0 && send_paths(cleanup, paths)) || fail_errno("cannot start a process");
-}
-
-void cleanup_tell_marked(const Cleanup *cleanup)
-{
-    if (cleanup->pid)
-        channel_send(cleanup->channel, ORDER_MARKED, NULL, -1, NO_DEADLINE);
-}
-
-void cleanup_tell_unused(const Cleanup *cleanup, Strings paths)
-{
-    if (cleanup->pid)
-        send_paths(cleanup, paths);
+    wire_strings(&WIRE_WRITING(&body), &paths);
+    return (pid > 0 && channel_send(cleanup->channel, phase, &body, -1, NO_DEADLINE)) ||
+           fail_errno("cannot start a process");
 }
 
 void cleanup_dismiss(Cleanup *cleanup)
@@ -50,53 +40,59 @@ void cleanup_dismiss(Cleanup *cleanup)
     cleanup->pid = 0;
 }
 
-/* cordon may have been killed between making one and marking it, or between emptying a folder and
- * marking it again. No command runs at either time. */
-static bool remove_all(Strings paths, bool are_marked)
+typedef VEC(Placeholder) Placeholders;
+
+/* Judged once, at cordon's death: what is empty later may be another run's work. */
+static Placeholders as_left(Strings paths, uint32_t phase)
+{
+    Placeholders left = {0};
+    EACH (path, paths) {
+        Stamp now;
+        bool may_lack_mark =
+            phase != CLEANUP_RUNNING && stamp_path(*path, &now) &&
+            (S_ISDIR(now.mode) || (phase == CLEANUP_MAKING && S_ISREG(now.mode) && !now.size));
+        PUSH(left, (Placeholder){*path, may_lack_mark ? now : (Stamp){0}});
+    }
+    return left;
+}
+
+static bool remove_all(Placeholders left)
 {
     bool is_done = true;
-    for (size_t i = paths.count; i-- > 0;) {
-        Stamp now;
-        bool is_bare = !are_marked && stamp_path(paths.at[i], &now) &&
-                       (S_ISDIR(now.mode) || (S_ISREG(now.mode) && !now.size));
-        is_done &=
-            placeholder_remove_if_unused(&(Placeholder){paths.at[i], is_bare ? now : (Stamp){0}});
+    for (size_t i = left.count; i-- > 0;) {
+        AUTO_FD folder = claims_open(path_parent(left.at[i].path));
+        is_done &= placeholder_remove_if_unused(folder, &left.at[i]);
     }
     return is_done;
 }
 
-/* `list` is left with the last paths that were sent. */
-static bool await_death(int channel, Message *list, bool *are_marked)
+static bool await_death(int channel, Message *last)
 {
     for (;;) {
         AUTO_MESSAGE(order);
         if (!channel_receive(channel, SIZE_MAX, &order, NO_DEADLINE))
-            return errno == EPIPE && list->body.data;
+            return errno == EPIPE && last->body.data;
         if (order.kind == ORDER_DISMISS)
             return false;
-        *are_marked = order.kind == ORDER_MARKED;
-        if (order.kind == ORDER_PATHS) {
-            message_free(list);
-            *list = order;
-            order = (Message){.fd = -1};
-        }
+        message_free(last);
+        *last = order;
+        order = (Message){.fd = -1};
     }
 }
 
 int cleanup_main(int channel)
 {
-    AUTO_MESSAGE(list);
-    bool are_marked = false;
-    Wire wire = WIRE_READING(&list.body);
+    AUTO_MESSAGE(last);
+    Wire wire = WIRE_READING(&last.body);
     Strings paths = {0};
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
-    if (!fd_close_others(&channel, 1) || !await_death(channel, &list, &are_marked))
+    if (!fd_close_others(&channel, 1) || !await_death(channel, &last))
         _exit(0);
     wire_strings(&wire, &paths);
+    Placeholders left = wire_is_done(&wire) ? as_left(paths, last.kind) : (Placeholders){0};
     /* The claims of a cordon that was killed take a moment to go. */
-    for (int tries = 0; wire_is_done(&wire) && tries < TRIES && !remove_all(paths, are_marked);
-         tries++)
+    for (int tries = 0; tries < TRIES && !remove_all(left); tries++)
         poll(NULL, 0, REST_MS);
     _exit(0);
 }

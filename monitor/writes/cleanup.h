@@ -11,11 +11,15 @@ typedef struct {
     int channel;
 } Cleanup;
 
-/* `paths` are sorted. */
-bool cleanup_start(Cleanup *cleanup, Strings paths);
-/* Once every placeholder has been made. */
-void cleanup_tell_marked(const Cleanup *cleanup);
-/* From now on it removes these, with or without their marks, and no others. */
-void cleanup_tell_unused(const Cleanup *cleanup, Strings paths);
+/* What cordon is about to do, which says whether a placeholder may lack its mark. */
+typedef enum {
+    CLEANUP_MAKING,   /* any may: it is marked after it is made */
+    CLEANUP_RUNNING,  /* none */
+    CLEANUP_REMOVING, /* a folder may: it is marked again after it is emptied */
+    CLEANUP_PHASES,
+} CleanupPhase;
+
+/* From now on it answers for these, which are sorted. It starts with the first. */
+bool cleanup_tell(Cleanup *cleanup, CleanupPhase phase, Strings paths);
 void cleanup_dismiss(Cleanup *cleanup);
 int cleanup_main(int channel);

@@ -1,6 +1,5 @@
 #include "monitor/writes/held_file.h"
 
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 
 #include "base/contents.h"
@@ -9,21 +8,6 @@
 
 /* A sparse file costs the command nothing, whatever its size. */
 enum { LARGEST_WRITTEN = 256 << 20, LARGEST_COMPARED = 16 << 20 };
-enum { SPARE_DESCRIPTORS = 64 };
-
-/* The sandbox has been started, so it does not inherit a raised limit. */
-static bool leaves_descriptors_to_spare(int fd)
-{
-    struct rlimit limit;
-    rlim_t needed = (rlim_t)fd + SPARE_DESCRIPTORS;
-    if (fd < SPARE_DESCRIPTORS)
-        return true;
-    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-        return false;
-    limit.rlim_cur = limit.rlim_max;
-    errno = EMFILE;
-    return needed <= limit.rlim_max && setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
 
 int held_file_find(const Sandbox *sandbox, int root, const char *path)
 {
@@ -49,7 +33,7 @@ bool held_file_open(HeldFile *file, const Sandbox *sandbox, int root, const char
         return false;
     if (!S_ISREG(file->before.st_mode))
         return errno = EPERM, false;
-    if (!leaves_descriptors_to_spare(fd))
+    if (!fd_leaves_some_to_spare(fd))
         return false;
     file->fd = fd_take(&fd);
     return true;

@@ -3,9 +3,9 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/replace.h"
+#include "monitor/writes/claims.h"
 
 enum { MARK_NS = 271828100 };
-enum { FOLDER_BYTE, FIRST_NAME_BYTE };
 
 bool is_marked_placeholder(const Stamp *stamp)
 {
@@ -13,60 +13,10 @@ bool is_marked_placeholder(const Stamp *stamp)
            (S_ISDIR(stamp->mode) || (S_ISREG(stamp->mode) && stamp->size == 0));
 }
 
-void placeholder_mark(int folder, const char *name)
+static void mark(int folder, const char *name)
 {
     utimensat(folder, name, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {1, MARK_NS}},
               AT_SYMLINK_NOFOLLOW);
-}
-
-static int lock_bytes(int folder, int command, short type, off_t start, off_t length)
-{
-    struct flock lock = {type, SEEK_SET, start, length};
-    return fcntl(folder, command, &lock) == 0 ? lock.l_type : F_UNLCK;
-}
-
-static off_t byte_of(const char *name, Claim claim)
-{
-    return FIRST_NAME_BYTE + CLAIMS * (off_t)text_hash(name) + claim;
-}
-
-void name_claim(int folder, const char *name, Claim claim)
-{
-    lock_bytes(folder, F_OFD_SETLK, F_RDLCK, byte_of(name, claim), 1);
-}
-
-bool name_is_claimed(int folder, const char *name, Claim claim)
-{
-    return lock_bytes(folder, F_OFD_GETLK, F_WRLCK, byte_of(name, claim), 1) != F_UNLCK;
-}
-
-void names_release(int folder)
-{
-    lock_bytes(folder, F_OFD_SETLK, F_UNLCK, FIRST_NAME_BYTE, 0);
-}
-
-void folder_claim(int folder)
-{
-    lock_bytes(folder, F_OFD_SETLK, F_RDLCK, FOLDER_BYTE, 1);
-}
-
-/* One that loses its mark stays a placeholder, but only while its maker claims the folder. The
- * second look shows that no such run removed it and ended in between. */
-bool is_no_placeholder(int folder, const char *name)
-{
-    Stamp first, second;
-    return stamp_at(folder, name, &first) && first.mode && !is_marked_placeholder(&first) &&
-           lock_bytes(folder, F_OFD_GETLK, F_WRLCK, FOLDER_BYTE, 1) == F_UNLCK &&
-           stamp_at(folder, name, &second) && stamp_same_object(&first, &second);
-}
-
-/* One that may not be listed cannot be locked either, but can still be written. */
-int claims_open(const char *path)
-{
-    int folder = open_without_links(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
-    return folder >= 0 || errno != EACCES
-               ? folder
-               : open_without_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
 }
 
 bool is_live_placeholder(const char *path, const Stamp *stamp)
@@ -75,23 +25,82 @@ bool is_live_placeholder(const char *path, const Stamp *stamp)
     return folder >= 0 && name_is_claimed(folder, path_name(path), CLAIM_PLACEHOLDER);
 }
 
-/* A folder that stays must not keep the mark. */
-bool placeholder_remove_if_unused(const Placeholder *target)
+bool is_no_placeholder(const char *path)
 {
-    const char *name = path_name(target->path);
-    AUTO_FD folder = claims_open(path_parent(target->path));
-    Stamp now, around;
-    name_claim(folder, name, CLAIM_REMOVING);
-    if (name_is_claimed(folder, name, CLAIM_USING))
+    const char *name = path_name(path);
+    AUTO_FD folder = claims_open(path_parent(path));
+    Stamp now;
+    if (folder < 0)
         return false;
-    if (!stamp_at(folder, "", &around) || !stamp_at(folder, name, &now) || !now.mode ||
-        !(is_marked_placeholder(&now) || stamp_same_contents(&target->as_made, &now)))
+    folder_take_turn(folder); /* until it is closed */
+    return stamp_at(folder, name, &now) && now.mode && !is_marked_placeholder(&now) &&
+           !name_is_claimed(folder, name, CLAIM_PLACEHOLDER);
+}
+
+static bool make(int folder, const char *name, mode_t type, Stamp *made)
+{
+    Stamp around;
+    if (!stamp_at(folder, "", &around))
+        return false;
+    if ((S_ISDIR(type) ? mkdirat(folder, name, 0777) : mknodat(folder, name, S_IFREG | 0666, 0)) <
+        0)
+        return errno == EEXIST;
+    mark(folder, name);
+    if (is_marked_placeholder(&around))
+        mark(folder, ".");
+    if (stamp_at(folder, name, made))
         return true;
-    bool is_removed = S_ISDIR(now.mode) ? unlinkat(folder, name, AT_REMOVEDIR) == 0
-                                        : file_remove(folder, name, &now);
+    int cause = errno;
+    unlinkat(folder, name, S_ISDIR(type) ? AT_REMOVEDIR : 0);
+    return errno = cause, false;
+}
+
+/* A command can forge the mark, and must not get a file removed that way. */
+static bool make_or_adopt(int folder, const char *name, mode_t type, Stamp *as_made)
+{
+    Stamp found;
+    if (!stamp_at(folder, name, &found) || (!found.mode && !make(folder, name, type, as_made)))
+        return false;
+    if (found.mode && name_is_claimed(folder, name, CLAIM_PLACEHOLDER))
+        as_made->mode = found.mode;
+    name_claim(folder, name, as_made->mode ? CLAIM_PLACEHOLDER : CLAIM_USING);
+    return true;
+}
+
+bool placeholder_claim(int folder, Placeholder *target, mode_t type)
+{
+    folder_take_turn(folder);
+    bool is_there = make_or_adopt(folder, path_name(target->path), type, &target->as_made);
+    folder_end_turn(folder);
+    return is_there;
+}
+
+/* One that stays for good must not keep the mark. */
+static void remove_if_unused(int folder, const char *name, const Stamp *as_made, bool is_free)
+{
+    Stamp now, around;
+    if (!stamp_at(folder, "", &around) || !stamp_at(folder, name, &now) || !now.mode ||
+        !(is_marked_placeholder(&now) || stamp_same_contents(as_made, &now)))
+        return;
+    bool has_new_mode = as_made->mode && now.mode != as_made->mode;
+    if (!is_free && !has_new_mode)
+        return;
+    bool is_removed =
+        !has_new_mode && (S_ISDIR(now.mode) ? unlinkat(folder, name, AT_REMOVEDIR) == 0
+                                            : file_remove(folder, name, &now));
     if (is_removed && is_marked_placeholder(&around))
-        placeholder_mark(folder, ".");
+        mark(folder, ".");
     else if (!is_removed && is_marked_placeholder(&now))
         utimensat(folder, name, NULL, AT_SYMLINK_NOFOLLOW);
-    return true;
+}
+
+bool placeholder_remove_if_unused(int folder, const Placeholder *target)
+{
+    const char *name = path_name(target->path);
+    folder_take_turn(folder);
+    bool is_free = !name_is_claimed(folder, name, CLAIM_USING);
+    remove_if_unused(folder, name, &target->as_made, is_free);
+    name_release(folder, name);
+    folder_end_turn(folder);
+    return is_free;
 }

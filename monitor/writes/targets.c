@@ -1,101 +1,85 @@
 #include "monitor/writes/targets.h"
 
-#include <poll.h>
-
 #include "base/fd.h"
 #include "base/warning.h"
+#include "monitor/writes/claims.h"
 #include "policy/keys/lists.h"
 
-enum { MOST_HELD = 64, MOST_WAITS = 1000, MOST_TRIES = 8 };
-/* The kernel walks all of a folder's locks for each new one, so later names get one only at need.
- */
-enum { FREELY_CLAIMED = 64 };
+enum { MOST_TRIES = 8 };
 
-/* The descriptor stays open, and so keeps its claims. Folders beyond MOST_HELD share one place. */
-static int hold_folder(Targets *targets, const char *path, Stamp *stamp)
+/* A new descriptor with this run's claims there, or -1 if it has none. */
+static int held_folder(const Targets *targets, const char *path)
 {
+    uint32_t hash = text_hash(path);
+    Stamp now;
     EACH (held, targets->held)
-        if (text_equal(held->path, path) && stamp_at(held->folder, "", stamp) && stamp->links)
-            return held->folder;
-    AUTO_FD folder = claims_open(path);
-    if (folder < 0 || !stamp_at(folder, "", stamp))
-        return -1;
-    if (targets->held.count > MOST_HELD)
-        fd_close(&targets->held.at[--targets->held.count].folder);
-    PUSH(targets->held, (HeldFolder){path, folder});
-    return fd_take(&folder);
-}
-
-static bool make(int folder, const char *name, mode_t type, Stamp *stamp)
-{
-    if ((S_ISDIR(type) ? mkdirat(folder, name, 0777) : mknodat(folder, name, S_IFREG | 0666, 0)) <
-        0)
-        return errno == EEXIST;
-    placeholder_mark(folder, name);
-    if (stamp_at(folder, name, stamp))
-        return true;
-    int cause = errno;
-    unlinkat(folder, name, S_ISDIR(type) ? AT_REMOVEDIR : 0);
-    return errno = cause, false;
+        if (held->hash == hash && text_equal(held->path, path) &&
+            stamp_at(held->folder, "", &now) && now.links)
+            return fcntl(held->folder, F_DUPFD_CLOEXEC, 0);
+    return -1;
 }
 
 static bool claim(Targets *targets, const char *path, mode_t type);
 
-static bool claim_in_folder(Targets *targets, const char *path, mode_t type)
+/* As held_folder, but claims and holds it first if need be. */
+static int hold_folder(Targets *targets, const char *path)
 {
-    const char *name = path_name(path), *parent = path_parent(path);
-    Stamp around, found, made = {0};
-    int folder = hold_folder(targets, parent, &around);
-    bool is_in_placeholder = folder < 0 ? errno == ENOENT : is_marked_placeholder(&around);
-    if (is_in_placeholder)
-        folder = claim(targets, parent, S_IFDIR) ? hold_folder(targets, parent, &around) : -1;
-    if (folder < 0)
-        return false;
-    if (targets->claims >= FREELY_CLAIMED && is_no_placeholder(folder, name))
-        return true;
-    targets->claims++;
-    name_claim(folder, name, CLAIM_USING);
-    for (int waits = 0; waits < MOST_WAITS && name_is_claimed(folder, name, CLAIM_REMOVING);
-         waits++)
-        poll(NULL, 0, 1);
-    if (!stamp_at(folder, name, &found))
-        return false;
-    /* A command can forge the mark, and must not get a file removed that way. */
-    if (found.mode &&
-        !(is_marked_placeholder(&found) && name_is_claimed(folder, name, CLAIM_PLACEHOLDER)))
-        return true;
-    folder_claim(folder);
-    name_claim(folder, name, CLAIM_PLACEHOLDER);
-    if (!found.mode && !make(folder, name, type, &made))
-        return false;
-    if (made.mode && is_in_placeholder)
-        placeholder_mark(folder, ".");
-    PUSH(targets->placeholders, (Placeholder){path, made});
-    return true;
+    int folder = held_folder(targets, path);
+    if (folder >= 0 || !claim(targets, path, S_IFDIR) || (folder = claims_open(path)) < 0)
+        return folder;
+    AUTO_FD kept = fcntl(folder, F_DUPFD_CLOEXEC, 0);
+    if (kept >= 0 && fd_leaves_some_to_spare(kept))
+        PUSH(targets->held, (HeldFolder){path, text_hash(path), fd_take(&kept)});
+    else
+        warning("too many folders have missing write targets to keep them all open, so another run "
+                "may remove one; raise `ulimit -Hn`, or grant the folders");
+    return folder;
 }
 
 /* Makes `path` if it is missing, and keeps other runs from removing it. One of them may take a
  * folder away before it is claimed. */
 static bool claim(Targets *targets, const char *path, mode_t type)
 {
-    for (int tries = 0; tries < MOST_TRIES; tries++)
-        if (claim_in_folder(targets, path, type))
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        if (text_equal(path, "/") || is_no_placeholder(path))
             return true;
-        else if (errno != ENOENT)
-            break;
+        AUTO_FD folder = hold_folder(targets, path_parent(path));
+        Placeholder target = {path};
+        bool is_there = folder >= 0 && placeholder_claim(folder, &target, type);
+        if (target.as_made.mode)
+            PUSH(targets->placeholders, target);
+        if (is_there || errno != ENOENT)
+            return is_there;
+    }
     return false;
 }
 
-static bool provide_for_kill(Entries rules, Cleanup *cleanup)
+static Strings missing_paths(Entries rules)
 {
     Strings missing = {0};
     EACH (rule, rules)
         for (const char *path = rule->text; !rule->type && !may_exist(NULL, path);
              path = path_parent(path))
             PUSH(missing, path);
-    paths_sort(&missing);
-    return !missing.count || cleanup_start(cleanup, missing) ||
-           fail_in("cannot provide for removing the write target %s", missing.at[0]);
+    return missing;
+}
+
+static Strings placeholder_paths(const Targets *targets, bool only_marked)
+{
+    Strings paths = {0};
+    EACH (target, targets->placeholders) {
+        Stamp now;
+        if (!only_marked || (stamp_path(target->path, &now) && is_marked_placeholder(&now)))
+            PUSH(paths, target->path);
+    }
+    return paths;
+}
+
+static bool provide_for_kill(Targets *targets, CleanupPhase phase, Strings paths)
+{
+    paths_sort(&paths);
+    return cleanup_tell(&targets->cleanup, phase, paths) ||
+           fail_in("cannot provide for removing unused write targets");
 }
 
 static bool names_a_file(const Entry *rule)
@@ -138,8 +122,7 @@ static mode_t type_to_make(const Grant *grant, Entries rules, const Entry *rule)
 static bool provide(const Grant *grant, Entries rules, const Entry *rule, Targets *targets)
 {
     if (rule->type) {
-        bool may_go = (S_ISDIR(rule->type) || S_ISREG(rule->type)) && rule->ops & OPS_WRITING &&
-                      !path_within(grant->places.workspace, rule->text);
+        bool may_go = (S_ISDIR(rule->type) || S_ISREG(rule->type)) && rule->ops & OPS_WRITING;
         return !may_go || claim(targets, rule->text, rule->type) || errno == ELOOP;
     }
     mode_t type = type_to_make(grant, rules, rule);
@@ -181,17 +164,16 @@ static bool is_only_argument(const Grant *grant, const char *path)
 bool targets_create(const Grant *grant, Targets *targets)
 {
     Entries rules = with_inner_targets(grant);
-    if (!provide_for_kill(rules, &targets->cleanup))
+    if (!provide_for_kill(targets, CLEANUP_MAKING, missing_paths(rules)))
         return false;
     EACH (rule, rules)
         if (!provide(grant, rules, rule, targets))
             return fail_to_create(rule);
-    cleanup_tell_marked(&targets->cleanup);
     EACH (placeholder, targets->placeholders)
         if (grant->asked.fs_args == FS_ARGS_WRITE && is_only_argument(grant, placeholder->path) &&
             !strings_have(targets->arguments, placeholder->path))
             PUSH(targets->arguments, placeholder->path);
-    return true;
+    return provide_for_kill(targets, CLEANUP_RUNNING, placeholder_paths(targets, false));
 }
 
 static bool is_changed(const Changes *staged, const char *path)
@@ -226,30 +208,27 @@ static int compare_targets(const void *a, const void *b)
     return path_compare(((const Placeholder *)a)->path, ((const Placeholder *)b)->path);
 }
 
-static Strings still_marked(const Targets *targets)
+static void remove_if_unused(const Targets *targets, const Placeholder *target)
 {
-    Strings paths = {0};
-    EACH (target, targets->placeholders) {
-        Stamp now;
-        if (stamp_path(target->path, &now) && is_marked_placeholder(&now))
-            PUSH(paths, target->path);
-    }
-    return paths;
+    const char *parent = path_parent(target->path);
+    AUTO_FD folder = held_folder(targets, parent);
+    if (folder < 0)
+        folder = claims_open(parent);
+    placeholder_remove_if_unused(folder, target);
 }
 
 void targets_remove_unused(Targets *targets)
 {
-    for (size_t i = 0; targets->placeholders.count && i < targets->held.count; i++)
-        names_release(targets->held.at[i].folder);
     /* One that looked missing has lost its mark only if the command made it, empty or not. */
     EACH (target, targets->placeholders)
         if (targets->were_hidden && is_marked_placeholder(&target->as_made) &&
             strings_have(targets->arguments, target->path))
             target->as_made = (Stamp){0};
     SORT(targets->placeholders, compare_targets);
-    cleanup_tell_unused(&targets->cleanup, still_marked(targets));
+    if (targets->cleanup.pid)
+        cleanup_tell(&targets->cleanup, CLEANUP_REMOVING, placeholder_paths(targets, true));
     while (targets->placeholders.count > 0)
-        placeholder_remove_if_unused(&targets->placeholders.at[--targets->placeholders.count]);
+        remove_if_unused(targets, &targets->placeholders.at[--targets->placeholders.count]);
     EACH (held, targets->held)
         fd_close(&held->folder);
     cleanup_dismiss(&targets->cleanup);

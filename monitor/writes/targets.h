@@ -10,13 +10,13 @@
 
 typedef struct {
     const char *path;
+    uint32_t hash; /* of the path */
     int folder;
 } HeldFolder;
 
 typedef struct {
     VEC(Placeholder) placeholders;
     VEC(HeldFolder) held;
-    size_t claims; /* how many names it has claimed */
     Cleanup cleanup;
     Strings arguments;   /* the placeholders that only `fs_args` asked for */
     bool were_hidden;    /* so the command took those for missing */

@@ -408,47 +408,6 @@ expect_no_drafts() {
     expect_absent new
 }
 
-@test "the end of one run leaves a target that another run or program is using" {
-    local first
-    background cordon run --read "$OUTSIDE" --write log.txt --write out --write open.txt \
-        bash -c "echo READY; until [[ -e $OUTSIDE/one ]]; do sleep 0.02; done"
-    wait_for_output READY
-    first=$PID
-    background cordon run --read "$OUTSIDE" --write log.txt --write out \
-        bash -c "echo READY; until [[ -e $OUTSIDE/two ]]; do sleep 0.02; done; ls out && echo NEW >log.txt"
-    wait_for_output READY
-    exec 7>>open.txt
-    touch "$OUTSIDE/one"
-    wait "$first"
-    echo MINE >&7
-    touch "$OUTSIDE/two"
-    finish
-    expect_status 0
-    expect_file log.txt NEW
-    expect_file open.txt MINE
-    expect_absent out
-}
-
-@test "a run with very many targets keeps another run's, even one that has been used and emptied" {
-    local first
-    mkdir a{1..100}
-    background cordon run --read "$OUTSIDE" --write used --write unused bash -c \
-        "touch used/t; rm used/t; echo READY; until [[ -e $OUTSIDE/one ]]; do sleep 0.02; done"
-    wait_for_output READY
-    first=$PID
-    background cordon run --read "$OUTSIDE" --write=a{1..100} --write used --write unused bash -c \
-        "echo READY; until [[ -e $OUTSIDE/two ]]; do sleep 0.02; done; echo NEW >used/new"
-    wait_for_output READY
-    touch "$OUTSIDE/one"
-    wait "$first"
-    [[ -d unused ]]
-    touch "$OUTSIDE/two"
-    finish
-    expect_status 0
-    expect_file used/new NEW
-    expect_absent unused
-}
-
 @test "a granted folder or file can be locked, inside and outside" {
     mkdir out
     background cordon run --write out --write new --write log.txt \

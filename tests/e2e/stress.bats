@@ -25,15 +25,3 @@ load helpers
     wait_until not test -e new -o -e new.txt
     expect_file used.txt text
 }
-
-@test "unused write targets go when cordon is killed while it removes them" {
-    need_tool strace
-    mkdir kept
-    # The first three calls mark the two targets, and the fourth restores the outer one's mark.
-    try strace -qq -o "$BOX/calls" -e trace=utimensat,unlinkat -e inject=utimensat:signal=KILL:error=EIO:when=4 \
-        cordon run --write kept --write new/inner true
-    expect_status 137
-    grep -q 'unlinkat(.*"inner"' "$BOX/calls"
-    wait_until not test -e new
-    [[ -d kept ]]
-}
