@@ -211,7 +211,8 @@ static bool has_fewer_landlock_layers(const char *count)
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     while (syscall(SYS_landlock_restrict_self, ruleset, 0) == 0)
         layers--;
-    _exit(errno == E2BIG && layers >= number(count));
+    /* A broker that holds paths back lets none be added, and so none be counted. */
+    _exit(errno == EOPNOTSUPP || (errno == E2BIG && layers >= number(count)));
 }
 
 /* A child that has not been waited for still counts. */

@@ -127,9 +127,12 @@ class Commit:
 
     def check(self, tree, is_committed, staged):
         """`staged` are the tokens in the job's folder, or None once the job is discarded."""
+        # After a kill, nothing leads to a folder that another program has moved.
+        is_lost = self.job.was_killed and f"called .cordon-{self.job.id}-*" in self.job.said
         for path in tree:
             is_own = f".cordon-{self.job.id}" in path
-            require(not is_own, "no draft is left", f"{path}: {tree[path]}")
+            is_named = is_lost and any(is_within(path, top) for top in self.meddled)
+            require(not is_own or is_named, "no draft is left", f"{path}: {tree[path]}")
         self.check_tokens(tree, is_committed, staged)
         tree = visible(tree)
         kept = {path: entry for path, entry in tree.items() if self.is_kept(path)}
@@ -144,7 +147,7 @@ class Commit:
                 self.check_unmeddled(path, tree.get(path), is_committed)
 
     def is_kept(self, path):
-        is_new = path not in self.before and path not in self.effects
+        is_new = not any(path in known for known in (self.before, self.effects, self.job.changes()))
         return is_new and not all(map(is_plain, path.split("/")))
 
     def check_tokens(self, tree, is_committed, staged):
@@ -204,6 +207,9 @@ class Commit:
         job, (was, now), before = self.job, self.effects[path], self.before.get(path)
         if not now and path not in self.meddled and entry in map(self.before.get, job.changes()):
             return True  # inside a folder that was moved here
+        if not now and path in job.changes() and entry == before and before.tokens:
+            if (self.retired | tokens_in([was])).isdisjoint(before.tokens):
+                return True  # the outside made and removed another file while it was away
         if path not in job.changes() or not was or contents(was) != contents(job.left[path]):
             return False
         if not now:

@@ -78,7 +78,13 @@ def files_left():
     }
 
 
-def complaints(run, control, expectations, cause):
+def causes(call, number):
+    """glibc stands in for a missing statx, and then refuses some of its flags."""
+    is_emulated = (call.name, number) == ("statx", errno.ENOSYS)
+    return [os.strerror(number), *([os.strerror(errno.EINVAL)] if is_emulated else [])]
+
+
+def complaints(run, control, expectations, named):
     for expectation in expectations:
         if expectation.is_broken_by(run, run is not control):
             verb = "was silently refused" if expectation.is_granted else "SUCCEEDED"
@@ -95,20 +101,20 @@ def complaints(run, control, expectations, cause):
     messages = [line for line in run.stderr.splitlines() if line.startswith("cordon: ")]
     if not run.answers and run.status == 0:
         yield "exit status 0, though the command did not run"
-    if not any(words in message for message in messages for words in (cause, *WITHOUT_CAUSE)):
+    if not any(words in message for message in messages for words in (*named, *WITHOUT_CAUSE)):
         yield "the error does not name the cause"
 
 
 def sweep(command, expectations, errors, is_sample):
     launch(command, "list")  # the first launch also makes cordon's own folders
     control, files = launch(command, "list"), files_left()
-    problems = [f"no fault: {c}" for c in complaints(control, control, expectations, "")]
+    problems = [f"no fault: {c}" for c in complaints(control, control, expectations, [""])]
     injected = stopped = 0
     for call in calls_to_fail(control.calls, is_sample):
         for error in errors:
             number = getattr(errno, error)
             run = launch(command, "fail", call.thread, call.number, call.nth, number)
-            found = list(complaints(run, control, expectations, os.strerror(number)))
+            found = list(complaints(run, control, expectations, causes(call, number)))
             if run.result.get("job"):  # staged jobs are never trimmed, and would slow the sweep
                 subprocess.run(["cordon", "discard", run.result["job"]], capture_output=True)
             now = files_left()
