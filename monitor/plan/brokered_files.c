@@ -100,11 +100,13 @@ static void show(PrivateFolder *private, const char *path)
         PUSH(private->shown, name);
 }
 
-/* find believes a listing about the type. Nothing can be read or made by way of such an entry. */
+/* find believes a listing about the type. A folder that only leads to a grant cannot be opened, so
+ * it passes for a link. Nothing can be read or made by way of the other entries. */
 static void plan_listed(Sandbox *sandbox, const char *entry, const char *hosts)
 {
     struct stat info;
-    if (lstat(hosts, &info) == 0 && (S_ISDIR(info.st_mode) || S_ISREG(info.st_mode)))
+    if (rules_ops_at(sandbox->grant->view, hosts) & OPS_READING && lstat(hosts, &info) == 0 &&
+        (S_ISDIR(info.st_mode) || S_ISREG(info.st_mode)))
         PLAN(sandbox, S_ISDIR(info.st_mode) ? STEP_FOLDER : STEP_FILE, entry,
              S_ISDIR(info.st_mode) ? NULL : "", S_ISVTX);
     else

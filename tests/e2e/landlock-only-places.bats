@@ -98,6 +98,15 @@ both_ways() {
     is_tidy
 }
 
+@test "a walk of /tmp does not fail at a folder that only leads to a grant" {
+    outer=$(mktemp -d -p /tmp)
+    mkdir "$outer/work"
+    alone_ceiling "fs_write: [$outer/work]"
+    confined 'touch /tmp/j.tmp; find /tmp -name "*.tmp"'
+    rm -r "$outer"
+    expect_success /tmp/j.tmp
+}
+
 @test "the links of /proc name /tmp as the command does" {
     both_ways 'cp /bin/readlink /tmp; cd /tmp; touch f g; exec 5<f 6<g; rm g
         ./readlink /proc/self/{exe,cwd,fd/5,fd/6,root}' /tmp/readlink /tmp /tmp/f '/tmp/g (deleted)' /
