@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/replace.h"
+#include "base/warning.h"
 #include "monitor/writes/claims.h"
 
 enum { MARK_NS = 271828100 };
@@ -76,13 +77,20 @@ bool placeholder_claim(int folder, Placeholder *target, mode_t type)
 }
 
 /* One that stays for good must not keep the mark. */
-static void remove_if_unused(int folder, const char *name, const Stamp *as_made, bool is_free)
+static void remove_if_unused(int folder, const Placeholder *target, bool is_free)
 {
+    const char *name = path_name(target->path);
+    const Stamp *as_made = &target->as_made;
     Stamp now, around;
     if (!stamp_at(folder, "", &around) || !stamp_at(folder, name, &now) || !now.mode ||
         !(is_marked_placeholder(&now) || stamp_same_contents(as_made, &now)))
         return;
-    bool has_new_mode = as_made->mode && now.mode != as_made->mode;
+    /* `mkdir -p` leaves no trace, but a chmod after it does. */
+    bool has_new_mode = S_ISDIR(as_made->mode) && now.mode != as_made->mode;
+    if (has_new_mode && is_marked_placeholder(&now))
+        warning(
+            "the write target %s stays, though nothing was put in it, since its mode was changed",
+            target->path);
     if (!is_free && !has_new_mode)
         return;
     bool is_removed =
@@ -99,7 +107,7 @@ bool placeholder_remove_if_unused(int folder, const Placeholder *target)
     const char *name = path_name(target->path);
     folder_take_turn(folder);
     bool is_free = !name_is_claimed(folder, name, CLAIM_USING);
-    remove_if_unused(folder, name, &target->as_made, is_free);
+    remove_if_unused(folder, target, is_free);
     name_release(folder, name);
     folder_end_turn(folder);
     return is_free;

@@ -159,15 +159,17 @@ need_strace() {
     expect_file out/new NEW
 }
 
-@test "one whose mode was changed is kept, whoever is last" {
+@test "a folder whose mode was changed is kept, whoever is last, and the run says so" {
     held_run one true cordon run --write out --write o.txt --write unused
     chmod 700 out o.txt
     held_run two true cordon run --write out --write o.txt --write unused
     release one
+    stderr_has "$WS/out stays"
     release two
-    [[ $(stat -c %a out o.txt | xargs) == '700 700' && $(date -r out +%Y) != 1970 ]]
-    expect_absent unused
-    confined --write own 'mkdir -p own && chmod 700 own'
+    [[ $(stat -c %a out) == 700 && $(date -r out +%Y) != 1970 ]]
+    expect_absent unused o.txt
+    confined --json --write own 'mkdir -p own && chmod 700 own'
+    expect_json '.warnings[0] | test("own stays")'
     [[ -d own ]]
 }
 
