@@ -56,12 +56,13 @@ bool view_is_staged(const Session *session, const char *path)
     return found >= 0;
 }
 
-static bool is_covered(int root, const char *layer)
+static bool tell_if_covered(int root, const char *layer, bool *is_covered)
 {
     struct stat here, outside;
-    return lstat(layer, &here) == 0 &&
-           fstatat(root, layer + 1, &outside, AT_SYMLINK_NOFOLLOW) == 0 &&
-           here.st_dev != outside.st_dev;
+    bool is_there =
+        lstat(layer, &here) == 0 && fstatat(root, layer + 1, &outside, AT_SYMLINK_NOFOLLOW) == 0;
+    *is_covered = is_there && here.st_dev != outside.st_dev;
+    return is_there || errno == ENOENT || errno == ENOTDIR;
 }
 
 static bool make_layer(int store, const char *name, int lower)
@@ -92,8 +93,10 @@ static bool cover(int store, const char *name, const char *layer)
 static bool mount_anew(const Session *session, int root)
 {
     const char *state_folder = path_parent(path_parent(session->path));
+    bool is_covered;
     EACH (layer, session->layers)
-        if (is_covered(root, *layer) && umount2(*layer, MNT_DETACH | UMOUNT_NOFOLLOW) < 0)
+        if (!tell_if_covered(root, *layer, &is_covered) ||
+            (is_covered && umount2(*layer, MNT_DETACH | UMOUNT_NOFOLLOW) < 0))
             return fail_errno("cannot renew the session's view of %s", *layer);
     AUTO_FD state = open_without_links(AT_FDCWD, state_folder, O_PATH, 0);
     AUTO_FD store = open_without_links(AT_FDCWD, path_join(session->path, JOB_STAGED), O_PATH, 0);
@@ -114,11 +117,15 @@ static bool mount_anew(const Session *session, int root)
 
 static bool check_covered(const Session *session, int root)
 {
-    EACH (layer, session->layers)
-        if (!is_covered(root, *layer))
+    EACH (layer, session->layers) {
+        bool is_covered;
+        if (!tell_if_covered(root, *layer, &is_covered))
+            return fail_errno("cannot examine %s", *layer);
+        if (!is_covered)
             return fail("%s was moved or replaced while a command of session %s runs; stop that "
                         "command first",
                         *layer, session->name);
+    }
     return true;
 }
 
