@@ -31,7 +31,8 @@ bool is_no_placeholder(const char *path)
     const char *name = path_name(path);
     AUTO_FD folder = claims_open(path_parent(path));
     Stamp now;
-    if (folder < 0)
+    /* The kernel walks all of a folder's locks for each new one, so a missing name gets none. */
+    if (folder < 0 || !stamp_at(folder, name, &now) || !now.mode)
         return false;
     folder_take_turn(folder); /* until it is closed */
     return stamp_at(folder, name, &now) && now.mode && !is_marked_placeholder(&now) &&
