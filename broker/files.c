@@ -106,7 +106,7 @@ bool files_begin(const SandboxSpec *sandbox)
     if (!wire_is_done(&wire))
         return fail("the sandbox's specification is damaged");
     terminals_begin();
-    system_files_begin(sandbox, &plan);
+    system_files_begin(&plan);
     return held_begin(sandbox, &plan) && private_begin(&plan, sandbox->cwd);
 }
 

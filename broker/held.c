@@ -57,17 +57,17 @@ static const char *as_granted(const char *path)
     return path;
 }
 
-static bool has_rule(Operation op, const char *granted)
+bool held_has_rule_by_name(unsigned ops, const char *path)
 {
     EACH (step, spec->steps)
-        if (step->ops & op && path_within(granted, step->target))
+        if (step->ops & ops && path_within(path, step->target))
             return true;
     return false;
 }
 
 bool held_has_rule(Operation op, const char *path)
 {
-    return has_rule(op, as_granted(path));
+    return held_has_rule_by_name(op, as_granted(path));
 }
 
 bool held_is_far_from(const char *path)
@@ -100,7 +100,7 @@ static int refusal_of(Operation op, const char *path, bool is_folder)
 int held_refusal_by_rule(Operation op, const char *path, bool is_folder)
 {
     path = as_granted(path);
-    return has_rule(op, path) ? refusal_of(op, path, is_folder) : EACCES;
+    return held_has_rule_by_name(op, path) ? refusal_of(op, path, is_folder) : EACCES;
 }
 
 int held_refusal(Operation op, const char *path, bool is_folder)

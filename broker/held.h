@@ -9,6 +9,8 @@ bool held_begin(const SandboxSpec *sandbox, const BrokeredFiles *files);
 /* Whether a rule allows it by this name. Landlock's rules go by the file, and so also hold in a
  * second mount of a granted folder, where no glob would match. */
 bool held_has_rule(Operation op, const char *path);
+/* The same for any of `ops`, by the text alone: it misses a granted folder that has been moved. */
+bool held_has_rule_by_name(unsigned ops, const char *path);
 /* Whether it lies in a read-only grant, such as /usr, where nothing can be held back. */
 bool held_is_far_from(const char *path);
 /* The write grant around `path` in which the command can change nothing by itself, or NULL. */

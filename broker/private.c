@@ -105,7 +105,7 @@ static const char *shown_target(int folder, const char *link)
         return NULL;
     EACH (pair, pairs)
         if (path_within(real, pair->plan->folder))
-            return text_format("%s%s", pair->plan->name, real + strlen(pair->plan->folder));
+            return path_rebase(real, pair->plan->folder, pair->plan->name);
     return NULL;
 }
 

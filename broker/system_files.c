@@ -1,11 +1,11 @@
 #include "broker/system_files.h"
 
-static const SandboxSpec *spec;
+#include "broker/held.h"
+
 static const BrokeredFiles *plan;
 
-void system_files_begin(const SandboxSpec *sandbox, const BrokeredFiles *files)
+void system_files_begin(const BrokeredFiles *files)
 {
-    spec = sandbox;
     plan = files;
 }
 
@@ -29,29 +29,20 @@ static const char *made_up_at(const char *path)
 const char *system_file_made_up(const Call *call, int start, const char *path)
 {
     AUTO_FOUND(found);
-    if (made_up_at(path))
-        return made_up_at(path);
-    return system_file_may_be_made_up(path) &&
-                   lookup_as_caller(call, start, path, END_ENTRY, &found)
-               ? made_up_at(found.path)
-               : NULL;
-}
-
-static bool has_rule(const char *path)
-{
-    EACH (step, spec->steps)
-        if (step->ops && path_within(path, step->target))
-            return true;
-    return false;
+    if (!system_file_may_be_made_up(path))
+        return NULL;
+    const char *file = made_up_at(path);
+    return file || !lookup_as_caller(call, start, path, END_ENTRY, &found) ? file
+                                                                           : made_up_at(found.path);
 }
 
 bool system_file_may_look_missing(const char *path)
 {
-    return text_starts(path, "/etc/") && !has_rule(path);
+    return text_starts(path, "/etc/") && !held_has_rule_by_name(~0U, path);
 }
 
 /* A folder or a link may be on the way to something that is granted. */
 bool system_file_looks_missing(const Found *found)
 {
-    return S_ISREG(found->info.st_mode) && !has_rule(found->path);
+    return S_ISREG(found->info.st_mode) && !held_has_rule_by_name(~0U, found->path);
 }

@@ -4,10 +4,9 @@
 #pragma once
 
 #include "broker/lookup.h"
-#include "ipc/spec.h"
 #include "policy/grant/brokered.h"
 
-void system_files_begin(const SandboxSpec *sandbox, const BrokeredFiles *files);
+void system_files_begin(const BrokeredFiles *files);
 /* These two go by the text alone. */
 bool system_file_may_be_made_up(const char *path);
 bool system_file_may_look_missing(const char *path);
