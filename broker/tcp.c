@@ -58,9 +58,12 @@ static bool is_reserved(const Socket *socket, Place place)
 /* The one that reserved it has mostly been closed since. */
 static bool is_taken(const Socket *socket, Place place)
 {
-    if (is_reserved(socket, place))
+    if (is_reserved(socket, place)) {
         socket_table_sweep();
-    return is_reserved(socket, place) || servers_are_in_the_way(as_server(socket, place));
+        if (is_reserved(socket, place))
+            return true;
+    }
+    return servers_are_in_the_way(as_server(socket, place));
 }
 
 /* Only noted until the socket listens, since the broker's copy would hold the port for good. */

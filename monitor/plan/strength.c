@@ -37,9 +37,11 @@ static const char *unholdable(const Sandbox *sandbox, const Entry *rule)
 /* An ACL may let it in, and then shows as the group's right to write. */
 static bool shuts_root_out(const char *path, const struct stat *info)
 {
+    if (info->st_uid == 0 || info->st_mode & S_IWOTH)
+        return false;
     bool may_be_member =
         info->st_gid == getgid() || getxattr(path, "system.posix_acl_access", NULL, 0) > 0;
-    return info->st_uid != 0 && !(info->st_mode & (S_IWOTH | (may_be_member ? S_IWGRP : 0)));
+    return !(may_be_member && info->st_mode & S_IWGRP);
 }
 
 void strength_warn_of_foreign_folder(const Sandbox *sandbox)
